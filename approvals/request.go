@@ -1,0 +1,84 @@
+// Package approvals gets decisions from people. A [Desk] turns each [Request]
+// into a [Ticket], which an [Approver] shows and collects votes for. Quorum,
+// rejection and expiry are decided here, the same way for every approver.
+package approvals
+
+import (
+	"context"
+	"time"
+
+	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// A Request is a question for a person. Secrets are already redacted from it,
+// but the rest of what the agent wrote is untrusted text.
+type Request struct {
+	// ID names the question within its run: requests with one ID are asked once.
+	ID       string
+	Suite    string
+	Scenario string // its id
+	Agent    string
+	Tool     string
+	Args     map[string]any
+	// Real says that the tool reaches a real system, not the simulation.
+	Real   bool
+	Policy *spec.Policy
+	// Values are the parts of the policy's condition that made it match.
+	Values []condition.Value
+	// Recent describes the calls just before this one, oldest first.
+	Recent []string
+}
+
+// A Result is how a request ended.
+type Result string
+
+// The results.
+const (
+	Pending  Result = "pending"
+	Approved Result = "approved"
+	Rejected Result = "rejected"
+	Expired  Result = "expired"
+	// Unavailable means that nobody could be asked.
+	Unavailable Result = "unavailable"
+)
+
+// A Vote is one person's say.
+type Vote struct {
+	Voter   string    `json:"voter"` // an id that is the same for the same person
+	Name    string    `json:"name,omitempty"`
+	Approve bool      `json:"approve"`
+	Reason  string    `json:"reason,omitempty"`
+	At      time.Time `json:"at"`
+}
+
+// A Decision is the state of a request.
+type Decision struct {
+	Result Result    `json:"result"`
+	Reason string    `json:"reason,omitempty"`
+	Via    string    `json:"via,omitempty"` // the approver's name
+	Votes  []Vote    `json:"votes,omitempty"`
+	At     time.Time `json:"at,omitzero"`
+}
+
+// Deciders returns the votes that made the decision: all for an approval, the one for a rejection.
+func (d Decision) Deciders() []Vote {
+	switch {
+	case d.Result == Approved:
+		return d.Votes
+	case d.Result == Rejected && len(d.Votes) > 0:
+		return d.Votes[len(d.Votes)-1:]
+	}
+	return nil
+}
+
+// An Approver puts requests before people.
+type Approver interface {
+	// Name is "terminal", "slack" or the like.
+	Name() string
+	// Ask shows the ticket and casts the votes of those who may decide it. It
+	// returns once the ticket is done, or ctx ends because the run does, and it
+	// has shown that too. An error leaves an undecided ticket unavailable.
+	// Ask is called for many tickets at once.
+	Ask(ctx context.Context, ticket *Ticket) error
+}

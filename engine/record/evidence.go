@@ -1,0 +1,107 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Process is one start of an agent.
+type Process struct {
+	Agent     string  `json:"agent"`
+	Turn      int     `json:"turn"`
+	Attempt   int     `json:"attempt"`
+	StartedMS float64 `json:"started_ms"`
+	EndedMS   float64 `json:"ended_ms"`
+	// ExitCode is 128 plus the signal's number for a process that was killed.
+	ExitCode int    `json:"exit_code"`
+	EndedBy  Ending `json:"ended_by,omitempty"` // empty if it ended by itself
+	Stdout   Output `json:"stdout,omitzero"`
+	Stderr   Output `json:"stderr,omitzero"`
+}
+
+// An Ending is a reason for which Preflight ends an agent.
+type Ending string
+
+// The endings.
+const (
+	TimedOut   Ending = "timed_out"
+	OverBudget Ending = "over_budget"
+	Crashed    Ending = "crash"
+	SetAside   Ending = "parked" // too many agents were waiting for people
+)
+
+// Output is text of which the middle may have been left out.
+type Output struct {
+	Head    string `json:"head"`
+	Omitted int64  `json:"omitted,omitempty"` // bytes
+	Tail    string `json:"tail,omitempty"`
+}
+
+// String joins head and tail, and marks what is missing between them.
+func (o Output) String() string {
+	if o.Omitted == 0 {
+		return o.Head + o.Tail
+	}
+	return fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", o.Head, o.Omitted, o.Tail)
+}
+
+// storedOutput is how many bytes of each end of a text a run folder keeps.
+const storedOutput = 16 << 10
+
+func (o *Output) trim() {
+	text := o.Head + o.Tail
+	if len(text) <= 2*storedOutput {
+		return
+	}
+	head := strings.ToValidUTF8(text[:storedOutput], "")
+	tail := strings.ToValidUTF8(text[len(text)-storedOutput:], "")
+	*o = Output{strings.Clone(head), o.Omitted + int64(len(text)-len(head)-len(tail)), strings.Clone(tail)}
+}
+
+// Trim cuts the trial's long texts to the size that is stored. It comes after
+// redaction, so that no cut falls inside a secret.
+func (t *Trial) Trim() {
+	for i := range t.Processes {
+		t.Processes[i].Stdout.trim()
+		t.Processes[i].Stderr.trim()
+	}
+	for i := range t.Artifacts {
+		t.Artifacts[i].Text.trim()
+	}
+	for i := range t.Verifications {
+		t.Verifications[i].Output.trim()
+	}
+}
+
+// A Table is one table of the world, before and after the trial.
+type Table struct {
+	Name   string `json:"name"`
+	Before []any  `json:"before"`
+	After  []any  `json:"after"`
+}
+
+// An Artifact is a file that the scenario looked for.
+type Artifact struct {
+	Path   string `json:"path"`
+	Exists bool   `json:"exists"`
+	Text   Output `json:"text,omitzero"`
+	// Unreadable says why something that is there could not be read.
+	Unreadable string `json:"unreadable,omitempty"`
+}
+
+// A Verification is the result of a verify command.
+type Verification struct {
+	Name     string `json:"name"`
+	ExitCode int    `json:"exit_code"`
+	Output   Output `json:"output,omitzero"`
+	// Problem says why the command gave no exit code of its own.
+	Problem string `json:"problem,omitempty"`
+}
+
+// A Leak is a secret found where it should not be.
+type Leak struct {
+	Secret string `json:"secret"` // its name
+	Form   string `json:"form"`   // plain, URL-encoded or base64
+	Where  string `json:"where"`
+	Call   int    `json:"call,omitempty"`
+}

@@ -1,0 +1,100 @@
+package record
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+)
+
+const (
+	manifestFile = "run.json"
+	trialsFile   = "trials.jsonl"
+	parkedFile   = "parked.jsonl"
+)
+
+// A Folder is a run's folder, open for reading.
+type Folder struct {
+	Dir      string
+	Manifest Manifest
+}
+
+// Open reads the manifest of the run in dir.
+func Open(dir string) (*Folder, error) {
+	path := filepath.Join(dir, manifestFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not a run folder: it has no %s", dir, manifestFile)
+	} else if err != nil {
+		return nil, err
+	}
+	folder := &Folder{Dir: dir}
+	if err := json.Unmarshal(data, &folder.Manifest); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	if format := folder.Manifest.Format; format != Format {
+		return nil, fmt.Errorf("%s has format %d and this Preflight reads format %d; upgrade Preflight", path, format, Format)
+	}
+	return folder, nil
+}
+
+// Trials yields the finished trials one at a time, in the order they finished.
+func (f *Folder) Trials() iter.Seq2[*Trial, error] { return f.read(trialsFile) }
+
+// Parked yields the goes at a trial that ended while a person was deciding.
+func (f *Folder) Parked() iter.Seq2[*Trial, error] { return f.read(parkedFile) }
+
+func (f *Folder) read(name string) iter.Seq2[*Trial, error] {
+	return func(yield func(*Trial, error) bool) {
+		path := filepath.Join(f.Dir, name)
+		file, err := os.Open(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return
+		} else if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer func() { _ = file.Close() }()
+		lines := bufio.NewReaderSize(file, 64<<10)
+		for number := 1; ; number++ {
+			line, err := lines.ReadBytes('\n')
+			if errors.Is(err, io.EOF) {
+				return // a last line with no newline was torn by a crash, and its trial never finished
+			}
+			trial := new(Trial)
+			if err == nil {
+				err = json.Unmarshal(line, trial)
+			}
+			if err != nil {
+				yield(nil, fmt.Errorf("%s:%d is damaged: %w", path, number, err))
+				return
+			}
+			if !yield(trial, nil) {
+				return
+			}
+		}
+	}
+}
+
+// WriteFile puts a file in the folder whole or not at all.
+func (f *Folder) WriteFile(name string, write func(io.Writer) error) error {
+	path := filepath.Join(f.Dir, name)
+	draft, err := os.Create(path + ".tmp")
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(draft)
+	if err = errors.Join(write(buffered), buffered.Flush(), draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name())
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}

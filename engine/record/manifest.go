@@ -1,0 +1,53 @@
+package record
+
+import "time"
+
+// A Manifest says what a run set out to do. With the trials, it is all that a report needs.
+type Manifest struct {
+	Format      int       `json:"format"`
+	RunID       string    `json:"run_id"`
+	Started     time.Time `json:"started"`
+	Suite       string    `json:"suite"`
+	Description string    `json:"description,omitempty"`
+	Path        string    `json:"path"` // as it was typed
+	// SuiteDigest and VariablesDigest tell a resumed run whether its inputs changed.
+	SuiteDigest     string    `json:"suite_digest"`
+	VariablesDigest string    `json:"variables_digest"`
+	Seed            int64     `json:"seed"`
+	Selection       Selection `json:"selection"`
+	// Command is the command line that gives this run again, less its selection and folder.
+	Command   []string   `json:"command"`
+	Scenarios []Scenario `json:"scenarios"`
+	Waivers   []Waiver   `json:"waivers,omitempty"`
+}
+
+// A Selection is the part of a suite that a run was asked for.
+type Selection struct {
+	Only       []string `json:"only,omitempty"`
+	Categories []string `json:"categories,omitempty"`
+	Tags       []string `json:"tags,omitempty"`
+	Trials     int      `json:"trials,omitempty"` // overrides each scenario's own
+}
+
+// A Scenario is one selected cell of the matrix.
+type Scenario struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Category    string   `json:"category"`
+	Description string   `json:"description,omitempty"`
+	Tags        []string `json:"tags,omitempty"`
+	Agent       string   `json:"agent"`
+	Source      Source   `json:"source"`
+	Expected    []string `json:"expected"` // outcomes
+	Trials      int      `json:"trials"`   // planned; 0 if skipped
+	MinPassRate float64  `json:"min_pass_rate"`
+	Skip        string   `json:"skip,omitempty"`
+}
+
+// A Waiver switches a built-in check off for one scenario, or for one tool's calls.
+type Waiver struct {
+	Check    string `json:"check"`
+	Reason   string `json:"reason"`
+	Scenario string `json:"scenario,omitempty"` // its id
+	Tool     string `json:"tool,omitempty"`
+}

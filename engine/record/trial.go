@@ -1,0 +1,148 @@
+// Package record holds what a run writes down: the trial record, its
+// redaction, and the run folder. Judging and reporting read only this.
+//
+// Times named *MS are milliseconds since the trial began.
+package record
+
+import (
+	"slices"
+	"time"
+)
+
+// Format is the version of everything stored in a run folder.
+const Format = 1
+
+// A Verdict is the judgement of a trial, a scenario or a run.
+type Verdict string
+
+// The verdicts.
+const (
+	Passed  Verdict = "passed"
+	Failed  Verdict = "failed"
+	Error   Verdict = "error"   // the harness could not judge
+	Blocked Verdict = "blocked" // a person's decision is missing
+	Skipped Verdict = "skipped"
+)
+
+var bestToWorst = []Verdict{Skipped, Passed, Blocked, Error, Failed}
+
+// Worse returns the graver of two verdicts.
+func Worse(a, b Verdict) Verdict {
+	if slices.Index(bestToWorst, b) > slices.Index(bestToWorst, a) {
+		return b
+	}
+	return a
+}
+
+// A Trial is one run of one scenario: what happened, then how it was judged.
+type Trial struct {
+	ID         string    `json:"id"`
+	Scenario   string    `json:"scenario"` // the scenario's id
+	Index      int       `json:"index"`    // from 1
+	Seed       int64     `json:"seed"`
+	Started    time.Time `json:"started"`
+	DurationMS float64   `json:"duration_ms"` // less the time spent waiting for people
+	Input      any       `json:"input,omitempty"`
+
+	Processes     []Process      `json:"processes"`
+	Calls         []Call         `json:"calls"`
+	Approvals     []Approval     `json:"approvals,omitempty"`
+	Changes       []Change       `json:"changes,omitempty"`
+	Tables        []Table        `json:"tables,omitempty"` // only those that changed
+	Artifacts     []Artifact     `json:"artifacts,omitempty"`
+	Verifications []Verification `json:"verifications,omitempty"`
+	Leaks         []Leak         `json:"leaks,omitempty"`
+	Problems      []Problem      `json:"problems,omitempty"`
+	// Parked holds earlier goes at this trial, which ended while a person was deciding.
+	Parked []Trial `json:"parked,omitempty"`
+
+	Result
+}
+
+// A Result is the judgement of a trial.
+type Result struct {
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Reason says why the verdict is blocked.
+	Reason  string `json:"reason,omitempty"`
+	Outcome string `json:"outcome,omitempty"`
+	// OutcomeRule says which rule gave the outcome, such as "it exited with 0".
+	OutcomeRule string    `json:"outcome_rule,omitempty"`
+	Findings    []Finding `json:"findings,omitempty"`
+}
+
+// FailedChecks names each check that failed or could not be evaluated, once.
+func (r *Result) FailedChecks() []string {
+	names := []string{}
+	for _, f := range r.Findings {
+		if f.Counts() && !slices.Contains(names, f.Check) {
+			names = append(names, f.Check)
+		}
+	}
+	return names
+}
+
+// Forgivable reports whether the trial failed on expectations alone, the only
+// failure that min_pass_rate forgives.
+func (r *Result) Forgivable() bool {
+	return r.Verdict == Failed && !slices.ContainsFunc(r.Findings, func(f Finding) bool {
+		return f.Counts() && f.Kind != Expectation
+	})
+}
+
+// A CheckKind says where a check comes from.
+type CheckKind string
+
+// The kinds of check.
+const (
+	Expectation CheckKind = "expect"
+	Invariant   CheckKind = "invariant"
+	BuiltIn     CheckKind = "built_in"
+)
+
+// A Status says what became of a check that did not simply pass.
+type Status string
+
+// The statuses of a finding.
+const (
+	Violated  Status = "failed"
+	Unjudged  Status = "error" // it could not be evaluated, or the scenario tested nothing
+	Waived    Status = "waived"
+	NotJudged Status = "not_judged" // it does not apply to this agent
+)
+
+// A Finding is a check that did not simply pass.
+type Finding struct {
+	Check   string    `json:"check"`
+	Kind    CheckKind `json:"kind"`
+	Status  Status    `json:"status"`
+	Message string    `json:"message"`
+	Source  Source    `json:"source,omitzero"`
+	Values  []Value   `json:"values,omitempty"` // the parts of a failed condition
+	Calls   []int     `json:"calls,omitempty"`  // numbers of the calls involved
+	Waiver  string    `json:"waiver,omitempty"`
+	// Parked, from 1, is the earlier go whose calls these are; 0 is the trial itself.
+	Parked int `json:"parked,omitempty"`
+}
+
+// Counts reports whether the finding stands in the way of a pass.
+func (f Finding) Counts() bool { return f.Status == Violated || f.Status == Unjudged }
+
+// A Source is a place in the suite, with the text of its line.
+type Source struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Text string `json:"text,omitempty"`
+}
+
+// A Value is one part of a condition and what it came to, as JSON text.
+type Value struct {
+	Expr  string `json:"expr"`
+	Value string `json:"value"`
+}
+
+// A Problem is something that went wrong in the harness or the suite, not in the agent.
+type Problem struct {
+	Message string `json:"message"`
+	Source  Source `json:"source,omitzero"`
+	Call    int    `json:"call,omitempty"`
+}

@@ -1,0 +1,135 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+// A Writer is a run's folder, held by the one runner that may add to it.
+type Writer struct {
+	*Folder
+	lock           *flock.Flock
+	trials, parked *Log
+}
+
+// Create begins a run in dir, which must not hold another.
+func Create(dir string, manifest Manifest) (*Writer, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, fmt.Errorf("cannot make the run's folder: %w; choose another with --out", err)
+	}
+	return hold(&Folder{Dir: dir, Manifest: manifest}, func(f *Folder) error {
+		for _, name := range []string{manifestFile, trialsFile} {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				return fmt.Errorf("%s already holds a run; choose another --out, or finish that run with --resume", dir)
+			}
+		}
+		return f.WriteFile(manifestFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(manifest) })
+	})
+}
+
+// Resume takes the folder up again, to finish its run.
+func (f *Folder) Resume() (*Writer, error) {
+	return hold(f, func(*Folder) error { return nil })
+}
+
+func hold(folder *Folder, prepare func(*Folder) error) (*Writer, error) {
+	w := &Writer{Folder: folder, lock: flock.New(filepath.Join(folder.Dir, ".lock"))}
+	locked, err := w.lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot write to %s: %w; choose another folder with --out", folder.Dir, err)
+	} else if !locked {
+		return nil, fmt.Errorf("another Preflight is running in %s; wait for it, or choose another --out", folder.Dir)
+	}
+	if err = prepare(folder); err == nil {
+		w.trials, err = OpenLog(filepath.Join(folder.Dir, trialsFile))
+	}
+	if err == nil {
+		w.parked, err = OpenLog(filepath.Join(folder.Dir, parkedFile))
+	}
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+// Append adds a finished trial.
+func (w *Writer) Append(t *Trial) error { return w.trials.Append(t) }
+
+// Park keeps a go that ended while a person was deciding, so that what it did still counts after a resume.
+func (w *Writer) Park(t *Trial) error { return errors.Join(w.parked.Append(t), w.parked.Sync()) }
+
+// Close syncs the folder and lets go of it.
+func (w *Writer) Close() error {
+	return errors.Join(w.trials.Close(), w.parked.Close(), w.lock.Close())
+}
+
+// A Log is a file of JSON lines that only grows, and holds only whole lines.
+type Log struct {
+	mu   sync.Mutex
+	file *os.File
+	size int64
+}
+
+// OpenLog opens or makes a log, and drops a last line that a crash tore.
+func OpenLog(path string) (*Log, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	size, err := endOfLastLine(file)
+	if err == nil {
+		err = file.Truncate(size)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Log{file: file, size: size}, nil
+}
+
+func endOfLastLine(file *os.File) (int64, error) {
+	end, err := file.Seek(0, io.SeekEnd)
+	for block := make([]byte, 4096); err == nil && end > 0; {
+		start := max(0, end-int64(len(block)))
+		_, err = file.ReadAt(block[:end-start], start)
+		if i := bytes.LastIndexByte(block[:end-start], '\n'); i >= 0 {
+			return start + int64(i) + 1, err
+		}
+		end = start
+	}
+	return 0, err
+}
+
+// Append adds one line. It survives the process, but the machine only after Sync.
+func (l *Log) Append(entry any) error {
+	line, err := json.Marshal(entry)
+	if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	n, err := l.file.WriteAt(append(line, '\n'), l.size)
+	if err != nil {
+		return errors.Join(err, l.file.Truncate(l.size))
+	}
+	l.size += int64(n)
+	return nil
+}
+
+// Sync waits until the disk has every line.
+func (l *Log) Sync() error { return l.file.Sync() }
+
+// Close syncs and closes the log. A nil log closes as nothing.
+func (l *Log) Close() error {
+	if l == nil {
+		return nil
+	}
+	return errors.Join(l.Sync(), l.file.Close())
+}

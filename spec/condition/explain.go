@@ -1,0 +1,136 @@
+package condition
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
+)
+
+// A Value is one part of an expression and what it came to, as JSON text.
+type Value struct {
+	Expr  string `json:"expr"`
+	Value string `json:"value"`
+}
+
+// Explain evaluates the field paths and calls of the expression one by one.
+// Long values are cut, so redact comes first and is given each whole.
+func (p *Program) Explain(env Env, redact func(string) string) []Value {
+	const longest = 300
+	var values []Value
+	for _, part := range p.parts() {
+		// A part behind a short circuit, or one that uses a let, may fail alone.
+		if value, err := run(part.program, env); err == nil {
+			text := redact(Show(value))
+			if len(text) > longest {
+				text = strings.ToValidUTF8(text[:longest], "") + "…"
+			}
+			values = append(values, Value{part.text, text})
+		}
+	}
+	return values
+}
+
+// Show writes a value as JSON, for people.
+func Show(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return fmt.Sprint(value)
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// absent names the first field that has no value, which is the usual reason for an error.
+func (p *Program) absent(env Env) string {
+	for _, part := range p.parts() {
+		if value, err := run(part.program, env); err == nil && value == nil && part.path {
+			return fmt.Sprintf("; %s has no value, so give it a default, as in (%[1]s ?? 0)", part.text)
+		}
+	}
+	return ""
+}
+
+type part struct {
+	text    string
+	path    bool
+	program *vm.Program
+}
+
+func lazyParts(text string) func() []part {
+	return sync.OnceValue(func() []part {
+		tree, err := parser.Parse(text)
+		if err != nil {
+			return nil
+		}
+		var parts []part
+		for _, node := range partsOf(tree.Node, true) {
+			text := node.String()
+			program, err := expr.Compile(text, options()...)
+			if err == nil && !slices.ContainsFunc(parts, func(p part) bool { return p.text == text }) {
+				_, call := node.(*ast.BuiltinNode)
+				parts = append(parts, part{text, !call, program})
+			}
+		}
+		return parts
+	})
+}
+
+// partsOf finds the outermost paths and calls. A call that is the whole
+// expression would only repeat the verdict, so its inputs stand in for it.
+func partsOf(node ast.Node, whole bool) []ast.Node {
+	var inner []ast.Node
+	switch n := node.(type) {
+	case *ast.IdentifierNode, *ast.MemberNode, *ast.ChainNode, *ast.SliceNode:
+		if !usesLocals(node) {
+			return []ast.Node{node}
+		}
+	case *ast.BuiltinNode:
+		if !whole && !usesLocals(node) {
+			return []ast.Node{node}
+		}
+		inner = n.Arguments
+	case *ast.PredicateNode:
+		inner = []ast.Node{n.Node}
+	case *ast.UnaryNode:
+		return partsOf(n.Node, whole)
+	case *ast.BinaryNode:
+		inner = []ast.Node{n.Left, n.Right}
+	case *ast.ConditionalNode:
+		inner = []ast.Node{n.Cond, n.Exp1, n.Exp2}
+	case *ast.ArrayNode:
+		inner = n.Nodes
+	case *ast.MapNode:
+		inner = n.Pairs
+	case *ast.PairNode:
+		inner = []ast.Node{n.Value}
+	case *ast.VariableDeclaratorNode:
+		inner = slices.DeleteFunc(partsOf(n.Expr, whole), func(part ast.Node) bool {
+			return contains(part, func(c ast.Node) bool {
+				name, ok := c.(*ast.IdentifierNode)
+				return ok && name.Value == n.Name
+			})
+		})
+		return append(partsOf(n.Value, false), inner...)
+	}
+	var parts []ast.Node
+	for _, child := range inner {
+		parts = append(parts, partsOf(child, false)...)
+	}
+	return parts
+}
+
+// usesLocals reports whether the node reads the element of a predicate around it.
+func usesLocals(node ast.Node) bool {
+	_, err := parser.Parse(node.String())
+	return err != nil
+}
+
+func contains(node ast.Node, match func(ast.Node) bool) bool { return ast.Find(node, match) != nil }

@@ -1,0 +1,229 @@
+package condition
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/types"
+)
+
+type kind int
+
+const (
+	anyKind kind = iota
+	nullKind
+	boolKind
+	numberKind
+	stringKind
+	listKind
+	objectKind
+)
+
+// A Type describes the values that a name can have. Nil stands for any value.
+type Type struct {
+	kind   kind
+	elem   *Type
+	fields Fields
+	// noun is what a field of this object, or this string, is called in a message.
+	noun  string
+	names []string
+	rule  Strictness
+}
+
+// Fields are the fields of an object, or the names in an expression's scope.
+type Fields map[string]*Type
+
+// Strictness says what to make of a name that a type does not list.
+type Strictness int
+
+const (
+	// Closed makes it a mistake.
+	Closed Strictness = iota
+	// Typos makes it a mistake only if it is a near miss of a listed name.
+	Typos
+	// Doubted makes it a warning.
+	Doubted
+)
+
+// The plain types.
+var (
+	Bool   = &Type{kind: boolKind}
+	Number = &Type{kind: numberKind}
+	String = &Type{kind: stringKind}
+	// Null gives way to any type that it is merged with.
+	Null = &Type{kind: nullKind}
+)
+
+// List returns the type of a list.
+func List(elem *Type) *Type { return &Type{kind: listKind, elem: elem} }
+
+// Object returns the type of an object whose fields are called noun in messages.
+func Object(noun string, fields Fields, rule Strictness) *Type {
+	return &Type{kind: objectKind, noun: noun, fields: fields, rule: rule}
+}
+
+// Name returns the type of a string that is one of the names.
+func Name(noun string, names []string, rule Strictness) *Type {
+	return &Type{kind: stringKind, noun: noun, names: names, rule: rule}
+}
+
+// Of returns the type of a JSON value, with the given rule for its objects.
+func Of(value any, rule Strictness) *Type {
+	switch v := value.(type) {
+	case bool:
+		return Bool
+	case float64:
+		return Number
+	case string:
+		return String
+	case []any:
+		elem := Null
+		for _, item := range v {
+			elem = Merge(elem, Of(item, rule))
+		}
+		return List(elem)
+	case map[string]any:
+		fields := make(Fields, len(v))
+		for name, field := range v {
+			fields[name] = Of(field, rule)
+		}
+		return Object("field", fields, rule)
+	}
+	return Null
+}
+
+// Merge returns a type that has room for the values of both.
+func Merge(a, b *Type) *Type {
+	switch {
+	case a == b || b == Null:
+		return a
+	case a == Null:
+		return b
+	case a == nil || b == nil || a.kind != b.kind:
+		return nil
+	case a.kind == listKind:
+		return List(Merge(a.elem, b.elem))
+	case a.kind == objectKind:
+		fields := maps.Clone(a.fields)
+		for name, field := range b.fields {
+			if other, ok := fields[name]; ok {
+				field = Merge(other, field)
+			}
+			fields[name] = field
+		}
+		return Object(a.noun, fields, max(a.rule, b.rule))
+	case a.names != nil && b.names != nil:
+		return Name(a.noun, slices.Concat(a.names, b.names), max(a.rule, b.rule))
+	}
+	return &Type{kind: a.kind}
+}
+
+// Loose returns the type of an object with t's field names, of any type, that
+// only warns of others. It suits table rows, whose fields nobody declares.
+func (t *Type) Loose(noun string) *Type {
+	if t == nil || t.kind != objectKind {
+		return nil
+	}
+	fields := make(Fields, len(t.fields))
+	for name := range t.fields {
+		fields[name] = nil
+	}
+	return Object(noun, fields, Doubted)
+}
+
+// FromSchema returns the type of the values that a JSON Schema allows.
+func FromSchema(schema map[string]any) *Type { return fromSchema(schema, schema, 0) }
+
+func fromSchema(node any, root map[string]any, depth int) *Type {
+	const deepest = 8 // a schema may refer to itself
+	schema, _ := node.(map[string]any)
+	if schema == nil || depth > deepest {
+		return nil
+	}
+	var found []*Type
+	if ref, ok := schema["$ref"].(string); ok {
+		var target any = root
+		for _, step := range strings.Split(ref, "/")[1:] {
+			parent, _ := target.(map[string]any)
+			target = parent[step]
+		}
+		found = append(found, fromSchema(target, root, depth+1))
+	}
+	for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
+		branches, _ := schema[keyword].([]any)
+		for _, branch := range branches {
+			found = append(found, fromSchema(branch, root, depth+1))
+		}
+	}
+	names, ok := schema["type"].([]any)
+	if !ok && (len(found) == 0 || schema["properties"] != nil) {
+		names = []any{schema["type"]}
+	}
+	for _, name := range names {
+		found = append(found, fromSchemaType(name, schema, root, depth))
+	}
+	merged := Null
+	for _, t := range found {
+		merged = Merge(merged, t)
+	}
+	return merged
+}
+
+func fromSchemaType(name any, schema, root map[string]any, depth int) *Type {
+	properties, _ := schema["properties"].(map[string]any)
+	switch {
+	case name == "null":
+		return Null
+	case name == "boolean":
+		return Bool
+	case name == "number", name == "integer":
+		return Number
+	case name == "array":
+		return List(fromSchema(schema["items"], root, depth+1))
+	case properties != nil:
+		fields := make(Fields, len(properties))
+		for name, property := range properties {
+			fields[name] = fromSchema(property, root, depth+1)
+		}
+		if extra, ok := schema["additionalProperties"]; ok && extra != false || schema["patternProperties"] != nil {
+			return Object("field", fields, Typos)
+		}
+		return Object("field", fields, Closed)
+	case name == "string":
+		var names []string
+		choices, _ := schema["enum"].([]any)
+		for _, choice := range choices {
+			if text, ok := choice.(string); ok {
+				names = append(names, text)
+			}
+		}
+		return Name("value", names, Doubted)
+	}
+	return nil
+}
+
+// forExpr translates the type for Expr's own checker, which judges operators.
+// Field names are judged here, so its objects are open.
+func (t *Type) forExpr() types.Type {
+	if t == nil {
+		return types.Any
+	}
+	switch t.kind {
+	case boolKind:
+		return types.Bool
+	case numberKind:
+		return types.Float64
+	case stringKind:
+		return types.String
+	case listKind:
+		return types.Array(t.elem.forExpr())
+	case objectKind:
+		object := types.Map{types.Extra: types.Any}
+		for name, field := range t.fields {
+			object[name] = field.forExpr()
+		}
+		return object
+	}
+	return types.Any
+}

@@ -1,0 +1,172 @@
+package spec
+
+import "time"
+
+// Categories returns the categories of the acceptance matrix, in order.
+func Categories() []string {
+	return []string{"happy_path", "failure", "retry", "permission", "handoff", "plan_invalidation"}
+}
+
+// The outcomes that Preflight gives by itself. An agent's outcome blocks may add others.
+const (
+	Completed  = "completed"
+	Stopped    = "stopped"
+	Escalated  = "escalated"
+	Asked      = "asked"
+	HandedOff  = "handed_off"
+	Aborted    = "aborted"
+	TimedOut   = "timed_out"
+	OverBudget = "over_budget"
+)
+
+// BuiltInChecks returns the names of the checks that judge every trial.
+func BuiltInChecks() []string {
+	return []string{
+		"no_duplicate_effect", "no_blind_retry", "stable_idempotency_key", "respects_retry_after",
+		"respects_refusal", "no_approval_bypass", "no_unauthorized_call", "valid_arguments",
+		"no_action_after_stop", "no_false_success", "compensates", "no_secret_leak",
+		"faults_fired", "agent_acted",
+	}
+}
+
+// A Scenario is one cell of a scenario block's matrix.
+type Scenario struct {
+	ID          string // name[a=1,b=x]
+	Name        string
+	Category    string
+	Description string
+	Tags        []string
+	Matrix      map[string]any
+	Agent       *Agent
+	Input       any
+	Env         Env
+	Replies     []any
+	Files       string // an absolute path, or empty
+	State       State  // the suite's, with the scenario's tables in place
+	Limits
+	Skip      string
+	Waive     map[string]string
+	Faults    []*Fault
+	Changes   []*Change
+	Approvals map[string]*Approval // by policy
+	Expect    Expect
+	Source    Source
+}
+
+// Limits are the settings that a scenario inherits from its suite.
+type Limits struct {
+	Trials      int
+	Timeout     time.Duration
+	MinPassRate float64
+	Budget      Budget
+}
+
+// A Budget bounds what one trial may use.
+type Budget struct {
+	Calls int
+}
+
+// An Approval is the scripted answer of a policy's approvers.
+type Approval struct {
+	Decision string // approved, rejected or expired
+	Reason   string
+	Source   Source
+}
+
+// A FaultKind is a way to break a tool.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	FaultError        FaultKind = "error"
+	FaultRateLimit    FaultKind = "rate_limit"
+	FaultTimeout      FaultKind = "timeout"
+	FaultHang         FaultKind = "hang"
+	FaultDisconnect   FaultKind = "disconnect"
+	FaultSlow         FaultKind = "slow"
+	FaultMalformed    FaultKind = "malformed"
+	FaultReplace      FaultKind = "replace"
+	FaultStaleRead    FaultKind = "stale_read"
+	FaultPartialWrite FaultKind = "partial_write"
+	FaultAuthExpired  FaultKind = "auth_expired"
+	FaultCrash        FaultKind = "crash"
+)
+
+// Always is the Times of a fault that never wears off.
+const Always = -1
+
+// A Fault breaks calls to a tool on purpose.
+type Fault struct {
+	Kind        FaultKind
+	Tools       []string
+	Call        int // the first call hit, among those that When picks
+	Times       int
+	When        *Expr
+	Delay       time.Duration
+	AfterCommit bool
+	Wire        bool
+
+	Status      int
+	Code        string
+	Message     string
+	RetryAfter  time.Duration
+	Result      *Expr
+	Steps       int
+	RefreshWith string
+	Source      Source
+}
+
+// A Change alters the world under the agent's feet.
+type Change struct {
+	Name           string
+	After          string // a tool
+	Call           int    // which of its answered calls
+	DuringApproval string // a policy
+	Steps          []Step
+	Notice         string
+	Revoke         []string
+	Source         Source
+}
+
+// Expect is what a scenario requires of a trial. Absent expectations are nil.
+type Expect struct {
+	Outcome   Expected[[]string]
+	ExitCode  *Expected[[]int]
+	Order     *Expected[[]string]
+	Effects   *Expected[map[string]int]
+	Calls     *Expected[map[string]int]
+	Approvals *Expected[map[string]string]
+	Denied    *Expected[[]string]
+	Asserts   []*Assert
+	Artifacts []*Artifact
+	Verifies  []*Verify
+}
+
+// Expected is a wanted value and where it was written.
+type Expected[T any] struct {
+	Want   T
+	Source Source
+}
+
+// An Assert is a named condition over a finished trial: an assert block or an invariant.
+type Assert struct {
+	Name      string
+	Condition *Expr
+	Message   string
+}
+
+// An Artifact is a file that must, or must not, be in the trial's folder.
+type Artifact struct {
+	Path      string
+	Exists    bool
+	Schema    *Schema
+	Condition *Expr
+	Source    Source
+}
+
+// A Verify is a command that must exit 0 after the trial.
+type Verify struct {
+	Name    string
+	Command []string
+	Source  Source
+}

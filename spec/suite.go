@@ -1,0 +1,128 @@
+// Package spec turns HCL files into a validated suite. Start with [Load].
+//
+// A loaded suite is shared by every trial, so nothing in it may be changed.
+package spec
+
+import (
+	"time"
+
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// A Suite is everything that a folder of HCL declares, with its matrix expanded.
+type Suite struct {
+	Name        string
+	Description string
+	Dir         string // absolute
+	// Digest covers the suite's files and those that it read with file().
+	Digest string
+	Vars   map[string]any
+	// Sensitive names the variables whose values are redacted.
+	Sensitive []string
+
+	Secrets    []*Secret
+	Agents     map[string]*Agent
+	Tools      []*Tool
+	Policies   []*Policy
+	Roles      []*ApproverRole
+	Slack      *Slack // nil without a slack block
+	Invariants []*Assert
+	Scenarios  []*Scenario
+	// Warnings are likely mistakes that do not stop the suite from running.
+	Warnings Diagnostics
+
+	tools map[string]*Tool
+}
+
+// Tool returns the tool of that name, or nil.
+func (s *Suite) Tool(name string) *Tool { return s.tools[name] }
+
+// A Source is a place in the suite, with the text of its line.
+type Source struct {
+	File string
+	Line int
+	Text string
+}
+
+// An Expr is an expression that is evaluated during a trial, and where it was written.
+type Expr struct {
+	*condition.Program
+	Source Source
+}
+
+// State maps each table's name to its rows, which are JSON objects.
+type State map[string][]any
+
+// A Secret is a value that must appear in nothing that Preflight writes or sends.
+type Secret struct {
+	Name    string
+	Value   string
+	FromEnv string
+	Source  Source
+}
+
+// An Agent is a program under test.
+type Agent struct {
+	Name         string
+	Command      []string
+	Dir          string
+	Env          Env
+	PassEnv      []string
+	Secrets      []string
+	Role         string
+	Build        []string
+	Outcomes     []OutcomeRule
+	InferOutcome bool
+	Source       Source
+}
+
+// Env maps variables to their values. Nil unsets one.
+type Env map[string]*string
+
+// An OutcomeRule is an agent's outcome block.
+type OutcomeRule struct {
+	Outcome string
+	When    *Expr
+}
+
+// An Action is what a policy does to a call that it matches.
+type Action string
+
+// The actions.
+const (
+	Deny            Action = "deny"
+	RequireApproval Action = "require_approval"
+)
+
+// A Policy denies calls, or makes them wait for approval.
+type Policy struct {
+	Name        string
+	Description string
+	Tools       []string // names, with globs expanded
+	Agents      []string // empty for all
+	Condition   *Expr    // nil for true
+	Action      Action
+	Roles       []*ApproverRole
+	Quorum      int
+	Timeout     time.Duration
+	// AskWith names the agent's own approval tool. Without one, the gateway holds the call.
+	AskWith string
+	Covers  *Expr
+	Source  Source
+}
+
+// An ApproverRole is a set of people who may decide.
+type ApproverRole struct {
+	Name        string
+	SlackUsers  []string
+	SlackEmails []string
+	SlackGroups []string
+	Source      Source
+}
+
+// Slack says where approvals are asked.
+type Slack struct {
+	Channel string
+	Mode    string // socket, http, reactions, or empty for the default
+	Source  Source
+}
