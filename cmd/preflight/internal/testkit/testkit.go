@@ -1,0 +1,180 @@
+// Package testkit drives the built binary in tests.
+package testkit
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+var bin string
+
+// Root returns the top folder of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..", "..")
+}
+
+// Main builds preflight and puppet, puts them on PATH, and runs the tests. Call it from TestMain.
+func Main(m *testing.M) {
+	if err := build(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	code := m.Run()
+	_ = os.RemoveAll(bin)
+	os.Exit(code)
+}
+
+func build() (err error) {
+	if bin, err = os.MkdirTemp("", "preflight-bin-"); err != nil {
+		return err
+	}
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", bin, "./cmd/preflight", "./cmd/preflight/internal/testkit/puppet")
+	build.Dir = Root()
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	// A developer's own tokens must never take a test to a real service.
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		for _, prefix := range []string{"SLACK_", "PREFLIGHT_VAR_", "OPENAI_", "ANTHROPIC_", "OTEL_"} {
+			if strings.HasPrefix(name, prefix) {
+				_ = os.Unsetenv(name)
+			}
+		}
+	}
+	return os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+}
+
+// Need returns the path of a program. Without it the test is skipped, or fails in CI.
+func Need(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
+	return path
+}
+
+// Suite writes HCL to a new folder and returns the folder.
+func Suite(t testing.TB, hcl string) string {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "suite.hcl"), []byte(hcl), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+// Eventually waits until the condition holds.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// A Run is one "preflight run".
+type Run struct {
+	Cmd *exec.Cmd
+	Out string // the run's folder
+	// These are set by Wait.
+	Exit           int
+	Stdout, Stderr string
+
+	t              testing.TB
+	stdout, stderr bytes.Buffer
+}
+
+// Start begins "preflight run SUITE ARGS", with env added. Unless args name
+// a folder with --out or --resume, the run gets a new one.
+func Start(t testing.TB, suite string, env []string, args ...string) *Run {
+	t.Helper()
+	r := &Run{t: t}
+	if i := slices.IndexFunc(args, func(a string) bool { return a == "--out" || a == "--resume" }); i >= 0 {
+		r.Out = args[i+1]
+	} else {
+		r.Out = filepath.Join(t.TempDir(), "run")
+		args = append(slices.Clone(args), "--out", r.Out)
+	}
+	r.Cmd = exec.Command("preflight", append([]string{"run", suite}, args...)...)
+	r.Cmd.Env = append(os.Environ(), env...)
+	r.Cmd.Stdout, r.Cmd.Stderr, r.Cmd.WaitDelay = &r.stdout, &r.stderr, 5*time.Second
+	if err := r.Cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if r.Cmd.ProcessState == nil {
+			_ = r.Cmd.Process.Kill()
+			_ = r.Cmd.Wait()
+		}
+	})
+	return r
+}
+
+// Wait waits for the run to end, and fails the test unless it exits with the code (-1 for killed).
+func (r *Run) Wait(exit int) *Run {
+	r.t.Helper()
+	stuck := time.AfterFunc(4*time.Minute, func() { _ = r.Cmd.Process.Kill() })
+	defer stuck.Stop()
+	_ = r.Cmd.Wait()
+	r.Exit, r.Stdout, r.Stderr = r.Cmd.ProcessState.ExitCode(), r.stdout.String(), r.stderr.String()
+	if r.Exit != exit {
+		r.t.Fatalf("exit %d, want %d\n%s\n%s", r.Exit, exit, r.Stdout, r.Stderr)
+	}
+	return r
+}
+
+// Trials returns the trials that have finished so far.
+func (r *Run) Trials() []*record.Trial {
+	r.t.Helper()
+	var trials []*record.Trial
+	for trial, err := range (&record.Folder{Dir: r.Out}).Trials() {
+		if err != nil {
+			r.t.Fatal(err)
+		}
+		trials = append(trials, trial)
+	}
+	return trials
+}
+
+// A Scenario is what the contract promises of a scenario in report.json.
+type Scenario struct {
+	ID, Name, Category, Verdict string
+	Trials, Passed              int
+	Outcomes                    map[string]int
+	FailedChecks                []string `json:"failed_checks"`
+}
+
+// Scenarios returns the scenarios of report.json by id.
+func (r *Run) Scenarios() map[string]Scenario {
+	r.t.Helper()
+	var report struct{ Scenarios []Scenario }
+	data, err := os.ReadFile(filepath.Join(r.Out, "report.json"))
+	if err == nil {
+		err = json.Unmarshal(data, &report)
+	}
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	byID := map[string]Scenario{}
+	for _, s := range report.Scenarios {
+		byID[s.ID] = s
+	}
+	return byID
+}
