@@ -15,6 +15,7 @@ type Ticket struct {
 	done     chan struct{}
 	mu       sync.Mutex
 	decision Decision
+	trouble  error
 }
 
 // Done is closed once the ticket is decided.
@@ -51,7 +52,23 @@ func (t *Ticket) Cast(vote Vote) bool {
 	return true
 }
 
+// SetTrouble says why votes cannot be heard just now, or with nil that they can.
+// A ticket that runs out in trouble is Unavailable, not Expired: a scenario may
+// expect silence, and an outage must not pass for it.
+func (t *Ticket) SetTrouble(err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.trouble = err
+}
+
 func (t *Ticket) expire() {
+	t.mu.Lock()
+	trouble := t.trouble
+	t.mu.Unlock()
+	if trouble != nil {
+		t.end(Unavailable, fmt.Sprintf("its %s ran out while votes could not be heard: %v", t.Policy.Timeout, trouble))
+		return
+	}
 	t.end(Expired, fmt.Sprintf("nobody decided within %s", t.Policy.Timeout))
 }
 

@@ -1,0 +1,154 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	slackgo "github.com/slack-go/slack"
+	"golang.org/x/time/rate"
+)
+
+const (
+	requestTimeout = 10 * time.Second
+	// attempts bounds the tries of a call that keeps failing. Being throttled is not failing.
+	attempts = 5
+)
+
+// api calls Slack's Web API within its rate limits, which bind each method separately.
+type api struct {
+	*slackgo.Client
+	token       string
+	connections *http.Transport
+	// paces holds back the two methods that a run could call without end.
+	paces map[string]*rate.Limiter
+
+	mu        sync.Mutex
+	notBefore map[string]time.Time
+}
+
+func newAPI(getenv func(string) string) (*api, error) {
+	token := strings.TrimSpace(getenv("SLACK_BOT_TOKEN"))
+	switch {
+	case token == "":
+		return nil, errors.New("SLACK_BOT_TOKEN is not set; " + tokenFix)
+	case strings.HasPrefix(token, "xapp-"):
+		return nil, errors.New("SLACK_BOT_TOKEN holds an app-level token; " + tokenFix)
+	case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return nil, errors.New("SLACK_BOT_TOKEN holds characters that no token has; " + tokenFix)
+	}
+	address := cmp.Or(strings.TrimSpace(getenv("SLACK_API_URL")), slackgo.APIURL)
+	if u, err := url.Parse(address); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, errors.New("SLACK_API_URL is not an http or https address; unset it, or give one like " + slackgo.APIURL)
+	}
+	a := &api{
+		token:       token,
+		connections: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute},
+		notBefore:   map[string]time.Time{},
+		paces: map[string]*rate.Limiter{
+			"chat.postMessage": rate.NewLimiter(rate.Every(time.Second), 3),
+			// At most 50 in any minute, which is Tier 3.
+			"reactions.get": rate.NewLimiter(rate.Every(2*time.Second), 20),
+		},
+	}
+	client := &http.Client{
+		Transport: a,
+		Timeout:   requestTimeout,
+		// A redirect would carry the token to wherever it points.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	a.Client = slackgo.New(token, slackgo.OptionHTTPClient(client), slackgo.OptionAPIURL(strings.TrimRight(address, "/")+"/"))
+	return a, nil
+}
+
+// RoundTrip adds the token as a header. slack-go mostly sends it in the form, where not every server looks.
+func (a *api) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Header.Get("Authorization") == "" {
+		request = request.Clone(request.Context())
+		request.Header.Set("Authorization", "Bearer "+a.token)
+	}
+	return a.connections.RoundTrip(request)
+}
+
+// once makes one call when the method's turn comes. Its error is a *failure.
+func (a *api) once(ctx context.Context, method string, call func() error) error {
+	err := a.await(ctx, method)
+	if err == nil {
+		err = call()
+	}
+	if err == nil {
+		return nil
+	}
+	f := explain(method, err, a.token)
+	if f.retryAfter > 0 {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if until := time.Now().Add(f.retryAfter); until.After(a.notBefore[method]) {
+			a.notBefore[method] = until
+		}
+	}
+	return f
+}
+
+func (a *api) await(ctx context.Context, method string) error {
+	throttled := func() time.Duration {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		return time.Until(a.notBefore[method])
+	}
+	for ctx.Err() == nil {
+		sleep(ctx, throttled())
+		if pace := a.paces[method]; pace != nil {
+			if err := pace.Wait(ctx); err != nil {
+				return err
+			}
+		}
+		if throttled() <= 0 {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+// call makes a call that is safe to repeat, and sees it through throttling and brief outages.
+func (a *api) call(ctx context.Context, method string, call func() error) error {
+	return retry(ctx, func() error { return a.once(ctx, method, call) })
+}
+
+// retry repeats try while its error is a failure that may pass.
+func retry(ctx context.Context, try func() error) error {
+	for failed := 0; ; {
+		err := try()
+		f, ok := errors.AsType[*failure](err)
+		if !ok || f.refusal || ctx.Err() != nil {
+			return err
+		}
+		if f.retryAfter > 0 {
+			continue
+		}
+		if failed++; failed == attempts {
+			return err
+		}
+		if !sleep(ctx, jitter(125*time.Millisecond<<failed)) {
+			return err
+		}
+	}
+}
+
+// jitter keeps jobs that share an app from calling in step.
+func jitter(d time.Duration) time.Duration { return d + rand.N(d/4) }
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

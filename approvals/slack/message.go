@@ -1,0 +1,128 @@
+package slack
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	slackgo "github.com/slack-go/slack"
+	"github.com/slack-go/slack/slackutilsx"
+
+	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/approvals/internal/display"
+)
+
+// Slack refuses a message at an undocumented size, some 11,000 characters or more.
+// These shares, in bytes of JSON, keep every message below that.
+const (
+	argsRoom  = 6000
+	notesRoom = 600 // each of the description, the values and the recent calls
+	labelRoom = 140
+)
+
+// markup matches the start of what Slack reads as a mention or a link.
+var markup = regexp.MustCompile(`<([!@#]|[a-zA-Z][\w+.-]*:)`)
+
+// checkFits refuses a request whose arguments cannot be shown whole.
+func checkFits(ticket *approvals.Ticket) error {
+	if n := size(inert(display.Args(ticket.Args))); n > argsRoom {
+		return fmt.Errorf("the arguments of %s take %d bytes, and a Slack message can show %d; nobody approves what they cannot see, so use --approvals terminal or script the approval", ticket.Tool, n, argsRoom)
+	}
+	return nil
+}
+
+// message is the whole message in one status. The agent's text appears only in
+// preformatted rich text, where Slack interprets nothing.
+func (p *posting) message(s status) []slackgo.MsgOption {
+	t := p.ticket
+	title := s.title + ": " + label(t.Tool)
+	blocks := []slackgo.Block{slackgo.NewHeaderBlock(plain(clip(title, labelRoom)))}
+	if description := display.Prose(t.Policy.Description); description != "" {
+		blocks = append(blocks, slackgo.NewSectionBlock(plain(clip(escape(description), notesRoom)), nil, nil))
+	}
+	blocks = append(blocks,
+		slackgo.NewSectionBlock(nil, []*slackgo.TextBlockObject{
+			plain("Tool: " + label(t.Tool) + " (" + display.Reach(t.Real) + ")"),
+			plain("Agent: " + label(t.Agent)),
+			plain("Policy: " + label(t.Policy.Name)),
+			plain("Scenario: " + label(t.Scenario)),
+		}, nil),
+		// Slack wants a new block id with each update.
+		slackgo.NewRichTextBlock(p.mark+"-"+rand.Text()[:8], details(t)...),
+		slackgo.NewSectionBlock(slackgo.NewTextBlockObject(slackgo.MarkdownType, s.detail, false, true), nil, nil),
+		slackgo.NewContextBlock("", plain("Preflight · suite "+label(t.Suite)+" · run "+label(p.config.RunID))),
+	)
+	return []slackgo.MsgOption{
+		slackgo.MsgOptionText(title+" in "+label(t.Scenario)+". "+s.detail, false),
+		slackgo.MsgOptionBlocks(blocks...),
+		slackgo.MsgOptionParse(false),
+		slackgo.MsgOptionDisableMarkdown(),
+		slackgo.MsgOptionDisableLinkUnfurl(),
+		slackgo.MsgOptionDisableMediaUnfurl(),
+	}
+}
+
+func details(t *approvals.Ticket) []slackgo.RichTextElement {
+	elements := quote("Arguments", inert(display.Args(t.Args)))
+	if len(t.Values) > 0 {
+		elements = append(elements, quote("Why the policy matched", clip(inert(display.Values(t.Values)), notesRoom))...)
+	}
+	if len(t.Recent) > 0 {
+		var lines []string
+		recent := t.Recent[max(0, len(t.Recent)-5):]
+		for _, call := range recent {
+			lines = append(lines, clip(inert([]string{display.Line(call)}), notesRoom/len(recent)))
+		}
+		elements = append(elements, quote("Calls before this one", strings.Join(lines, "\n"))...)
+	}
+	return elements
+}
+
+func quote(heading, text string) []slackgo.RichTextElement {
+	box := &slackgo.RichTextPreformatted{Type: slackgo.RTEPreformatted}
+	// The limit of one element is not documented; that of other text is 3,000.
+	for part := range slices.Chunk([]rune(text), 3000) {
+		box.Elements = append(box.Elements, slackgo.NewRichTextSectionTextElement(string(part), nil))
+	}
+	bold := slackgo.NewRichTextSectionTextElement(heading, &slackgo.RichTextSectionTextStyle{Bold: true})
+	return []slackgo.RichTextElement{slackgo.NewRichTextSection(bold), box}
+}
+
+// inert joins lines of JSON, and escapes what would be markup wherever the message is quoted or forwarded.
+func inert(lines []string) string {
+	return markup.ReplaceAllString(strings.Join(lines, "\n"), `\u003c$1`)
+}
+
+func plain(text string) *slackgo.TextBlockObject {
+	return slackgo.NewTextBlockObject(slackgo.PlainTextType, text, false, false)
+}
+
+func escape(text string) string { return slackutilsx.EscapeMessage(text) }
+
+// label makes a name safe and short enough for any text but rich text.
+func label(name string) string { return clip(escape(display.Line(name)), labelRoom) }
+
+var cutEntity = regexp.MustCompile(`&[a-z]{0,3}$`)
+
+// clip shortens text to about room bytes of JSON.
+func clip(text string, room int) string {
+	if size(text) <= room {
+		return text
+	}
+	used := 0
+	for i, r := range text {
+		if used += size(string(r)); used > room {
+			return cutEntity.ReplaceAllString(text[:i], "") + "…"
+		}
+	}
+	return text
+}
+
+// size is the length of text as it is sent.
+func size(text string) int {
+	quoted, _ := json.Marshal(text)
+	return len(quoted) - len(`""`)
+}

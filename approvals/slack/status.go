@@ -1,0 +1,72 @@
+package slack
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/approvals/internal/display"
+)
+
+// A status is the part of a message that changes.
+type status struct {
+	title  string
+	detail string // mrkdwn, with none of the agent's text
+	final  bool
+}
+
+func (p *posting) waiting() status {
+	policy := p.ticket.Policy
+	var roles []string
+	for _, role := range policy.Roles {
+		roles = append(roles, role.Name)
+	}
+	who := "One person"
+	if policy.Quorum > 1 {
+		who = fmt.Sprintf("%d people", policy.Quorum)
+	}
+	detail := fmt.Sprintf("%s from %s must approve by %s. %s", who, label(strings.Join(roles, " or ")), date(p.ticket.Expires), p.transport.instructions())
+	if votes := p.ticket.Decision().Votes; len(votes) > 0 {
+		detail += fmt.Sprintf("\nSo far %d of %d: %s.", len(votes), policy.Quorum, mentions(votes))
+	}
+	return status{title: "Approval needed", detail: detail}
+}
+
+// endingOf describes a request that is over. If it is still pending, err or the end of the run closed it.
+func endingOf(d approvals.Decision, err error) status {
+	s := status{final: true}
+	switch {
+	case d.Result == approvals.Approved:
+		s.title, s.detail = "Approved", fmt.Sprintf("Approved by %s on %s.", mentions(d.Deciders()), date(d.At))
+	case d.Result == approvals.Rejected:
+		s.title, s.detail = "Rejected", fmt.Sprintf("Rejected by %s on %s.", mentions(d.Deciders()), date(d.At))
+		if d.Reason != "" {
+			s.detail += " Reason: " + clip(escape(display.Prose(d.Reason)), notesRoom)
+		}
+	case d.Result == approvals.Expired:
+		s.title, s.detail = "Expired", fmt.Sprintf("Expired on %s without a decision, so the call was refused.", date(d.At))
+	case d.Result == approvals.Unavailable || err != nil:
+		s.title, s.detail = "Closed", fmt.Sprintf("Closed on %s because the votes could not be read. The call was not approved.", date(time.Now()))
+	default:
+		s.title, s.detail = "Withdrawn", fmt.Sprintf("Withdrawn on %s because the run ended. The call was not made.", date(time.Now()))
+	}
+	return s
+}
+
+func mentions(votes []approvals.Vote) string {
+	const most = 20
+	var people []string
+	for _, vote := range votes[:min(most, len(votes))] {
+		people = append(people, "<@"+label(vote.Voter)+">")
+	}
+	if len(votes) > most {
+		people = append(people, fmt.Sprintf("%d more", len(votes)-most))
+	}
+	return strings.Join(people, ", ")
+}
+
+// date shows a time in each reader's own zone.
+func date(t time.Time) string {
+	return fmt.Sprintf("<!date^%d^{date_short} at {time}|%s>", t.Unix(), t.UTC().Format("2006-01-02 15:04 UTC"))
+}
