@@ -1,0 +1,47 @@
+PYTHON ?= python3
+
+# Every requirements.txt gets a virtualenv beside it, so a new example needs no line here.
+SOURCES := cmd spec engine approvals reports examples
+find_source = $(shell find $(wildcard $(SOURCES)) \( -name '.*' -o -name node_modules \) -prune -o -name '$(1)' -print)
+VENVS = $(patsubst %/requirements.txt,%/.venv/installed,$(call find_source,requirements.txt))
+GO_FILES = $(call find_source,*.go)
+PYTHON_FILES = $(call find_source,*.py)
+INTEGRATION_FILES = $(shell grep -l '^//go:build.*integration' $(call find_source,*_test.go))
+LINTERS := .ci/.venv/bin
+
+.PHONY: build test race integration lint lint-go lint-python
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/preflight ./cmd/preflight
+
+# Needs only Go.
+test:
+	go test -count=1 ./...
+
+# Needs a C compiler.
+race:
+	go test -count=1 -race ./engine/... ./approvals/... ./spec/... ./reports/...
+
+# Tests against third-party packages. One with another name would never run, so that is an error.
+integration: $(VENVS)
+	@if grep -H '^func Test' $(INTEGRATION_FILES) | grep -vE ':func Test(Integration|Main\()'; then \
+		echo 'Name these TestIntegration..., as they have the integration build tag.' >&2; exit 1; fi
+	go test -count=1 -timeout 30m -tags integration -run '^TestIntegration' $(addprefix ./,$(sort $(dir $(INTEGRATION_FILES))))
+
+lint: lint-go lint-python
+
+# Needs golangci-lint; .ci/run names the version.
+lint-go:
+	golangci-lint run ./...
+	go vet -tags integration ./...
+	@echo gofmt -d; gofmt -d $(GO_FILES)
+
+lint-python: .ci/.venv/installed $(VENVS)
+	$(LINTERS)/ruff check --config .ci/ruff.toml $(PYTHON_FILES)
+	$(LINTERS)/ruff format --diff --config .ci/ruff.toml $(PYTHON_FILES)
+	bash .ci/typecheck $(LINTERS)/mypy $(PYTHON_FILES)
+
+%/.venv/installed: %/requirements.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
