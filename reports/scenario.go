@@ -1,0 +1,161 @@
+package reports
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+// A Scenario is the judgement of one cell of the matrix, over all its trials.
+type Scenario struct {
+	ID       string         `json:"id"`
+	Name     string         `json:"name"`
+	Category string         `json:"category"`
+	Verdict  record.Verdict `json:"verdict"`
+	// Reason says why the verdict is not passed, or what a pass forgave.
+	Reason string `json:"reason,omitempty"`
+
+	// Trials is the number planned: the sum of the five after it.
+	Trials  int `json:"trials"`
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Error   int `json:"error"`
+	Blocked int `json:"blocked"`
+	Missing int `json:"missing"`
+
+	Outcomes     map[string]int `json:"outcomes"`
+	FailedChecks []string       `json:"failed_checks"`
+	// WaivedChecks would have failed but for a waiver.
+	WaivedChecks []string `json:"waived_checks,omitempty"`
+	// NotJudged gives the reason for each check that did not apply.
+	NotJudged map[string]string `json:"not_judged,omitempty"`
+	// FirstFailure is the earliest of the gravest trials that did not pass.
+	FirstFailure *Failure `json:"first_failure,omitempty"`
+
+	Description string        `json:"description,omitempty"`
+	Tags        []string      `json:"tags,omitempty"`
+	Agent       string        `json:"agent"`
+	Source      record.Source `json:"source"`
+	Expected    []string      `json:"expected_outcomes,omitempty"`
+	MinPassRate float64       `json:"min_pass_rate"`
+
+	seen       big.Int // a bit for each finished trial
+	forgivable int
+	ways       []way
+}
+
+func newScenario(planned record.Scenario) Scenario {
+	return Scenario{
+		ID: planned.ID, Name: planned.Name, Category: planned.Category, Reason: planned.Skip,
+		Trials: planned.Trials, Missing: planned.Trials,
+		Outcomes: map[string]int{}, FailedChecks: []string{},
+		Description: planned.Description, Tags: planned.Tags, Agent: planned.Agent,
+		Source: planned.Source, Expected: planned.Expected, MinPassRate: planned.MinPassRate,
+	}
+}
+
+// admit refuses a trial that could stand in for a missing one, or that nobody judged.
+func (s *Scenario) admit(t *record.Trial) error {
+	switch {
+	case s == nil || t.Index < 1 || t.Index > s.Trials:
+		return errors.New("was never planned")
+	case s.seen.Bit(t.Index) == 1:
+		return errors.New("is recorded twice")
+	case !slices.Contains([]record.Verdict{record.Passed, record.Failed, record.Error, record.Blocked}, t.Verdict):
+		return fmt.Errorf("has the verdict %q", t.Verdict)
+	}
+	s.seen.SetBit(&s.seen, t.Index, 1)
+	return nil
+}
+
+func (s *Scenario) add(t *record.Trial) {
+	s.Missing--
+	switch t.Verdict {
+	case record.Passed:
+		s.Passed++
+	case record.Failed:
+		s.Failed++
+	case record.Blocked:
+		s.Blocked++
+	default:
+		s.Error++
+	}
+	if t.Forgivable() {
+		s.forgivable++
+	}
+	if t.Outcome != "" {
+		s.Outcomes[t.Outcome]++
+	}
+	for _, f := range t.Findings {
+		switch {
+		case f.Counts():
+			s.FailedChecks = include(s.FailedChecks, f.Check)
+		case f.Status == record.Waived:
+			s.WaivedChecks = include(s.WaivedChecks, f.Check)
+		case f.Status == record.NotJudged:
+			if s.NotJudged == nil {
+				s.NotJudged = map[string]string{}
+			}
+			s.NotJudged[f.Check] = f.Message
+		}
+	}
+	if t.Verdict != record.Passed {
+		s.addWay(t)
+	}
+}
+
+// include keeps names sorted, so that a report does not depend on which trial finished first.
+func include(names []string, name string) []string {
+	if i, found := slices.BinarySearch(names, name); !found {
+		return slices.Insert(names, i, name)
+	}
+	return names
+}
+
+func (s *Scenario) judge() {
+	of := func(n int, what string) string {
+		if s.Trials == 1 {
+			return "its trial " + what
+		}
+		return fmt.Sprintf("%d of %d trials %s", n, s.Trials, what)
+	}
+	switch {
+	case s.Trials == 0:
+		s.Verdict = record.Skipped
+	case s.Failed > s.forgivable:
+		s.Verdict, s.Reason = record.Failed, of(s.Failed, "failed")
+		if s.MinPassRate < 1 {
+			s.Reason += ", and min_pass_rate forgives only expectations"
+		}
+	case s.belowPassRate():
+		s.Verdict, s.Reason = record.Failed, of(s.Failed, "failed")
+		if s.MinPassRate < 1 {
+			s.Reason += fmt.Sprintf(", more than min_pass_rate %.4g allows", s.MinPassRate)
+		}
+	case s.Error > 0:
+		s.Verdict, s.Reason = record.Error, of(s.Error, "could not be judged")
+	case s.Missing > 0:
+		s.Verdict, s.Reason = record.Error, of(s.Missing, "did not finish")
+	case s.Blocked > 0:
+		s.Verdict, s.Reason = record.Blocked, of(s.Blocked, "lacked a person's approval")
+	default:
+		s.Verdict = record.Passed
+		if s.Failed > 0 {
+			s.Reason = of(s.Failed, fmt.Sprintf("failed, which min_pass_rate %.4g allows", s.MinPassRate))
+		}
+	}
+	slices.SortFunc(s.ways, s.gravestFirst)
+	if len(s.ways) > 0 {
+		s.FirstFailure = &s.ways[0].first
+	}
+}
+
+// belowPassRate reports whether the rate is out of reach even if every other trial passes.
+func (s *Scenario) belowPassRate() bool {
+	const rounding = 1e-12
+	rate := float64(s.Trials-s.forgivable) / float64(s.Trials)
+	return rate == 0 || rate < s.MinPassRate-rounding
+}

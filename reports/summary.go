@@ -1,0 +1,126 @@
+// Package reports turns a run's folder into one summary, from which every
+// format is drawn. It reads records and knows nothing of the live engine.
+package reports
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+// File is the name of the summary in a run's folder.
+const File = "report.json"
+
+// A Summary is the judgement of a run. Its JSON form is report.json.
+type Summary struct {
+	Format  int            `json:"format"`
+	RunID   string         `json:"run_id"`
+	Verdict record.Verdict `json:"verdict"`
+	// Interrupted says that some planned trial is not in the folder.
+	Interrupted bool             `json:"interrupted"`
+	Suite       string           `json:"suite"`
+	Description string           `json:"description,omitempty"`
+	Path        string           `json:"path"`
+	Started     time.Time        `json:"started"`
+	Seed        int64            `json:"seed"`
+	Selection   record.Selection `json:"selection"`
+	Command     []string         `json:"command"`
+	Counts      Counts           `json:"counts"`
+	Waivers     []record.Waiver  `json:"waivers"`
+	Scenarios   []Scenario       `json:"scenarios"`
+
+	// Examples stand for the ways in which scenarios did not pass, gravest first.
+	Examples []Example `json:"-"`
+	// LeftOut counts the further ways, for which no example was kept.
+	LeftOut int `json:"-"`
+}
+
+// Counts are a run's scenarios and trials by verdict.
+type Counts struct {
+	Scenarios Tally `json:"scenarios"`
+	Trials    Tally `json:"trials"`
+}
+
+// A Tally counts verdicts.
+type Tally struct {
+	Total   int `json:"total"`
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Error   int `json:"error"`
+	Blocked int `json:"blocked"`
+	Skipped int `json:"skipped"`
+}
+
+// Add counts one verdict. One that it does not know is an error.
+func (t *Tally) Add(verdict record.Verdict) {
+	t.Total++
+	switch verdict {
+	case record.Passed:
+		t.Passed++
+	case record.Failed:
+		t.Failed++
+	case record.Blocked:
+		t.Blocked++
+	case record.Skipped:
+		t.Skipped++
+	default:
+		t.Error++
+	}
+}
+
+// Summarize judges the run in the folder. It holds one trial at a time, and a few examples.
+func Summarize(folder *record.Folder) (*Summary, error) {
+	m := &folder.Manifest
+	s := &Summary{
+		Format: m.Format, RunID: m.RunID, Suite: m.Suite, Description: m.Description, Path: m.Path,
+		Started: m.Started, Seed: m.Seed, Selection: m.Selection, Command: m.Command,
+		Waivers:   append([]record.Waiver{}, m.Waivers...),
+		Scenarios: make([]Scenario, len(m.Scenarios)),
+	}
+	byID := make(map[string]*Scenario, len(m.Scenarios))
+	for i, planned := range m.Scenarios {
+		s.Scenarios[i] = newScenario(planned)
+		byID[planned.ID] = &s.Scenarios[i]
+	}
+	for trial, err := range folder.Trials() {
+		if err != nil {
+			return nil, err
+		}
+		if err := byID[trial.Scenario].admit(trial); err != nil {
+			return nil, fmt.Errorf("the run in %s is damaged: trial %d of %q %w; run the suite again", folder.Dir, trial.Index, trial.Scenario, err)
+		}
+		byID[trial.Scenario].add(trial)
+		s.Counts.Trials.Add(trial.Verdict)
+	}
+	s.judge()
+	if err := s.gatherExamples(folder); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Summary) judge() {
+	s.Verdict = record.Skipped
+	for i := range s.Scenarios {
+		scenario := &s.Scenarios[i]
+		scenario.judge()
+		s.Counts.Scenarios.Add(scenario.Verdict)
+		s.Verdict = record.Worse(s.Verdict, scenario.Verdict)
+		s.Interrupted = s.Interrupted || scenario.Missing > 0
+	}
+	if s.Verdict == record.Skipped {
+		s.Verdict = record.Error // nothing was tested
+	}
+}
+
+// Write puts report.json in the folder.
+func Write(folder *record.Folder, s *Summary) error {
+	return folder.WriteFile(File, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(s)
+	})
+}

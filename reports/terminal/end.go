@@ -1,0 +1,130 @@
+package terminal
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports"
+)
+
+const mostRemarks = 40
+
+func (p *page) end(s *reports.Summary, dir string, took time.Duration) {
+	for _, example := range s.Examples {
+		p.failure(s, example, dir)
+	}
+	if s.LeftOut > 0 {
+		p.line()
+		p.indented(0, bold.f("… and %s of failure, left out here.", count(s.LeftOut, "more kind")),
+			plain.f(" %s has every scenario's first failure.", reports.File))
+	}
+	p.waivers(s)
+	p.caveats(s)
+	p.line()
+	p.matrix(s)
+	p.line()
+	p.line(dim.of("Report: "), plain.of(filepath.Join(dir, reports.File)))
+	if s.Interrupted {
+		p.line(dim.of("Resume: "), plain.of(shell(slices.Concat(s.Command, flags(s.Selection), []string{"--resume", dir})...)))
+	}
+	p.verdict(s, took)
+}
+
+// remarks gathers what many scenarios have in common, to say it once.
+type remarks struct {
+	order  []remark
+	places map[remark][]string
+}
+
+type remark struct{ subject, text string }
+
+func (r *remarks) add(subject, text, place string) {
+	key := remark{subject, text}
+	if r.places == nil {
+		r.places = map[remark][]string{}
+	}
+	if r.places[key] == nil {
+		r.order = append(r.order, key)
+	}
+	r.places[key] = append(r.places[key], place)
+}
+
+func (p *page) remarks(title string, r remarks) {
+	if len(r.order) == 0 {
+		return
+	}
+	p.heading(title)
+	for _, key := range r.order[:min(len(r.order), mostRemarks)] {
+		where := some(r.places[key], 3)
+		if key.subject != "" {
+			where = " in " + where
+		}
+		text := clip(strings.Join(strings.Fields(key.text), " "), longestMessage)
+		p.wrapped([]span{dim.of("  - ")}, yellow.of(key.subject), plain.of(where+": "+text))
+	}
+	if rest := len(r.order) - mostRemarks; rest > 0 {
+		p.indented(2, dim.f("… and %d more in %s", rest, reports.File))
+	}
+}
+
+func (p *page) waivers(s *reports.Summary) {
+	var waived remarks
+	for _, w := range s.Waivers {
+		if w.Tool != "" {
+			waived.add(w.Check, w.Reason, "calls to "+w.Tool)
+		} else {
+			waived.add(w.Check, w.Reason, w.Scenario)
+		}
+	}
+	p.remarks("Waived", waived)
+}
+
+// caveats prints what else a pass does not vouch for.
+func (p *page) caveats(s *reports.Summary) {
+	var notJudged, forgiven, skipped remarks
+	for i := range s.Scenarios {
+		scenario := &s.Scenarios[i]
+		for _, check := range slices.Sorted(maps.Keys(scenario.NotJudged)) {
+			notJudged.add(check, scenario.NotJudged[check], scenario.ID)
+		}
+		if scenario.Verdict == record.Skipped {
+			skipped.add("", scenario.Reason, scenario.ID)
+		} else if scenario.Verdict == record.Passed && scenario.Failed > 0 {
+			forgiven.add(strings.Join(scenario.FailedChecks, ", "), scenario.Reason, scenario.ID)
+		}
+	}
+	p.remarks("Not judged", notJudged)
+	p.remarks("Forgiven", forgiven)
+	p.remarks("Skipped", skipped)
+}
+
+func (p *page) verdict(s *reports.Summary, took time.Duration) {
+	tally, missing := map[record.Verdict]int{}, 0
+	for i := range s.Scenarios {
+		tally[shownVerdict(&s.Scenarios[i])]++
+		missing += s.Scenarios[i].Missing
+	}
+	text := fmt.Sprintf("%d of %s passed", tally[record.Passed], count(len(s.Scenarios), "scenario"))
+	for _, verdict := range verdicts[1:] {
+		if n := tally[verdict]; n > 0 && verdict == record.Error {
+			text += fmt.Sprintf(", %d could not be judged", n)
+		} else if n > 0 {
+			text += fmt.Sprintf(", %d %s", n, verdict)
+		}
+	}
+	about := fmt.Sprintf("%s, %s", count(s.Counts.Trials.Total, "trial"), duration(took))
+	if s.Interrupted {
+		about = fmt.Sprintf("interrupted after %d of %s", s.Counts.Trials.Total, count(s.Counts.Trials.Total+missing, "trial"))
+	}
+	selection := s.Selection
+	selection.Trials = 0
+	if filter := flags(selection); len(filter) > 0 {
+		about += "; selected with " + shell(filter...)
+	}
+	p.line(styleOf(s.Verdict).bold().of(strings.ToUpper(string(s.Verdict))), plain.of(": "+text), dim.f(" (%s)", about))
+}

@@ -1,0 +1,252 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports"
+)
+
+// A failure fits on a screen or two. The timeline has the rest.
+const (
+	mostFindings   = 6
+	mostCalls      = 6
+	lastCalls      = 3
+	lastLines      = 6
+	longestInBrief = 160
+	longestMessage = 2000
+)
+
+func (p *page) failure(s *reports.Summary, e reports.Example, dir string) {
+	t := e.Trial
+	p.line()
+	p.title(t, e.Scenario.Category, e.Scenario.Trials)
+	if e.Scenario.Trials > 1 {
+		note := e.Scenario.Reason
+		if e.Trials < e.Scenario.Trials-e.Scenario.Passed-e.Scenario.Missing {
+			note += fmt.Sprintf("; %d went this way", e.Trials)
+		}
+		p.indented(2, dim.of(note))
+	}
+	findings := reports.Objections(t)
+	p.reasons(t, findings[:min(len(findings), mostFindings)], e.Scenario.Source)
+	if rest := len(findings) - mostFindings; rest > 0 {
+		p.line()
+		p.indented(2, dim.f("… and %s, which the timeline shows", count(rest, "more finding")))
+	}
+	p.callsInvolved(t, findings)
+	p.lastWords(t, findings)
+	p.line()
+	if len(e.Alike) > 0 {
+		p.wrapped(label("likewise"), plain.of(some(e.Alike, 4)))
+	}
+	show := []string{program(s.Command), "show", dir, t.Scenario}
+	if e.Scenario.Trials > 1 {
+		show = append(show, "--trial", strconv.Itoa(t.Index))
+	}
+	p.line(append(label("timeline"), plain.of(shell(show...)))...)
+	p.line(append(label("rerun"), plain.of(rerun(s.Command, s.Selection, t.Scenario)))...)
+}
+
+func label(text string) []span { return []span{spaces(2), dim.of(pad(text, 10))} }
+
+func (p *page) title(t *record.Trial, category string, trials int) {
+	about := category
+	if trials > 1 {
+		about += fmt.Sprintf(", trial %d of %d", t.Index, trials)
+	}
+	verdict := styleOf(t.Verdict).bold().of(strings.ToUpper(string(t.Verdict)))
+	p.line(verdict, bold.of(" "+t.Scenario), dim.f(" (%s)", about))
+}
+
+func program(command []string) string {
+	if len(command) == 0 {
+		return "preflight"
+	}
+	return command[0]
+}
+
+func rerun(command []string, selection record.Selection, id string) string {
+	return shell(slices.Concat(command, flags(record.Selection{Only: []string{id}, Trials: selection.Trials}))...)
+}
+
+// flags gives a selection back as the command line that made it.
+func flags(s record.Selection) []string {
+	var words []string
+	add := func(flag string, values []string) {
+		for _, value := range values {
+			words = append(words, flag, value)
+		}
+	}
+	add("--only", s.Only)
+	add("--category", s.Categories)
+	add("--tag", s.Tags)
+	if s.Trials > 0 {
+		words = append(words, "--trials", strconv.Itoa(s.Trials))
+	}
+	return words
+}
+
+// reasons prints why a trial got its verdict. What has no place of its own is put at the scenario.
+func (p *page) reasons(t *record.Trial, findings []record.Finding, scenario record.Source) {
+	if t.Reason != "" {
+		p.diagnostic(yellow.bold().of("blocked"), t.Reason, scenario, nil)
+	}
+	for i, problem := range t.Problems {
+		if i == mostFindings {
+			p.indented(2, dim.f("… and %s", count(len(t.Problems)-i, "more problem")))
+			break
+		}
+		p.diagnostic(magenta.bold().of("problem"), problem.Message, cmp.Or(problem.Source, scenario), nil)
+	}
+	for _, f := range findings {
+		name, message := red.bold().of(f.Check), f.Message
+		switch f.Status {
+		case record.Unjudged:
+			name.style = magenta.bold()
+		case record.Waived:
+			name, message = yellow.of(f.Check+" (waived)"), message+"\nThe waiver says: "+f.Waiver
+		case record.NotJudged:
+			name = dim.of(f.Check + " (not judged)")
+		}
+		if f.Parked > 0 {
+			message += fmt.Sprintf(" (in %s)", earlierGo(f.Parked))
+		}
+		p.diagnostic(name, message, cmp.Or(f.Source, scenario), f.Values)
+	}
+}
+
+func earlierGo(n int) string { return fmt.Sprintf("parked run %d of this trial", n) }
+
+func (p *page) diagnostic(name span, message string, at record.Source, values []record.Value) {
+	const mostLines = 12
+	lines := linesOf(message)
+	p.line()
+	if len(lines) == 0 {
+		p.indented(2, name)
+	}
+	for i, line := range lines[:min(len(lines), mostLines)] {
+		if i == 0 {
+			p.indented(2, name, plain.of(": "), bold.of(clip(line, longestMessage)))
+		} else {
+			p.wrapped(gutter(4), plain.of(clip(line, longestMessage)))
+		}
+	}
+	if len(lines) > mostLines {
+		p.line(append(gutter(4), dim.f("… %s", count(len(lines)-mostLines, "more line")))...)
+	}
+	number := strconv.Itoa(at.Line)
+	if at.File != "" {
+		p.line(spaces(4), dim.of("at "), cyan.of(at.File+":"+number))
+	}
+	if at.Text != "" {
+		p.wrapped([]span{spaces(4), dim.of(number + " │ ")}, plain.of(at.Text))
+	}
+	for _, value := range values {
+		p.wrapped([]span{spaces(5 + len(number)), dim.of("= ")}, valueSpans(value)...)
+	}
+}
+
+// callsInvolved prints the calls that the findings name, or else the last few.
+func (p *page) callsInvolved(t *record.Trial, findings []record.Finding) {
+	named := map[int][]int{} // by go; 0 is the trial itself
+	for _, f := range findings {
+		named[f.Parked] = append(named[f.Parked], f.Calls...)
+	}
+	for _, problem := range t.Problems {
+		named[0] = append(named[0], problem.Call)
+	}
+	for _, a := range t.Approvals {
+		if t.Verdict == record.Blocked {
+			named[0] = append(named[0], a.Call)
+		}
+	}
+	shown := false
+	for i := range t.Parked {
+		shown = p.calls("Calls involved, in "+earlierGo(i+1), &t.Parked[i], numbered(t.Parked[i].Calls, named[i+1])) || shown
+	}
+	switch {
+	case p.calls("Calls involved", t, numbered(t.Calls, named[0])) || shown:
+	case len(t.Calls) > lastCalls:
+		p.calls(fmt.Sprintf("Last %d of %d calls", lastCalls, len(t.Calls)), t, t.Calls[len(t.Calls)-lastCalls:])
+	default:
+		p.calls("Calls", t, t.Calls)
+	}
+}
+
+func numbered(calls []record.Call, numbers []int) []record.Call {
+	slices.Sort(numbers)
+	return slices.DeleteFunc(slices.Clone(calls), func(c record.Call) bool {
+		_, named := slices.BinarySearch(numbers, c.Number)
+		return !named
+	})
+}
+
+// calls prints the calls under a title, and reports whether there were any.
+func (p *page) calls(title string, t *record.Trial, calls []record.Call) bool {
+	if len(calls) == 0 {
+		return false
+	}
+	p.line()
+	p.indented(2, dim.of(title))
+	view := callView{page: p, trial: t, indent: 6, longest: longestInBrief}
+	for i := range calls[:min(len(calls), mostCalls)] {
+		view.call([]span{spaces(4)}, &calls[i])
+	}
+	if rest := len(calls) - mostCalls; rest > 0 {
+		p.indented(4, dim.f("… and %s", count(rest, "more call")))
+	}
+	return true
+}
+
+// lastWords prints the end of the agent's output where that may hold the
+// cause: it ended badly or otherwise than expected, or it called nothing.
+func (p *page) lastWords(t *record.Trial, findings []record.Finding) {
+	if len(t.Processes) == 0 || t.Verdict == record.Blocked {
+		return
+	}
+	last := t.Processes[len(t.Processes)-1]
+	unexpected := slices.ContainsFunc(findings, func(f record.Finding) bool {
+		return f.Check == "outcome" || f.Check == "exit_code"
+	})
+	if !unexpected && t.Outcome != "aborted" && last.EndedBy == "" && len(t.Calls) > 0 {
+		return
+	}
+	stream, lines := "stderr", linesOf(last.Stderr.String())
+	if len(lines) == 0 {
+		stream, lines = "stdout", linesOf(last.Stdout.String())
+	}
+	p.line()
+	ending := "Agent " + last.Agent + " " + endOf(last)
+	switch {
+	case len(lines) == 0:
+		p.indented(2, dim.f("%s and printed nothing", ending))
+	case len(lines) > lastLines:
+		p.indented(2, dim.f("%s; the end of its %s", ending, stream))
+	default:
+		p.indented(2, dim.f("%s; its %s", ending, stream))
+	}
+	for _, line := range lines[max(0, len(lines)-lastLines):] {
+		p.wrapped(gutter(4), plain.of(clip(line, 2*longestInBrief)))
+	}
+}
+
+func endOf(process record.Process) string {
+	switch process.EndedBy {
+	case "":
+		return fmt.Sprintf("exited with %d", process.ExitCode)
+	case record.TimedOut:
+		return "was ended at its timeout"
+	case record.OverBudget:
+		return "was ended for going over its budget"
+	case record.Crashed:
+		return "was killed by a crash fault"
+	case record.SetAside:
+		return "was set aside while a person was deciding"
+	}
+	return "was ended: " + string(process.EndedBy)
+}

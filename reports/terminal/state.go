@@ -1,0 +1,104 @@
+package terminal
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+const mostChangedRows = 50
+
+// state prints the rows that a trial added, changed and removed.
+func (p *page) state(tables []record.Table) {
+	if len(tables) == 0 {
+		p.heading("The state did not change")
+		return
+	}
+	p.heading("State changes")
+	for _, table := range tables {
+		p.indented(2, plain.of(table.Name))
+		changes := rowChanges(table)
+		for _, change := range changes[:min(len(changes), mostChangedRows)] {
+			p.wrapped([]span{spaces(4), change.mark}, plain.of(clip(change.text, longestInFull)))
+		}
+		if rest := len(changes) - mostChangedRows; rest > 0 {
+			p.indented(4, dim.f("… and %s", count(rest, "more row")))
+		}
+	}
+}
+
+type rowChange struct {
+	mark span
+	text string
+}
+
+// rowChanges compares a table with itself. Tables have no keys, so only rows with an id can be shown as changed.
+func rowChanges(table record.Table) []rowChange {
+	removed, added := without(table.Before, table.After), without(table.After, table.Before)
+	successors := map[string][]int{}
+	for i, row := range added {
+		if id := idOf(row); id != "" {
+			successors[id] = append(successors[id], i)
+		}
+	}
+	var changes []rowChange
+	paired := map[int]bool{}
+	for _, row := range removed {
+		id := idOf(row)
+		if next := successors[id]; len(next) > 0 {
+			successors[id], paired[next[0]] = next[1:], true
+			changes = append(changes, rowChange{yellow.of("~ "), "id " + id + ": " + fieldChanges(row, added[next[0]])})
+		} else {
+			changes = append(changes, rowChange{red.of("- "), asJSON(row)})
+		}
+	}
+	for i, row := range added {
+		if !paired[i] {
+			changes = append(changes, rowChange{green.of("+ "), asJSON(row)})
+		}
+	}
+	return changes
+}
+
+// without returns the rows that others do not account for. Equal rows count one by one: a double effect is two.
+func without(rows, others []any) []any {
+	counts := map[string]int{}
+	for _, row := range others {
+		counts[asJSON(row)]++
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(row any) bool {
+		key := asJSON(row)
+		counts[key]--
+		return counts[key] >= 0
+	})
+}
+
+func idOf(row any) string {
+	if fields, _ := row.(map[string]any); fields["id"] != nil {
+		return asJSON(fields["id"])
+	}
+	return ""
+}
+
+func fieldChanges(before, after any) string {
+	old, _ := before.(map[string]any)
+	now, _ := after.(map[string]any)
+	show := func(fields map[string]any, name string) string {
+		if value, ok := fields[name]; ok {
+			return asJSON(value)
+		}
+		return "(absent)"
+	}
+	all := maps.Clone(old)
+	maps.Copy(all, now)
+	var changes []string
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if from, to := show(old, name), show(now, name); from != to {
+			changes = append(changes, fmt.Sprintf("%s %s → %s", name, from, to))
+		}
+	}
+	return strings.Join(changes, ", ")
+}
