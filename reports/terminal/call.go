@@ -145,10 +145,10 @@ func (v callView) truth(c *record.Call) []span {
 var rulings = map[record.Ruled]span{
 	record.NotMatched: dim.of("did not apply"),
 	record.Denied:     red.of("denied it"),
-	record.Held:       yellow.of("held it, and no decision came in time"),
-	record.Approved:   green.of("let it through, approved"),
-	record.Rejected:   red.of("refused it, rejected"),
-	record.Expired:    red.of("refused it, expired"),
+	record.Held:       yellow.of("held it for a decision"),
+	record.Approved:   green.of("allowed it once approved"),
+	record.Rejected:   red.of("refused it: rejected"),
+	record.Expired:    red.of("refused it: no decision came"),
 	record.Missing:    red.of("refused it: no approval covers it"),
 	record.Errored:    magenta.of("could not be evaluated"),
 }

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agext/levenshtein"
+	"github.com/spf13/cobra"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/terminal"
+)
+
+func showCommand() *cobra.Command {
+	var index int
+	command := &cobra.Command{
+		Use:   "show [RUN] SCENARIO",
+		Short: "Print the timeline of a trial",
+		Long: `Print the timeline of a trial: every call, what the agent was told beside what
+really happened, which policy decided and why, the state changes, the output and
+the findings.
+
+RUN is a run's folder, or its id under ` + runsDir + `; by default the newest there.
+SCENARIO is an id, or a name that only one scenario has.`,
+		Example: `  preflight show reply_lost
+  preflight show out/nightly 'email_times_out[sent=true]' --trial 3`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < 1 || len(args) > 2 {
+				return errors.New("name one scenario, as in: preflight show [RUN] SCENARIO")
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			if command.Flags().Changed("trial") && index < 1 {
+				return fmt.Errorf("--trial is %d, but trials count from 1", index)
+			}
+			folder, scenario, err := findShown(args)
+			if err != nil {
+				return err
+			}
+			trial, err := findTrial(folder, scenario, index)
+			if err != nil {
+				return err
+			}
+			out := command.OutOrStdout()
+			return terminal.Show(out, terminalOptions(out), &folder.Manifest, scenario, trial)
+		},
+	}
+	command.Flags().IntVar(&index, "trial", 0, "the trial to show, from 1 (default: the first that did not pass)")
+	return command
+}
+
+func findShown(args []string) (folder *record.Folder, scenario record.Scenario, err error) {
+	if len(args) == 2 {
+		folder, err = openRun(args[0])
+	} else {
+		folder, err = newestRun()
+	}
+	if err == nil {
+		scenario, err = findScenario(folder, args[len(args)-1])
+	}
+	if err != nil && len(args) == 1 {
+		if run, notRun := openRun(args[0]); notRun == nil {
+			err = fmt.Errorf("%s is a run; name one of its scenarios after it:%s", args[0], idList(run.Manifest.Scenarios))
+		}
+	}
+	return folder, scenario, err
+}
+
+// openRun opens a run by its folder or its id.
+func openRun(name string) (*record.Folder, error) {
+	for _, dir := range []string{name, filepath.Join(runsDir, name)} {
+		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+			return record.Open(dir)
+		}
+	}
+	return nil, fmt.Errorf("there is no run %q: it is neither a folder nor an id under %s", name, runsDir)
+}
+
+func newestRun() (*record.Folder, error) {
+	// A manifest is written once, as its run begins.
+	manifests, _ := filepath.Glob(filepath.Join(runsDir, "*", "run.json"))
+	var newest string
+	var began time.Time
+	for _, path := range manifests {
+		if info, err := os.Stat(path); err == nil && !info.ModTime().Before(began) {
+			newest, began = path, info.ModTime()
+		}
+	}
+	if newest == "" {
+		return nil, fmt.Errorf("there is no run in %s; start one with preflight run, or name its folder: preflight show RUN SCENARIO", runsDir)
+	}
+	return record.Open(filepath.Dir(newest))
+}
+
+func findScenario(folder *record.Folder, given string) (record.Scenario, error) {
+	var named, near []record.Scenario
+	name, _, _ := strings.Cut(strings.ToLower(given), "[")
+	for _, s := range folder.Manifest.Scenarios {
+		switch candidate := strings.ToLower(s.Name); {
+		case s.ID == given:
+			return s, nil
+		case s.Name == given:
+			named = append(named, s)
+		case strings.Contains(candidate, name) || levenshtein.Distance(name, candidate, nil) <= max(2, len(name)/4):
+			near = append(near, s)
+		}
+	}
+	switch {
+	case len(named) == 1:
+		return named[0], nil
+	case len(named) > 1:
+		return record.Scenario{}, fmt.Errorf("%q names %d scenarios; choose one by its id, in quotes:%s", given, len(named), idList(named))
+	case len(near) > 0:
+		return record.Scenario{}, fmt.Errorf("the run in %s has no scenario %q. Did you mean:%s", folder.Dir, given, idList(near))
+	}
+	return record.Scenario{}, fmt.Errorf("the run in %s has no scenario %q. It has:%s", folder.Dir, given, idList(folder.Manifest.Scenarios))
+}
+
+func idList(scenarios []record.Scenario) string {
+	const most = 30
+	var list strings.Builder
+	for _, s := range scenarios[:min(len(scenarios), most)] {
+		list.WriteString("\n  " + terminal.Clean(s.ID))
+	}
+	if rest := len(scenarios) - most; rest > 0 {
+		fmt.Fprintf(&list, "\n  … and %d more", rest)
+	}
+	return list.String()
+}
+
+// findTrial returns the trial of that index. With index 0, it is the first that did not pass, or else the first.
+func findTrial(folder *record.Folder, scenario record.Scenario, index int) (*record.Trial, error) {
+	if scenario.Trials == 0 {
+		return nil, fmt.Errorf("%q was skipped, so it has no trial: %s", scenario.ID, terminal.Clean(scenario.Skip))
+	} else if index > scenario.Trials {
+		return nil, fmt.Errorf("%q has no trial %d: its last is %d", scenario.ID, index, scenario.Trials)
+	}
+	rank := func(t *record.Trial) []int {
+		if t.Verdict == record.Passed {
+			return []int{1, t.Index}
+		}
+		return []int{0, t.Index}
+	}
+	var best *record.Trial
+	for t, err := range folder.Trials() {
+		switch {
+		case err != nil:
+			return nil, err
+		case t.Scenario != scenario.ID:
+		case t.Index == index:
+			return t, nil
+		case index == 0 && (best == nil || slices.Compare(rank(t), rank(best)) < 0):
+			best = t
+		}
+	}
+	if best == nil {
+		return nil, fmt.Errorf("trial %d of %q has not finished; if its run was interrupted, finish it with --resume %s", max(index, 1), scenario.ID, folder.Dir)
+	}
+	return best, nil
+}
