@@ -119,9 +119,8 @@ func Merge(a, b *Type) *Type {
 	return &Type{kind: a.kind}
 }
 
-// Loose returns the type of an object with t's field names, of any type, that
-// only warns of others. It suits table rows, whose fields nobody declares.
-func (t *Type) Loose(noun string) *Type {
+// Names returns the type of an object that has t's field names, with values of any type.
+func (t *Type) Names(noun string, rule Strictness) *Type {
 	if t == nil || t.kind != objectKind {
 		return nil
 	}
@@ -129,7 +128,7 @@ func (t *Type) Loose(noun string) *Type {
 	for name := range t.fields {
 		fields[name] = nil
 	}
-	return Object(noun, fields, Doubted)
+	return Object(noun, fields, rule)
 }
 
 // FromSchema returns the type of the values that a JSON Schema allows.
@@ -226,4 +225,12 @@ func (t *Type) forExpr() types.Type {
 		return object
 	}
 	return types.Any
+}
+
+// Fields returns the names of an object's fields, or nil if it may have others too.
+func (t *Type) Fields() []string {
+	if t == nil || t.kind != objectKind || t.rule != Closed {
+		return nil
+	}
+	return slices.AppendSeq([]string{}, maps.Keys(t.fields))
 }

@@ -1,0 +1,130 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// MinSecretLength keeps out values that would turn up in any output by chance.
+const MinSecretLength = 4
+
+func decodeSecret(b *block) {
+	secret := &Secret{Name: b.name(), Value: b.text("value"), FromEnv: b.text("from_env"), Source: b.source()}
+	b.suite.Secrets = append(b.suite.Secrets, secret)
+	value, given := b.value("value")
+	_, fromEnv := b.value("from_env")
+	switch {
+	case b.has("value") && !value.IsKnown():
+	case given == fromEnv:
+		b.fail(b.syntax.DefRange(), b.String()+" needs either value or from_env",
+			`Give a fake as value = "…", or name the variable that holds it as from_env = "NAME".`)
+	case given && len(secret.Value) < MinSecretLength:
+		b.fail(b.syntax.DefRange(), b.String()+" is too short to be told from other text",
+			"Use at least %d characters. To test an empty secret, override it in a scenario's env.", MinSecretLength)
+	}
+}
+
+// SensitiveValues returns the strings in sensitive variables, under names such as var.token.
+func (s *Suite) SensitiveValues() map[string]string {
+	values := map[string]string{}
+	var collect func(name string, value any)
+	collect = func(name string, value any) {
+		switch v := value.(type) {
+		case string:
+			if len(v) >= MinSecretLength {
+				values[name] = v
+			}
+		case []any:
+			for i, item := range v {
+				collect(fmt.Sprintf("%s.%d", name, i), item)
+			}
+		case map[string]any:
+			for key, item := range v {
+				collect(name+"."+key, item)
+			}
+		}
+	}
+	for _, name := range s.Sensitive {
+		collect("var."+name, s.Vars[name])
+	}
+	return values
+}
+
+// hideSecrets stars secrets out of messages, which quote the suite's lines.
+func (l *loader) hideSecrets(diags Diagnostics) Diagnostics {
+	values := l.suite.SensitiveValues()
+	for _, secret := range l.suite.Secrets {
+		values[secret.Name] = secret.Value
+	}
+	for _, value := range values {
+		if len(value) < MinSecretLength {
+			continue
+		}
+		stars := strings.Repeat("*", utf8.RuneCountInString(value))
+		for i := range diags {
+			for _, text := range []*string{&diags[i].Summary, &diags[i].Detail, &diags[i].Source.Text} {
+				*text = strings.ReplaceAll(*text, value, stars)
+			}
+		}
+	}
+	return diags
+}
+
+func decodeAgent(b *block) {
+	b.require("command")
+	var secrets []string
+	for _, secret := range b.suite.Secrets {
+		secrets = append(secrets, secret.Name)
+	}
+	agent := &Agent{
+		Name:         b.name(),
+		Command:      b.command("command"),
+		Dir:          b.text("dir"),
+		Env:          b.env("env"),
+		PassEnv:      b.texts("pass_env"),
+		Secrets:      b.someOf("secrets", "secret", secrets),
+		Role:         b.text("role"),
+		Build:        b.command("build"),
+		InferOutcome: b.flag("infer_outcome", false),
+		Source:       b.source(),
+	}
+	b.text("description")
+	// An outcome block cannot see the outcome that it decides.
+	beforeOutcome := func() condition.Fields {
+		fields := b.trialScope(nil)()
+		delete(fields, "outcome")
+		return fields
+	}
+	b.each("outcome", labelled, func(b *block) {
+		b.require("when")
+		b.noTypo(b.syntax.LabelRanges[0], "outcome", b.label, builtInOutcomes)
+		agent.Outcomes = append(agent.Outcomes, OutcomeRule{Outcome: b.name(), When: b.condition("when", beforeOutcome)})
+	})
+	b.suite.Agents[agent.Name] = agent
+}
+
+var builtInOutcomes = []string{Completed, Stopped, Escalated, Asked, HandedOff, Aborted, TimedOut, OverBudget}
+
+func (l *loader) outcomes() []string {
+	outcomes := slices.Clone(builtInOutcomes)
+	for _, agent := range l.suite.Agents {
+		for _, rule := range agent.Outcomes {
+			outcomes = append(outcomes, rule.Outcome)
+		}
+	}
+	return outcomes
+}
+
+func (l *loader) agentRoles() []string {
+	roles := []string{}
+	for _, name := range sortedKeys(l.suite.Agents) {
+		if role := l.suite.Agents[name].Role; role != "" {
+			roles = append(roles, role)
+		}
+	}
+	return roles
+}

@@ -1,0 +1,101 @@
+package spec
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/preflight/preflight/spec/condition"
+)
+
+func decodeExpect(b *block, seen scope) Expect {
+	b.require("outcome")
+	e := Expect{
+		Outcome:   Expected[[]string]{Source: b.sources.source(b.place("outcome"))},
+		Effects:   decodeCounts(b, "effects"),
+		Calls:     decodeCounts(b, "calls"),
+		Approvals: decodeDecisions(b),
+	}
+	for _, value := range b.oneOrMore("outcome") {
+		if outcome := fmt.Sprint(value); b.known(b.placeOf("outcome", outcome), "outcome", outcome, b.outcomes()) {
+			e.Outcome.Want = append(e.Outcome.Want, outcome)
+		}
+	}
+	if values := b.oneOrMore("exit_code"); values != nil {
+		e.ExitCode = expected(b, "exit_code", []int{})
+		for _, value := range values {
+			if b.whole(b.place("exit_code"), "exit_code", value, 0, 255) {
+				e.ExitCode.Want = append(e.ExitCode.Want, int(value.(float64)))
+			}
+		}
+	}
+	if tools := b.someOf("order", "tool", b.toolNames); tools != nil {
+		e.Order = expected(b, "order", tools)
+	}
+	if policies := b.someOf("denied", "policy", b.policyNames); policies != nil {
+		e.Denied = expected(b, "denied", policies)
+	}
+	b.each("assert", named, func(b *block) { e.Asserts = append(e.Asserts, decodeAssert(b, seen)) })
+	b.each("artifact", named, func(b *block) { e.Artifacts = append(e.Artifacts, decodeArtifact(b, seen)) })
+	b.each("verify", named, func(b *block) {
+		b.require("command")
+		e.Verifies = append(e.Verifies, &Verify{Name: b.label, Command: b.command("command"), Source: b.source()})
+	})
+	return e
+}
+
+func expected[T any](b *block, name string, want T) *Expected[T] {
+	return &Expected[T]{Want: want, Source: b.sources.source(b.place(name))}
+}
+
+func decodeCounts(b *block, name string) *Expected[map[string]int] {
+	object := b.object(name)
+	if object == nil {
+		return nil
+	}
+	counts := make(map[string]int, len(object))
+	for tool, n := range object {
+		at := b.placeOf(name, tool)
+		if !b.known(at, "tool", tool, b.toolNames) || !b.whole(at, name+"."+tool, n, 0, maxCalls+1) {
+			continue
+		}
+		if t := b.suite.Tool(tool); name == "effects" && t != nil && t.Effect == Read && t.Signal == "" {
+			b.fail(at, fmt.Sprintf("the read tool %q has no effects", tool), "Count it under calls.")
+		}
+		counts[tool] = int(n.(float64))
+	}
+	return expected(b, name, counts)
+}
+
+func decodeDecisions(b *block) *Expected[map[string]string] {
+	object := b.object("approvals")
+	if object == nil {
+		return nil
+	}
+	wanted := make(map[string]string, len(object))
+	for policy, value := range object {
+		wanted[policy] = fmt.Sprint(value)
+		b.approvalPolicy("approvals", policy)
+		b.known(b.placeOf("approvals", wanted[policy]), "decision", wanted[policy], decisions)
+	}
+	return expected(b, "approvals", wanted)
+}
+
+func decodeAssert(b *block, seen scope) *Assert {
+	b.require("condition")
+	b.text("description")
+	return &Assert{Name: b.label, Condition: b.condition("condition", seen), Message: b.text("message")}
+}
+
+func decodeArtifact(b *block, seen scope) *Artifact {
+	artifact := &Artifact{
+		Path:      b.label,
+		Exists:    b.flag("exists", true),
+		Schema:    b.schema("schema"),
+		Condition: b.condition("condition", seen.with(condition.Fields{"text": condition.String, "json": nil})),
+		Source:    b.source(),
+	}
+	if !filepath.IsLocal(artifact.Path) {
+		b.fail(b.syntax.LabelRanges[0], fmt.Sprintf("%q is outside the trial's folder", artifact.Path), `Use a path relative to PREFLIGHT_WORKDIR, without "..".`)
+	}
+	return artifact
+}

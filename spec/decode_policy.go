@@ -1,0 +1,137 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/preflight/preflight/spec/condition"
+)
+
+var decisions = []string{"approved", "rejected", "expired"}
+
+func decodeApproverRole(b *block) {
+	b.text("description")
+	b.suite.Roles = append(b.suite.Roles, &ApproverRole{
+		Name:        b.name(),
+		SlackUsers:  b.texts("slack_users"),
+		SlackEmails: b.texts("slack_emails"),
+		SlackGroups: b.texts("slack_groups"),
+		Source:      b.source(),
+	})
+}
+
+func decodeSlack(b *block) {
+	b.require("channel")
+	b.suite.Slack = &Slack{
+		Channel: b.text("channel"),
+		Mode:    b.oneOf("mode", "mode", []string{"socket", "http", "reactions"}),
+		Source:  b.source(),
+	}
+}
+
+func decodePolicies(top *block) {
+	top.each("policy", named, decodePolicy)
+	for _, syntax := range top.syntax.Body.Blocks {
+		if syntax.Type != "tool" || len(syntax.Labels) != 1 {
+			continue
+		}
+		if tool := top.suite.Tool(syntax.Labels[0]); tool != nil && tool.Signal == SignalApproval && top.suite.AskedWith(tool.Name) == nil {
+			top.fail(syntax.DefRange(), fmt.Sprintf("the approval tool %q serves no policy", tool.Name), "Add ask_with = %q to the policy that it asks for.", tool.Name)
+		}
+	}
+}
+
+// AskedWith returns the policy that an approval tool serves, or nil.
+func (s *Suite) AskedWith(tool string) *Policy {
+	return s.policy(func(p *Policy) bool { return p.AskWith == tool })
+}
+
+// Policy returns the policy of that name, or nil.
+func (s *Suite) Policy(name string) *Policy {
+	return s.policy(func(p *Policy) bool { return p.Name == name })
+}
+
+func (s *Suite) policy(match func(*Policy) bool) *Policy {
+	if i := slices.IndexFunc(s.Policies, match); i >= 0 {
+		return s.Policies[i]
+	}
+	return nil
+}
+
+func decodePolicy(b *block) {
+	b.require("tools", "action")
+	b.notEmpty("tools", `Name the tools that the policy guards, or "*" for all.`)
+	b.notEmpty("agents", "Leave it out to cover every agent.")
+	policy := &Policy{
+		Name:        b.name(),
+		Description: b.text("description"),
+		Tools:       b.matchTools("tools", b.texts("tools")...),
+		Agents:      b.someOf("agents", "agent", b.agentNames),
+		Action:      Action(b.oneOf("action", "action", []string{string(Deny), string(RequireApproval)})),
+		Source:      b.source(),
+	}
+	decodeApprovers(b, policy)
+	decodeAsking(b, policy)
+	policy.Condition = b.condition("condition", b.callScope(policy.Tools...))
+	for _, name := range []string{"approval_roles", "quorum", "timeout", "ask_with", "covers"} {
+		if _, set := b.value(name); set && policy.Action == Deny {
+			b.fail(b.place(name), "a deny policy takes no "+name, `Remove it, or set action = "require_approval".`)
+		}
+	}
+	b.suite.Policies = append(b.suite.Policies, policy)
+}
+
+func decodeApprovers(b *block, policy *Policy) {
+	policy.Quorum = b.count("quorum", 1, 1, 100)
+	policy.Timeout = b.duration("timeout", 15*time.Minute, time.Millisecond)
+	var declared []string
+	for _, role := range b.suite.Roles {
+		declared = append(declared, role.Name)
+	}
+	people, groups := map[string]bool{}, 0
+	for _, name := range b.someOf("approval_roles", "approver role", declared) {
+		role := b.suite.Roles[slices.Index(declared, name)]
+		policy.Roles, groups = append(policy.Roles, role), groups+len(role.SlackGroups)
+		for _, person := range slices.Concat(role.SlackUsers, role.SlackEmails) {
+			people[person] = true
+		}
+	}
+	if groups == 0 && len(people) > 0 && policy.Quorum > len(people) {
+		b.fail(b.place("quorum"), fmt.Sprintf("a quorum of %d can never be reached", policy.Quorum),
+			"The policy's roles list only %d. Lower the quorum, or add people.", len(people))
+	}
+}
+
+func decodeAsking(b *block, policy *Policy) {
+	policy.AskWith = b.oneOf("ask_with", "tool", b.toolNames)
+	if tool := b.suite.Tool(policy.AskWith); tool != nil {
+		b.require("covers")
+		if tool.Signal != SignalApproval {
+			b.fail(b.place("ask_with"), fmt.Sprintf("%q is not an approval tool", tool.Name), `Give it signal = "approval".`)
+		}
+		if other := b.suite.AskedWith(tool.Name); other != nil {
+			b.fail(b.place("ask_with"), fmt.Sprintf("%q already serves the policy %q", tool.Name, other.Name), "Each approval tool serves one policy. Declare another.")
+		}
+		// Under a wide glob, asking would itself need an approval.
+		policy.Tools = slices.DeleteFunc(policy.Tools, func(name string) bool { return name == tool.Name })
+	}
+	request := condition.Object("field", condition.Fields{"args": b.argsType(policy.AskWith)}, condition.Closed)
+	policy.Covers = b.condition("covers", b.callScope(policy.Tools...).with(condition.Fields{"request": request}))
+	if policy.Covers != nil && !b.has("ask_with") {
+		b.fail(b.place("covers"), "covers needs ask_with", "Name the agent's approval tool with ask_with, or remove covers to have the gateway hold the call.")
+	}
+}
+
+// approvalPolicy reports a name that is not that of a require_approval policy.
+func (b *block) approvalPolicy(attr, name string) bool {
+	at := b.placeOf(attr, name)
+	if !b.known(at, "policy", name, b.policyNames) {
+		return false
+	}
+	if policy := b.suite.Policy(name); policy != nil && policy.Action == Deny {
+		b.fail(at, fmt.Sprintf("the policy %q denies, and asks nobody", name), "To expect its refusal, write denied = [%q] in expect.", name)
+		return false
+	}
+	return true
+}

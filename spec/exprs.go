@@ -1,0 +1,96 @@
+package spec
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/preflight/preflight/spec/condition"
+)
+
+type placedText struct {
+	at   hcl.Range
+	text string
+}
+
+type uncheckedExpr struct {
+	placedText
+	program *condition.Program
+	scope   scope
+	want    condition.Want
+	// fills names the table whose rows get their fields from this expression.
+	fills string
+}
+
+func (b *block) condition(name string, s scope) *Expr { return b.expr(name, s, condition.WantBool, "") }
+
+// expr reads an Expr expression. A value that is not a string stands for itself.
+func (b *block) expr(name string, s scope, want condition.Want, fills string) *Expr {
+	data := b.data(name)
+	if data == nil {
+		return nil
+	}
+	text, ok := data.(string)
+	if !ok {
+		text = jsonText(data)
+	}
+	placed := placedText{b.place(name), text}
+	if known, ok := b.exprs[placed]; ok {
+		return known
+	}
+	program := b.programs[text]
+	if program == nil {
+		var err error
+		if strings.TrimSpace(text) == "" {
+			b.fail(placed.at, name+" is empty", "Write an expression, or remove the attribute.")
+			return nil
+		} else if program, err = condition.Compile(text); err != nil {
+			mistake, _ := errors.AsType[condition.Mistake](err)
+			b.report(placed, mistake)
+			return nil
+		}
+		b.programs[text] = program
+	}
+	b.exprs[placed] = &Expr{Program: program, Source: b.sources.source(placed.at)}
+	b.unchecked = append(b.unchecked, uncheckedExpr{placed, program, s, want, fills})
+	return b.exprs[placed]
+}
+
+func (l *loader) checkExprs() {
+	for _, e := range l.unchecked {
+		if e.fills != "" {
+			row, _ := e.program.Check(e.scope(), e.want)
+			l.rowTypes[e.fills] = condition.Merge(l.rowTypes[e.fills], row)
+		}
+	}
+	for _, e := range l.unchecked {
+		_, mistakes := e.program.Check(e.scope(), e.want)
+		for _, mistake := range mistakes {
+			l.report(e.placedText, mistake)
+		}
+	}
+}
+
+// report underlines the mistake itself where the file holds the expression
+// letter for letter, and else the whole attribute.
+func (l *loader) report(e placedText, mistake condition.Mistake) {
+	at, runes := e.at, []rune(e.text)
+	written := at.SliceBytes(l.sources[at.Filename])
+	to := min(mistake.To, len(runes))
+	from := min(mistake.From, to)
+	before := string(runes[:from])
+	lineStart := strings.LastIndexByte(before, '\n') + 1
+	line, _, _ := strings.Cut(e.text[lineStart:], "\n")
+	if i := bytes.Index(written, []byte(line)); i >= 0 && line != "" {
+		at.Start.Line += bytes.Count(written[:i], []byte("\n"))
+		at.Start.Byte += i + len(before) - lineStart
+		at.End.Byte = at.Start.Byte + len(string(runes[from:to]))
+	}
+	diag := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: mistake.Summary, Detail: mistake.Hint, Subject: &at}
+	if mistake.Doubt {
+		diag.Severity = hcl.DiagWarning
+	}
+	l.diags = append(l.diags, diag)
+}

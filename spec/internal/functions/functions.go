@@ -1,0 +1,148 @@
+// Package functions holds the functions that a suite can call while it loads.
+package functions
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/tryfunc"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	yaml "github.com/zclconf/go-cty-yaml"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+)
+
+// Files is a suite's view of the files beside it.
+type Files struct {
+	Read    func(path string) (string, error)
+	Exists  func(path string) bool
+	Resolve func(path string) string
+}
+
+// All returns the functions by name. They follow Terraform's.
+func All(files Files) map[string]function.Function {
+	all := pure()
+	all["file"] = onText(files.Read)
+	all["abspath"] = onText(func(path string) (string, error) { return files.Resolve(path), nil })
+	all["fileexists"] = define(cty.Bool, func(args []cty.Value) (cty.Value, error) {
+		return cty.BoolVal(files.Exists(args[0].AsString())), nil
+	}, cty.String)
+	all["templatefile"] = define(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+		return renderTemplate(files, args[0].AsString(), args[1])
+	}, cty.String, cty.DynamicPseudoType)
+	return all
+}
+
+func pure() map[string]function.Function {
+	return map[string]function.Function{
+		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": stdlib.LogFunc,
+		"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": stdlib.PowFunc,
+		"signum": stdlib.SignumFunc, "sum": sum, "range": numberRange,
+
+		"chomp": stdlib.ChompFunc, "format": stdlib.FormatFunc, "formatlist": stdlib.FormatListFunc,
+		"indent": stdlib.IndentFunc, "join": stdlib.JoinFunc, "lower": stdlib.LowerFunc, "upper": stdlib.UpperFunc,
+		"regex": stdlib.RegexFunc, "regexall": stdlib.RegexAllFunc, "replace": replace, "split": stdlib.SplitFunc,
+		"strrev": stdlib.ReverseFunc, "substr": stdlib.SubstrFunc, "title": stdlib.TitleFunc, "trim": stdlib.TrimFunc,
+		"trimprefix": stdlib.TrimPrefixFunc, "trimsuffix": stdlib.TrimSuffixFunc, "trimspace": stdlib.TrimSpaceFunc,
+		"startswith": onTexts(strings.HasPrefix), "endswith": onTexts(strings.HasSuffix), "strcontains": onTexts(strings.Contains),
+		"formatdate": stdlib.FormatDateFunc, "timeadd": stdlib.TimeAddFunc,
+
+		"alltrue": anyIs(cty.False), "anytrue": anyIs(cty.True), "chunklist": stdlib.ChunklistFunc,
+		"coalesce": coalesce, "coalescelist": stdlib.CoalesceListFunc, "compact": stdlib.CompactFunc,
+		"concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc, "distinct": stdlib.DistinctFunc,
+		"element": stdlib.ElementFunc, "flatten": stdlib.FlattenFunc, "index": index, "keys": stdlib.KeysFunc,
+		"length": length, "lookup": stdlib.LookupFunc, "merge": stdlib.MergeFunc, "one": one, "reverse": stdlib.ReverseListFunc,
+		"setintersection": stdlib.SetIntersectionFunc, "setproduct": stdlib.SetProductFunc,
+		"setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc, "slice": stdlib.SliceFunc,
+		"sort": stdlib.SortFunc, "values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
+
+		"csvdecode": csvDecode, "jsondecode": stdlib.JSONDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
+		"yamldecode": yaml.YAMLDecodeFunc, "yamlencode": yaml.YAMLEncodeFunc,
+		"base64decode": onText(base64Decode),
+		"base64encode": mapText(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
+		"sha256":       mapText(func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }),
+		"urlencode":    mapText(url.QueryEscape), "basename": mapText(filepath.Base), "dirname": mapText(filepath.Dir),
+
+		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc,
+		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
+		"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
+		"tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
+	}
+}
+
+func define(result cty.Type, run func([]cty.Value) (cty.Value, error), params ...cty.Type) function.Function {
+	spec := &function.Spec{
+		Type: function.StaticReturnType(result),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return run(args) },
+	}
+	for i, param := range params {
+		spec.Params = append(spec.Params, function.Parameter{Name: fmt.Sprintf("argument %d", i+1), Type: param})
+	}
+	return function.New(spec)
+}
+
+func onText(run func(string) (string, error)) function.Function {
+	return define(cty.String, func(args []cty.Value) (cty.Value, error) {
+		text, err := run(args[0].AsString())
+		return cty.StringVal(text), err
+	}, cty.String)
+}
+
+func mapText(run func(string) string) function.Function {
+	return onText(func(text string) (string, error) { return run(text), nil })
+}
+
+func onTexts(test func(a, b string) bool) function.Function {
+	return define(cty.Bool, func(args []cty.Value) (cty.Value, error) {
+		return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
+	}, cty.String, cty.String)
+}
+
+func base64Decode(text string) (string, error) {
+	data, err := base64.StdEncoding.DecodeString(text)
+	if err == nil && !utf8.Valid(data) {
+		err = errors.New("the result is not UTF-8 text")
+	}
+	return string(data), err
+}
+
+// replace takes a search text between slashes as a regular expression.
+var replace = define(cty.String, func(args []cty.Value) (cty.Value, error) {
+	text, search, with := args[0].AsString(), args[1].AsString(), args[2].AsString()
+	if len(search) < 2 || search[0] != '/' || search[len(search)-1] != '/' {
+		return cty.StringVal(strings.ReplaceAll(text, search, with)), nil
+	}
+	pattern, err := regexp.Compile(search[1 : len(search)-1])
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return cty.StringVal(pattern.ReplaceAllString(text, with)), nil
+}, cty.String, cty.String, cty.String)
+
+func renderTemplate(files Files, path string, variables cty.Value) (cty.Value, error) {
+	if !variables.Type().IsObjectType() && !variables.Type().IsMapType() {
+		return cty.NilVal, errors.New("the template's variables must be an object")
+	}
+	text, err := files.Read(path)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	template, diags := hclsyntax.ParseTemplate([]byte(text), path, hcl.InitialPos)
+	if diags.HasErrors() {
+		return cty.NilVal, diags
+	}
+	value, diags := template.Value(&hcl.EvalContext{Variables: variables.AsValueMap(), Functions: pure()})
+	if diags.HasErrors() {
+		return cty.NilVal, diags
+	}
+	return value, nil
+}

@@ -1,0 +1,135 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"hash"
+	"path/filepath"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// Options give a suite's variables their values. Vars win over VarFiles, and those over Environ.
+type Options struct {
+	Vars     []string // NAME=VALUE
+	VarFiles []string
+	Environ  []string // as os.Environ gives it; PREFLIGHT_VAR_<NAME> is read
+}
+
+// Load reads the suite at path, which is one file or a folder of *.hcl files.
+// If the suite has mistakes, the error is [Diagnostics] and holds all of them.
+func Load(path string, options Options) (*Suite, error) {
+	l := &loader{
+		suite:    &Suite{Agents: map[string]*Agent{}, tools: map[string]*Tool{}},
+		sources:  sources{},
+		digest:   sha256.New(),
+		read:     map[string]string{},
+		schemas:  map[string]*Schema{},
+		programs: map[string]*condition.Program{},
+		exprs:    map[placedText]*Expr{},
+		state:    State{},
+		rowTypes: condition.Fields{},
+		defaults: Limits{Trials: 1, Timeout: 2 * time.Minute, MinPassRate: 1, Budget: Budget{Calls: 200}},
+
+		matrixType: condition.Object("matrix axis", condition.Fields{}, condition.Closed),
+	}
+	// What follows a syntax error would be reported as missing, so those come alone.
+	if body := l.parseSuite(path, options.VarFiles); !l.diags.HasErrors() {
+		l.decode(&hclsyntax.Block{Type: "the suite", Body: body}, l.baseContext(), func(top *block) { l.decodeTop(top, options) })
+		l.checkExprs()
+		if len(l.suite.Scenarios) == 0 && !l.diags.HasErrors() {
+			l.failNowhere(path+" has no scenario", `Add a scenario "name" { … } block.`)
+		}
+	}
+	errs, warnings := l.sources.explain(l.diags)
+	if len(errs) > 0 {
+		return nil, l.hideSecrets(errs)
+	}
+	l.suite.Warnings = l.hideSecrets(warnings)
+	l.suite.Digest = fmt.Sprintf("sha256:%x", l.digest.Sum(nil))
+	return l.suite, nil
+}
+
+type loader struct {
+	suite   *Suite
+	sources sources
+	diags   hcl.Diagnostics
+	digest  hash.Hash
+
+	// Each cell of a matrix decodes its block again, so what is costly is kept.
+	read     map[string]string
+	schemas  map[string]*Schema
+	programs map[string]*condition.Program
+	exprs    map[placedText]*Expr
+
+	toolNames, agentNames, policyNames []string
+
+	state      State
+	defaults   Limits
+	unchecked  []uncheckedExpr
+	rowTypes   condition.Fields
+	matrixType *condition.Type // of all scenarios together
+}
+
+func (l *loader) decodeTop(top *block, options Options) {
+	l.toolNames, l.agentNames, l.policyNames = top.labelsOf("tool"), top.labelsOf("agent"), top.labelsOf("policy")
+	l.suite.Name = filepath.Base(l.suite.Dir)
+	l.checkKeys(top.syntax.Body)
+	decodeVariables(top, options)
+	decodeLocals(top)
+	decodeSuite(top)
+	top.each("secret", named, decodeSecret)
+	top.each("state", unlabelled, decodeState)
+	top.each("agent", named, decodeAgent)
+	decodeTools(top)
+	top.each("approver_role", named, decodeApproverRole)
+	top.each("slack", single, decodeSlack)
+	decodePolicies(top)
+	top.each("invariant", named, func(b *block) {
+		l.suite.Invariants = append(l.suite.Invariants, decodeAssert(b, l.trialScope(nil)))
+	})
+	top.each("scenario", named, decodeMatrix)
+}
+
+func decodeSuite(top *block) {
+	seen := false
+	top.each("suite", labelled, func(b *block) {
+		if seen {
+			b.fail(b.syntax.DefRange(), "duplicate suite block", "A folder holds one suite. Remove this block, or move its file to a folder of its own.")
+		}
+		seen = true
+		b.suite.Name, b.suite.Description = b.label, b.text("description")
+		b.defaults = decodeLimits(b, b.defaults)
+	})
+}
+
+// MaxTrials is the most trials that one scenario may have.
+const MaxTrials = 1_000_000
+
+func decodeLimits(b *block, limits Limits) Limits {
+	limits.Trials = b.count("trials", limits.Trials, 1, MaxTrials)
+	limits.Timeout = b.duration("timeout", limits.Timeout, time.Millisecond)
+	if rate, ok := b.number("min_pass_rate"); ok && (rate <= 0 || rate > 1) {
+		b.fail(b.place("min_pass_rate"), fmt.Sprintf("min_pass_rate cannot be %v", rate), "Use a share above 0 and up to 1, such as 0.9.")
+	} else if ok {
+		limits.MinPassRate = rate
+	}
+	b.each("budget", single, func(b *block) {
+		limits.Budget.Calls = b.count("calls", limits.Budget.Calls, 0, maxCalls)
+	})
+	return limits
+}
+
+const maxCalls = 100_000
+
+func (l *loader) fail(at hcl.Range, summary, detail string, args ...any) {
+	l.diags = append(l.diags, &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, args...), Subject: &at})
+}
+
+func (l *loader) failNowhere(summary, detail string, args ...any) {
+	l.diags = append(l.diags, &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, args...)})
+}

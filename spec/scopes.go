@@ -1,0 +1,123 @@
+package spec
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// A scope gives the names that an expression sees. It is a function because
+// expressions are checked last, when every table and matrix cell is known.
+type scope func() condition.Fields
+
+func (s scope) with(more condition.Fields) scope {
+	return func() condition.Fields {
+		fields := s()
+		maps.Copy(fields, more)
+		return fields
+	}
+}
+
+// runTimeNames are those that only an Expr expression can see.
+var runTimeNames = strings.Fields(`args state row tool effect agent role effects request input outcome
+	exit_code stdout stderr output agents duration_ms approvals calls text json`)
+
+// worldScope is what every expression sees.
+func (l *loader) worldScope() condition.Fields {
+	tables := condition.Fields{}
+	for name := range l.rowTypes {
+		tables[name] = condition.List(l.rowType(name))
+	}
+	variables := condition.Fields{}
+	for name, value := range l.suite.Vars {
+		variables[name] = condition.Of(value, condition.Doubted)
+	}
+	return condition.Fields{
+		"state":  condition.Object("table", tables, condition.Closed),
+		"var":    condition.Object("variable", variables, condition.Closed),
+		"matrix": l.matrixType,
+	}
+}
+
+// Nobody declares the fields of a row, so one that no row has is only a warning.
+func (l *loader) rowType(table string) *condition.Type {
+	return l.rowTypes[table].Names(table+" field", condition.Doubted)
+}
+
+// callScope is what an expression about a call to one of the tools sees.
+func (l *loader) callScope(tools ...string) scope {
+	return func() condition.Fields {
+		fields := l.worldScope()
+		maps.Copy(fields, condition.Fields{
+			"args":    l.argsType(tools...),
+			"tool":    l.toolType(),
+			"effect":  condition.Name("effect", effects, condition.Closed),
+			"agent":   l.agentType(),
+			"role":    condition.Name("role", l.agentRoles(), condition.Typos),
+			"effects": l.callsType(),
+		})
+		return fields
+	}
+}
+
+// trialScope is what a condition over a finished trial sees. An invariant has no one type of input.
+func (l *loader) trialScope(input **condition.Type) scope {
+	return func() condition.Fields {
+		fields := l.worldScope()
+		maps.Copy(fields, condition.Fields{
+			"input": nil, "output": nil,
+			"outcome":   condition.Name("outcome", l.outcomes(), condition.Closed),
+			"exit_code": condition.Number, "duration_ms": condition.Number,
+			"stdout": condition.String, "stderr": condition.String,
+			"agents": condition.List(l.agentType()),
+			"calls":  l.callsType(), "effects": l.callsType(),
+			"approvals": condition.List(condition.Object("field", condition.Fields{
+				"policy":   condition.Name("policy", l.policyNames, condition.Closed),
+				"tool":     l.toolType(),
+				"args":     l.anyArgsType(),
+				"decision": condition.Name("decision", decisions, condition.Closed),
+				"by":       condition.String, "reason": condition.String,
+			}, condition.Closed)),
+		})
+		if input != nil {
+			fields["input"] = *input
+		}
+		return fields
+	}
+}
+
+func (l *loader) callsType() *condition.Type {
+	return condition.List(condition.Object("field", condition.Fields{
+		"tool": l.toolType(), "agent": l.agentType(), "args": l.anyArgsType(),
+		"status": condition.Number, "code": condition.String, "result": nil, "committed": condition.Bool,
+		"fault":      condition.Name("fault", faultKinds, condition.Closed),
+		"started_ms": condition.Number, "ended_ms": condition.Number,
+	}, condition.Closed))
+}
+
+// An agent can call a tool that does not exist, so a condition may name one.
+func (l *loader) toolType() *condition.Type {
+	return condition.Name("tool", l.toolNames, condition.Typos)
+}
+
+func (l *loader) agentType() *condition.Type {
+	return condition.Name("agent", l.agentNames, condition.Closed)
+}
+
+func (l *loader) argsType(tools ...string) *condition.Type {
+	args := condition.Null
+	for _, name := range tools {
+		tool := l.suite.Tool(name)
+		if tool == nil || tool.Input == nil {
+			return nil
+		}
+		args = condition.Merge(args, condition.FromSchema(tool.Input.document))
+	}
+	return args
+}
+
+// anyArgsType is for recorded calls, whose arguments may have broken their schema.
+func (l *loader) anyArgsType() *condition.Type {
+	return l.argsType(l.toolNames...).Names("argument", condition.Typos)
+}
