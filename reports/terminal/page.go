@@ -133,7 +133,7 @@ func fitting(text string, left, room int) string {
 		return head
 	}
 	start := strings.LastIndexByte(head, ' ') + 1
-	if word, _, _ := strings.Cut(text[start:], " "); displaywidth.String(word) > room {
+	if word, _, _ := strings.Cut(text[start:], " "); displaywidth.String(word) > room || start == 0 && left == room {
 		return head
 	}
 	return head[:start]
