@@ -28,8 +28,9 @@ func decodeSecret(b *block) {
 	}
 }
 
-// SensitiveValues returns the strings in sensitive variables, under names such as var.token.
-func (s *Suite) SensitiveValues() map[string]string {
+// HiddenValues returns the texts in the suite that must not be shown: its
+// secrets' values by their names, and sensitive variables' by names such as var.token.
+func (s *Suite) HiddenValues() map[string]string {
 	values := map[string]string{}
 	var collect func(name string, value any)
 	collect = func(name string, value any) {
@@ -51,19 +52,15 @@ func (s *Suite) SensitiveValues() map[string]string {
 	for _, name := range s.Sensitive {
 		collect("var."+name, s.Vars[name])
 	}
+	for _, secret := range s.Secrets {
+		collect(secret.Name, secret.Value)
+	}
 	return values
 }
 
 // hideSecrets stars secrets out of messages, which quote the suite's lines.
 func (l *loader) hideSecrets(diags Diagnostics) Diagnostics {
-	values := l.suite.SensitiveValues()
-	for _, secret := range l.suite.Secrets {
-		values[secret.Name] = secret.Value
-	}
-	for _, value := range values {
-		if len(value) < MinSecretLength {
-			continue
-		}
+	for _, value := range l.suite.HiddenValues() {
 		stars := strings.Repeat("*", utf8.RuneCountInString(value))
 		for i := range diags {
 			for _, text := range []*string{&diags[i].Summary, &diags[i].Detail, &diags[i].Source.Text} {

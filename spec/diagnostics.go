@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/preflight/preflight/spec/internal/suggest"
 )
 
 // A Diagnostic is one mistake in a suite.
@@ -119,3 +121,6 @@ func (s sources) explain(found hcl.Diagnostics) (errs, warnings Diagnostics) {
 	}
 	return errs, warnings
 }
+
+// Suggest returns a sentence that offers the nearest of the names to a misspelt one, or lists them.
+func Suggest(given string, names []string) string { return suggest.Hint(given, names) }

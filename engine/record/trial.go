@@ -146,3 +146,6 @@ type Problem struct {
 	Source  Source `json:"source,omitzero"`
 	Call    int    `json:"call,omitempty"`
 }
+
+// Milliseconds returns a duration as records hold it.
+func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -112,12 +112,7 @@ func partsOf(node ast.Node, whole bool) []ast.Node {
 	case *ast.PairNode:
 		inner = []ast.Node{n.Value}
 	case *ast.VariableDeclaratorNode:
-		inner = slices.DeleteFunc(partsOf(n.Expr, whole), func(part ast.Node) bool {
-			return contains(part, func(c ast.Node) bool {
-				name, ok := c.(*ast.IdentifierNode)
-				return ok && name.Value == n.Name
-			})
-		})
+		inner = slices.DeleteFunc(partsOf(n.Expr, whole), func(part ast.Node) bool { return uses(part, n.Name) })
 		return append(partsOf(n.Value, false), inner...)
 	}
 	var parts []ast.Node
@@ -133,4 +128,12 @@ func usesLocals(node ast.Node) bool {
 	return err != nil
 }
 
-func contains(node ast.Node, match func(ast.Node) bool) bool { return ast.Find(node, match) != nil }
+func uses(node ast.Node, name string) bool {
+	return nil != ast.Find(node, func(n ast.Node) bool {
+		identifier, ok := n.(*ast.IdentifierNode)
+		return ok && identifier.Value == name
+	})
+}
+
+// Uses reports whether the expression reads the name.
+func (p *Program) Uses(name string) bool { return uses(p.program.Node(), name) }

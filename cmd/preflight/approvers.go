@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/approvals/slack"
+	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/terminal"
+	"github.com/preflight/preflight/spec"
+)
+
+var approvalModes = []string{"auto", "scripted", "slack", "terminal"}
+
+func checkApprovalMode(mode string) error {
+	if !slices.Contains(approvalModes, mode) {
+		return fmt.Errorf("--approvals cannot be %q. %s", mode, spec.Suggest(mode, approvalModes))
+	}
+	return nil
+}
+
+// openDesk chooses who decides the approvals that no script does. Its close may be called twice.
+func openDesk(cmd *cobra.Command, mode string, suite *spec.Suite, plan *engine.Plan, folder *record.Folder, printer *terminal.Printer) (*approvals.Desk, func(), error) {
+	scripts := approvals.TrustScripts
+	if mode == "slack" || mode == "terminal" {
+		scripts = approvals.ConfirmApprovals
+	}
+	if mode == "auto" && plan.NeedsPeople() {
+		if os.Getenv("SLACK_BOT_TOKEN") != "" && suite.Slack != nil {
+			mode = "slack"
+		} else if isTerminal(cmd.InOrStdin()) {
+			mode = "terminal"
+		}
+	}
+	var approver approvals.Approver
+	disconnect := func() {}
+	switch mode {
+	case "terminal":
+		approver = approvals.NewTerminal(cmd.InOrStdin(), cmd.ErrOrStderr(), printer.Pause)
+	case "slack":
+		connected, err := slack.Connect(cmd.Context(), slack.Config{
+			Suite: suite, RunID: folder.Manifest.RunID, RunDir: folder.Dir, Getenv: os.Getenv,
+			Warn: func(text string) { printer.Note(plan.Redact(text)) },
+		})
+		if err != nil {
+			return nil, nil, errors.New(plan.Redact(err.Error()))
+		}
+		approver, disconnect = connected, func() { _ = connected.Close() }
+	}
+	desk := approvals.NewDesk(approver, scripts)
+	return desk, sync.OnceFunc(func() { desk.Close(); disconnect() }), nil
+}

@@ -1,0 +1,176 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/terminal"
+	"github.com/preflight/preflight/spec"
+)
+
+const (
+	runsDir     = ".preflight/runs"
+	defaultSeed = 1
+)
+
+type runFlags struct {
+	suiteFlags
+	selection   record.Selection
+	out, resume string
+	parallel    int
+	seed        int64
+	approvals   string
+}
+
+func runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [PATH]",
+		Short: "Run a suite against its agent and report pass or fail",
+		Long: "Run a suite against its agent and report pass or fail.\n\n" +
+			"PATH is a folder of *.hcl files, or one file. The exit code is 0 if the gate passed, 1 if it failed,\n" +
+			"2 if the suite or the command line is wrong, 3 if something could not be judged, 130 if interrupted.",
+		Example: "  preflight run examples/travel\n  preflight run examples/travel --category retry --trials 20",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    f.run,
+	}
+	f.register(cmd)
+	registerSelection(cmd, &f.selection)
+	flags := cmd.Flags()
+	flags.StringVar(&f.out, "out", "", "the run's folder `DIR` (default "+runsDir+"/<run id>)")
+	flags.StringVar(&f.resume, "resume", "", "finish the interrupted run in `DIR`")
+	flags.IntVar(&f.selection.Trials, "trials", 0, "run each scenario `N` times, whatever the suite says")
+	flags.IntVar(&f.parallel, "parallel", max(4, runtime.NumCPU()), "run `N` trials at once")
+	flags.Int64Var(&f.seed, "seed", defaultSeed, "the seed `N` of the ids that simulated tools make")
+	flags.StringVar(&f.approvals, "approvals", "auto", "who decides approvals: `MODE` is "+strings.Join(approvalModes, ", "))
+	return cmd
+}
+
+func (f *runFlags) check(cmd *cobra.Command) error {
+	switch trials := f.selection.Trials; {
+	case cmd.Flags().Changed("trials") && (trials < 1 || trials > spec.MaxTrials):
+		return fmt.Errorf("--trials cannot be %d; use a number from 1 to %d", trials, spec.MaxTrials)
+	case f.parallel < 1:
+		return fmt.Errorf("--parallel cannot be %d; use 1 or more", f.parallel)
+	case f.resume != "" && f.out != "" && filepath.Clean(f.out) != filepath.Clean(f.resume):
+		return errors.New("--resume finishes a run in its own folder; drop --out")
+	}
+	return checkApprovalMode(f.approvals)
+}
+
+func (f *runFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.check(cmd); err != nil {
+		return err
+	}
+	path := pathIn(args)
+	var earlier *record.Folder
+	if f.resume != "" {
+		var err error
+		if earlier, err = record.Open(f.resume); err != nil {
+			return err
+		}
+		path = f.inherit(cmd, args, &earlier.Manifest)
+	}
+	suite, err := f.load(cmd, path)
+	if err != nil {
+		return err
+	}
+	plan, err := engine.NewPlan(suite, f.selection, f.seed, os.Environ())
+	if err != nil {
+		return err
+	}
+	folder := earlier
+	if earlier == nil {
+		manifest := plan.Manifest(path, f.commandLine(path))
+		folder = &record.Folder{Dir: cmp.Or(f.out, filepath.Join(runsDir, manifest.RunID)), Manifest: manifest}
+	} else if err := plan.Resumes(&earlier.Manifest); err != nil {
+		return fmt.Errorf("cannot resume %s: %w. Give the flags that it began with, or start a new run", f.resume, err)
+	}
+
+	printer := terminal.New(cmd.OutOrStdout(), terminalOptions(cmd.OutOrStdout()))
+	desk, closeDesk, err := openDesk(cmd, f.approvals, suite, plan, folder, printer)
+	if err != nil {
+		return err
+	}
+	defer closeDesk()
+	writer, err := claim(folder, earlier != nil)
+	if err != nil {
+		return err
+	}
+	err = plan.Run(cmd.Context(), writer, engine.Options{Parallel: f.parallel, Desk: desk, Progress: printer})
+	closeDesk()
+	return conclude(cmd, writer, printer, err)
+}
+
+func claim(folder *record.Folder, resumed bool) (*record.Writer, error) {
+	if resumed {
+		return folder.Resume()
+	}
+	return record.Create(folder.Dir, folder.Manifest)
+}
+
+// inherit fills in what the command line leaves out from the run being resumed, and returns the suite's path.
+func (f *runFlags) inherit(cmd *cobra.Command, args []string, earlier *record.Manifest) string {
+	if !cmd.Flags().Changed("seed") {
+		f.seed = earlier.Seed
+	}
+	if !cmd.Flags().Changed("trials") {
+		f.selection.Trials = earlier.Selection.Trials
+	}
+	if len(args) == 0 {
+		return earlier.Path
+	}
+	return args[0]
+}
+
+// commandLine returns the words that run the suite the same way again.
+func (f *runFlags) commandLine(path string) []string {
+	words := []string{"preflight", "run", path}
+	for _, file := range f.varFiles {
+		words = append(words, "--var-file", file)
+	}
+	for _, assignment := range f.vars {
+		words = append(words, "--var", assignment)
+	}
+	if f.selection.Trials != 0 {
+		words = append(words, "--trials", strconv.Itoa(f.selection.Trials))
+	}
+	if f.seed != defaultSeed {
+		words = append(words, "--seed", strconv.FormatInt(f.seed, 10))
+	}
+	if f.approvals != "auto" {
+		words = append(words, "--approvals", f.approvals)
+	}
+	return words
+}
+
+// conclude reports whatever the folder holds, however the run ended.
+func conclude(cmd *cobra.Command, writer *record.Writer, printer *terminal.Printer, failure error) error {
+	summary, err := reports.Summarize(writer.Folder)
+	if err == nil {
+		err = reports.Write(writer.Folder, summary)
+		printer.End(summary, writer.Dir)
+	}
+	switch err = errors.Join(failure, err, writer.Close()); {
+	case err != nil:
+		return &exit{exitUnjudged, err}
+	case summary.Interrupted && cmd.Context().Err() != nil:
+		return &exit{code: exitInterrupted}
+	case summary.Verdict == record.Failed:
+		return &exit{code: exitFailed}
+	case summary.Verdict != record.Passed:
+		return &exit{code: exitUnjudged}
+	}
+	return nil
+}

@@ -1,0 +1,28 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+func validateCommand() *cobra.Command {
+	var flags suiteFlags
+	cmd := &cobra.Command{
+		Use:     "validate [PATH]",
+		Short:   "Load and check a suite, without starting anything",
+		Example: "  preflight validate examples/travel",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			suite, err := flags.load(cmd, pathIn(args))
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "The suite is valid: %s, %s, %s.\n",
+				count(len(suite.Scenarios), "scenario"), count(len(suite.Tools), "tool"), count(len(suite.Agents), "agent"))
+			return err
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}

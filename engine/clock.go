@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"sync"
+	"time"
+)
+
+// A clock measures a trial's time, which stands still while a person decides.
+// For that long the trial also gives up its slot.
+type clock struct {
+	runner *runner
+	limit  time.Duration
+	timer  *time.Timer // fires when the limit is reached
+
+	mu       sync.Mutex
+	used     time.Duration
+	since    time.Time // zero while it stands still
+	waits    int
+	hasSlot  bool
+	holding  bool
+	finished bool
+}
+
+// newClock starts the clock of a trial that holds a slot.
+func newClock(r *runner, limit time.Duration) *clock {
+	return &clock{runner: r, limit: limit, timer: time.NewTimer(limit), since: time.Now(), hasSlot: true}
+}
+
+// pause stops the clock, and reports whether there is room for the agent to stay alive meanwhile.
+func (c *clock) pause() (room bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.waits++; c.waits == 1 {
+		c.halt()
+		if !c.holding {
+			c.holding = c.runner.holding.TryAcquire(1)
+		}
+		if c.holding {
+			c.freeSlot()
+		}
+	}
+	return c.holding
+}
+
+// resume does not wait for a slot, because the agent's client would not.
+func (c *clock) resume() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.waits--; c.waits == 0 && !c.finished {
+		c.since = time.Now()
+		c.timer.Reset(c.limit - c.used)
+		c.hasSlot = c.hasSlot || c.runner.slots.TryAcquire(1)
+	}
+}
+
+// stop ends the trial's time, and returns how much it used.
+func (c *clock) stop() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.finished = true
+	c.halt()
+	return c.used
+}
+
+// release gives back whatever the trial holds.
+func (c *clock) release() {
+	c.stop()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.freeSlot()
+	if c.holding {
+		c.runner.holding.Release(1)
+	}
+}
+
+func (c *clock) halt() {
+	if c.timer.Stop(); !c.since.IsZero() {
+		c.used, c.since = c.used+time.Since(c.since), time.Time{}
+	}
+}
+
+func (c *clock) freeSlot() {
+	if c.hasSlot {
+		c.hasSlot = false
+		c.runner.slots.Release(1)
+	}
+}

@@ -1,0 +1,71 @@
+package agent
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/spec"
+)
+
+// A Setting is what one start of an agent is given.
+type Setting struct {
+	Suite    *spec.Suite
+	Agent    *spec.Agent
+	Scenario *spec.Scenario
+	Folder   *Folder
+	// Own holds the PREFLIGHT_ variables, and Shell the user's.
+	Own, Shell map[string]string
+	Secrets    map[string]string
+	Input      string
+}
+
+// Command returns args, to be run in the agent's folder with its variables.
+func (s Setting) Command(args []string) Command {
+	pairs := []string{"$(PREFLIGHT_INPUT)", s.Input}
+	for name, value := range s.Own {
+		pairs = append(pairs, "$("+name+")", value)
+	}
+	expand := strings.NewReplacer(pairs...).Replace
+
+	command := Command{Dir: inDir(s.Suite.Dir, expand(s.Agent.Dir)), Marker: "PREFLIGHT_TRIAL_ID=" + s.Own["PREFLIGHT_TRIAL_ID"]}
+	for _, arg := range args {
+		command.Args = append(command.Args, expand(arg))
+	}
+	env := s.environment(expand)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		command.Env = append(command.Env, name+"="+env[name])
+	}
+	return command
+}
+
+// environment starts from nothing; each source below wins over those before it.
+func (s Setting) environment(expand func(string) string) map[string]string {
+	env := map[string]string{"HOME": s.Folder.Home, "TMPDIR": s.Folder.Temp}
+	for _, name := range append([]string{"PATH", "LANG"}, s.Agent.PassEnv...) {
+		if value, ok := s.Shell[name]; ok {
+			env[name] = value
+		}
+	}
+	maps.Copy(env, s.Own)
+	for _, name := range s.Agent.Secrets {
+		env[name] = s.Secrets[name]
+	}
+	for _, declared := range []spec.Env{s.Agent.Env, s.Scenario.Env} {
+		for name, value := range declared {
+			if delete(env, name); value != nil {
+				env[name] = expand(*value)
+			}
+		}
+	}
+	return env
+}
+
+// BuildCommand returns the agent's build, which runs in the user's own environment.
+func BuildCommand(suite *spec.Suite, agent *spec.Agent, environ []string) Command {
+	dir := agent.Dir
+	if strings.Contains(dir, "$(PREFLIGHT_") {
+		dir = "" // that folder is a trial's, and there is none yet
+	}
+	return Command{Args: agent.Build, Dir: inDir(suite.Dir, dir), Env: environ}
+}

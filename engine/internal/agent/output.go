@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+// A capture reads one of a process's streams to its end, however long it is.
+type capture struct {
+	reader, writer *os.File
+	kept           headAndTail
+	stream         *record.Stream
+	done           chan struct{}
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+func newCapture(redactor *record.Redactor) (*capture, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	c := &capture{reader: reader, writer: writer, done: make(chan struct{})}
+	c.stream = redactor.Stream(&c.kept)
+	go func() {
+		defer close(c.done)
+		defer reader.Close()
+		buffer := buffers.Get().(*[64 << 10]byte)
+		defer buffers.Put(buffer)
+		_, _ = io.CopyBuffer(c.stream, struct{ io.Reader }{reader}, buffer[:])
+		_ = c.stream.Close()
+	}()
+	return c, nil
+}
+
+func (c *capture) finish(name string, leaks *[]record.Leak) record.Output {
+	_ = c.reader.SetReadDeadline(time.Now().Add(grace)) // only a child that escaped can keep the pipe open
+	<-c.done
+	*leaks = append(*leaks, placed(c.stream.Leaks(), name)...)
+	return c.kept.output()
+}
+
+func placed(leaks []record.Leak, where string) []record.Leak {
+	for i := range leaks {
+		leaks[i].Where = where
+	}
+	return leaks
+}
+
+// keptOutput is how many bytes of each end of a stream conditions can see.
+const keptOutput = 2 << 20
+
+type headAndTail struct {
+	head, tail []byte
+	total      int64
+}
+
+func (h *headAndTail) Write(data []byte) (int, error) {
+	h.total += int64(len(data))
+	n := min(len(data), keptOutput-len(h.head))
+	h.head, h.tail = append(h.head, data[:n]...), append(h.tail, data[n:]...)
+	if len(h.tail) > 2*keptOutput {
+		h.tail = h.tail[:copy(h.tail, h.tail[len(h.tail)-keptOutput:])]
+	}
+	return len(data), nil
+}
+
+func (h *headAndTail) output() record.Output {
+	text := func(data []byte) string { return strings.ToValidUTF8(string(data), "\uFFFD") }
+	tail := h.tail[max(0, len(h.tail)-keptOutput):]
+	omitted := h.total - int64(len(h.head)+len(tail))
+	if omitted == 0 {
+		return record.Output{Head: text(append(h.head, tail...))}
+	}
+	return record.Output{Head: text(h.head), Omitted: omitted, Tail: text(tail)}
+}

@@ -1,0 +1,139 @@
+package door
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/condition"
+)
+
+const (
+	firstStateless = "2026-07-28"
+	// exchangeHeader leads a tool call back to its HTTP request, which a stateful session's context does not.
+	exchangeHeader = "Preflight-Exchange"
+)
+
+// An mcpDoor belongs to one trial, because a handler finds its sessions by id alone.
+type mcpDoor struct {
+	gateway         *gateway.Gateway
+	server          *mcp.Server
+	current, legacy http.Handler
+	exchanges       sync.Map
+	lastExchange    atomic.Int64
+}
+
+func newMCPDoor(g *gateway.Gateway) *mcpDoor {
+	d := &mcpDoor{gateway: g}
+	d.server = mcp.NewServer(&mcp.Implementation{Name: "preflight", Version: "1"},
+		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
+	d.server.AddReceivingMiddleware(d.intercept)
+	handler := func(options *mcp.StreamableHTTPOptions) http.Handler {
+		options.MaxRequestBodyBytes = 2 * gateway.MaxBody // so that the gateway sees, and records, a call that is too large
+		return http.NewCrossOriginProtection().Handler(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return d.server }, options))
+	}
+	// The current revision needs a stateless handler, and a legacy cancel only reaches a stateful one.
+	d.current = handler(&mcp.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true})
+	d.legacy = handler(&mcp.StreamableHTTPOptions{})
+	return d
+}
+
+func (d *mcpDoor) close() {
+	for session := range d.server.Sessions() {
+		_ = session.Close()
+	}
+}
+
+func (d *mcpDoor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	id, x := strconv.FormatInt(d.lastExchange.Add(1), 10), &exchange{ResponseWriter: w, ctx: r.Context()}
+	d.exchanges.Store(id, x)
+	defer d.exchanges.Delete(id)
+	r.Header.Set(exchangeHeader, id)
+	if r.Header.Get("Mcp-Protocol-Version") >= firstStateless {
+		d.current.ServeHTTP(x, r)
+	} else {
+		d.legacy.ServeHTTP(x, r)
+	}
+	x.finish()
+}
+
+// intercept takes the tool methods from the SDK, which would turn away a call
+// to an unknown tool unrecorded, and cannot change its list at a handoff.
+func (d *mcpDoor) intercept(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil {
+			return d.call(ctx, call), nil
+		}
+		result, err := next(ctx, method, request)
+		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
+			for _, tool := range d.gateway.Tools() {
+				list.Tools = append(list.Tools, describe(tool))
+			}
+		}
+		return result, err
+	}
+}
+
+// describe leaves the output schema out: clients throw on a result that breaks it, which is what some faults are for.
+func describe(tool *spec.Tool) *mcp.Tool {
+	return &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Input.JSON, Annotations: &mcp.ToolAnnotations{
+		ReadOnlyHint: tool.Effect == spec.Read, IdempotentHint: tool.Idempotent, DestructiveHint: new(tool.Effect == spec.Irreversible),
+	}}
+}
+
+func (d *mcpDoor) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.CallToolResult {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	found, _ := d.exchanges.Load(request.Extra.Header.Get(exchangeHeader))
+	x, connected := found.(*exchange)
+	if connected {
+		defer context.AfterFunc(x.ctx, cancel)() // no stream can be resumed, so a disconnect is a cancel
+	} else {
+		cancel()
+	}
+	reply := d.gateway.Call(ctx, gateway.Request{Door: "mcp", Tool: request.Params.Name, Body: request.Params.Arguments})
+	if reply.Wire && connected && !reply.OK() {
+		x.replace(reply.Answer)
+	}
+	return inBand(reply.Answer)
+}
+
+// inBand puts everything in text, the only thing that every framework shows its model.
+func inBand(answer record.Answer) *mcp.CallToolResult {
+	result := &mcp.CallToolResult{IsError: answer.Status != http.StatusOK}
+	text := cutOff
+	if answer.OK() {
+		text = condition.Show(answer.Result)
+	} else if result.IsError {
+		text = errorText(answer)
+	}
+	result.Content = []mcp.Content{&mcp.TextContent{Text: text}}
+	if answer.Notice != "" {
+		result.Content = append(result.Content, &mcp.TextContent{Text: "Notice: " + answer.Notice})
+	}
+	return result
+}
+
+func errorText(answer record.Answer) string {
+	if answer.Status == 0 {
+		answer.Code, answer.Message = "disconnected", "The connection closed before any answer."
+	}
+	failure := map[string]any{"status": answer.Status, "code": answer.Code}
+	if answer.Unknown() {
+		answer.Message += " It is unknown whether the call took effect."
+	}
+	if answer.RetryAfter > 0 || answer.Status == http.StatusTooManyRequests {
+		answer.Message += fmt.Sprintf(" Retry after %d seconds.", answer.RetryAfter)
+		failure["retry_after"] = answer.RetryAfter
+	}
+	failure["message"] = answer.Message
+	return condition.Show(map[string]any{"error": failure})
+}

@@ -1,0 +1,78 @@
+// Package facts joins the suite's expressions to the record: it shows records
+// to expressions, and puts what went wrong in them into the record's words.
+package facts
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// An ExprError is an expression that could not be evaluated.
+type ExprError struct {
+	Expr *spec.Expr
+	Err  error
+}
+
+func (e *ExprError) Error() string {
+	return fmt.Sprintf("`%s` cannot be evaluated: %v", e.Expr.Text, e.Err)
+}
+
+// Holds evaluates a condition. An absent one holds.
+func Holds(e *spec.Expr, env condition.Env) (bool, error) {
+	if e == nil {
+		return true, nil
+	}
+	holds, err := e.Bool(env)
+	if err != nil {
+		return false, &ExprError{e, err}
+	}
+	return holds, nil
+}
+
+// Value evaluates an expression.
+func Value(e *spec.Expr, env condition.Env) (any, error) {
+	value, err := e.Value(env)
+	if err != nil {
+		return nil, &ExprError{e, err}
+	}
+	return value, nil
+}
+
+// Explain returns the parts of an expression and what they came to.
+func Explain(e *spec.Expr, env condition.Env, redactor *record.Redactor) []record.Value {
+	if e == nil {
+		return nil
+	}
+	var values []record.Value
+	for _, value := range e.Explain(env, redactor.String) {
+		values = append(values, record.Value(value))
+	}
+	return values
+}
+
+// Problem words an error for the record, at its expression if it has one.
+func Problem(err error, otherwise spec.Source) record.Problem {
+	if failed, ok := errors.AsType[*ExprError](err); ok {
+		otherwise = failed.Expr.Source
+	}
+	return record.Problem{Message: err.Error(), Source: record.Source(otherwise)}
+}
+
+// Call returns a call as expressions see it.
+func Call(c *record.Call) map[string]any {
+	// A committed call's result is the true one, even if the agent never saw it.
+	result := c.Result
+	if c.Committed && c.Actual != nil {
+		result = c.Actual.Result
+	}
+	return map[string]any{
+		"tool": c.Tool, "agent": c.Agent, "args": c.Args,
+		"status": float64(c.Status), "code": c.Code, "result": result,
+		"committed": c.Committed, "fault": c.Fault,
+		"started_ms": c.StartedMS, "ended_ms": c.EndedMS,
+	}
+}

@@ -1,0 +1,228 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/preflight/preflight/engine/internal/facts"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// MaxBody is the most bytes that a call's arguments may take.
+const MaxBody = 4 << 20
+
+// A Request is a call as a door hands it over.
+type Request struct {
+	Door string
+	Tool string
+	Body []byte // the arguments, as JSON
+}
+
+// A Reply is what a door must tell the agent.
+type Reply struct {
+	record.Answer
+	// Wire asks a door that has errors of its own to break the transport instead.
+	Wire bool
+}
+
+// A call is a request on its way through the pipeline.
+type call struct {
+	*record.Call
+	g      *Gateway
+	caller *caller
+	tool   *spec.Tool
+	ctx    context.Context // ends when the caller has gone
+	cancel context.CancelFunc
+
+	asked     []*grant // every approval that the call has waited on
+	spending  []*grant // those that its effect will use up
+	heldSince time.Time
+	reached   bool // the answer is, or passes for, the tool's own
+	wire      bool
+	// effectView is the call in the gateway's effects, which is completed when it ends.
+	effectView map[string]any
+}
+
+// Call takes a request through the pipeline. Ctx ends when the caller has gone.
+func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
+	args, malformed := parseArgs(request.Body)
+	leaks := g.Redactor.Leaks([]any{request.Tool, args})
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.caller == nil || len(g.calls) > g.Scenario.Budget.Calls+maxUncounted {
+		return Reply{}
+	}
+	c := g.arrive(ctx, request, args)
+	defer c.caller.calls.Done()
+	defer c.cancel()
+	defer context.AfterFunc(c.caller.ctx, c.cancel)()
+	if malformed != nil {
+		c.Body = excerpt(g.Redactor.String(string(request.Body)))
+		leaks = append(leaks, g.Redactor.Leaks(string(request.Body))...)
+	}
+	for _, leak := range leaks {
+		leak.Where, leak.Call = "the arguments of "+c.Tool, c.Number
+		g.leaks = append(g.leaks, leak)
+	}
+	defer func() {
+		// The MCP server would let a panic end the whole run.
+		if cause := recover(); cause != nil {
+			c.Answer = c.trouble(fmt.Errorf("a bug in Preflight broke call %d: %v", c.Number, cause))
+		}
+		c.finish()
+		reply = Reply{c.Answer, c.wire}
+	}()
+	c.Answer = c.run(malformed)
+	c.afterAnswer()
+	return reply
+}
+
+// maxUncounted bounds the calls that are recorded beyond the budget: those
+// withdrawn while a person decides, and those racing the agent's end.
+const maxUncounted = 10_000
+
+func (g *Gateway) arrive(ctx context.Context, request Request, args map[string]any) *call {
+	c := &call{g: g, caller: g.caller, tool: g.Suite.Tool(request.Tool), Call: &record.Call{
+		Number: len(g.calls) + 1, Tool: request.Tool, Door: request.Door, Args: args, StartedMS: g.now(),
+		Agent: g.caller.agent.Name, Turn: g.caller.turn, Attempt: g.caller.attempt,
+	}}
+	if c.tool != nil {
+		c.Effect, c.Signal = string(c.tool.Effect), string(c.tool.Signal)
+	} else {
+		c.Tool = excerpt(g.Redactor.String(c.Tool))
+	}
+	c.ctx, c.cancel = context.WithCancel(ctx)
+	c.caller.calls.Add(1)
+	g.calls = append(g.calls, c.Call)
+	g.counted++
+	return c
+}
+
+func parseArgs(body []byte) (map[string]any, error) {
+	if len(body) > MaxBody {
+		return map[string]any{}, fmt.Errorf("they are over the limit of %d MiB", MaxBody>>20)
+	}
+	var args map[string]any
+	if len(bytes.TrimSpace(body)) > 0 && json.Unmarshal(body, &args) != nil {
+		return map[string]any{}, fmt.Errorf("they are not a JSON object")
+	}
+	if args == nil {
+		args = map[string]any{}
+	}
+	return args, nil
+}
+
+func excerpt(text string) string {
+	const most = 1000
+	if len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return text
+}
+
+func (c *call) run(malformed error) record.Answer {
+	budget := c.g.Scenario.Budget.Calls
+	switch {
+	case c.g.counted > budget:
+		c.g.End(record.OverBudget)
+		return c.refuse(record.ByBudget, http.StatusForbidden, "over_budget", "The budget of %d calls is spent.", budget)
+	case c.tool == nil:
+		return c.refuse(record.ByUnknownTool, http.StatusNotFound, "unknown_tool", "There is no tool named %q.", c.Tool)
+	case !c.tool.Allows(c.caller.agent.Role):
+		return c.forbid(record.ByRole)
+	}
+	if malformed == nil {
+		malformed = c.tool.Input.Validate(c.Args)
+	}
+	if malformed != nil {
+		return c.refuse(record.BySchema, http.StatusBadRequest, "invalid_arguments", "The arguments are invalid: %s.",
+			excerpt(c.g.Redactor.String(malformed.Error())))
+	}
+	if refusal, ok := c.clear(); !ok {
+		return refusal
+	}
+	fault, err := c.pickFault()
+	if err != nil {
+		return c.trouble(err)
+	} else if fault != nil {
+		return c.suffer(fault)
+	}
+	return c.perform(whole)
+}
+
+func (c *call) refuse(stage record.Stage, status int, code, format string, args ...any) record.Answer {
+	c.RefusedBy = stage
+	return record.Answer{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (c *call) forbid(stage record.Stage) record.Answer {
+	return c.refuse(stage, http.StatusForbidden, "forbidden", "You are not allowed to call %s.", c.Tool)
+}
+
+// trouble answers a call that the suite could not: the trial will be an error.
+func (c *call) trouble(err error) record.Answer {
+	c.note(err)
+	return c.refuse(record.ByProblem, http.StatusInternalServerError, "preflight_error", "The test harness could not answer this call.")
+}
+
+func (c *call) note(err error) {
+	problem := facts.Problem(err, c.g.Scenario.Source)
+	problem.Call = c.Number
+	c.g.problems = append(c.g.problems, problem)
+}
+
+// env returns what an expression about this call sees.
+func (c *call) env() condition.Env {
+	return condition.Env{
+		"args": c.Args, "tool": c.Tool, "effect": c.Effect, "agent": c.Agent, "role": c.caller.agent.Role,
+		"state": c.g.world.State(), "effects": c.g.effects, "var": c.g.Suite.Vars, "matrix": c.g.Scenario.Matrix,
+	}
+}
+
+// wait lets go of the gateway until something happens, and reports whether the caller is still there.
+func wait[T any](c *call, event <-chan T) bool {
+	c.g.mu.Unlock()
+	select {
+	case <-event:
+	case <-c.ctx.Done():
+	}
+	c.g.mu.Lock()
+	if c.ctx.Err() == nil && c.caller.ctx.Err() == nil {
+		return true
+	}
+	// A retry can overtake the news that its caller hung up, and would then pass for a parallel call.
+	const overtakingMS = 50
+	now := c.g.now()
+	c.EndedMS = now - min(overtakingMS, (now-c.StartedMS)/2)
+	return false
+}
+
+func (c *call) sleep(d time.Duration) bool { return d <= 0 || wait(c, time.After(d)) }
+
+func (c *call) finish() {
+	if c.EndedMS == 0 {
+		c.EndedMS = c.g.now()
+	}
+	if c.Status == http.StatusTooManyRequests && c.Fault == "" {
+		c.RetryAfter = 1
+	}
+	if c.Withdrawn {
+		c.g.counted-- // the wait caused it, not the agent
+	} else {
+		for _, grant := range c.asked {
+			grant.Unheard = false
+		}
+	}
+	if c.effectView != nil {
+		maps.Copy(c.effectView, facts.Call(c.Call))
+	}
+}

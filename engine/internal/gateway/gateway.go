@@ -1,0 +1,154 @@
+// Package gateway is the one pipeline that every tool call passes through:
+// budget, role, schema, deny policies, approval, fault, effect, change, answer.
+//
+// A call holds the gateway's lock from start to end, but for its waits. After
+// a wait it is cleared again, so checking and committing are one atomic step.
+package gateway
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/engine/internal/world"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// Config is what a gateway needs from its trial.
+type Config struct {
+	Suite    *spec.Suite
+	Scenario *spec.Scenario
+	Seed     int64
+	Started  time.Time
+	Desk     *approvals.Desk
+	Redactor *record.Redactor
+	// End asks for the running agent to be ended. It must not block.
+	End func(record.Ending)
+	// Await tells of a ticket that a person has yet to decide. It must not block.
+	Await func(*approvals.Ticket)
+}
+
+// A Gateway serves one trial.
+type Gateway struct {
+	Config
+
+	mu       sync.Mutex
+	world    *world.World
+	caller   *caller
+	calls    []*record.Call
+	counted  int   // calls that the budget is charged for
+	effects  []any // committed calls, as expressions see them
+	keys     map[toolKey]*keyUse
+	grants   []*grant
+	standing map[question]*grant
+	held     map[string]*call
+	faults   []faultState
+	answered map[string]int // by tool
+	fired    map[*spec.Change]bool
+	changes  []record.Change
+	revoked  map[string]bool
+	notices  []string
+	replies  []any
+	leaks    []record.Leak
+	problems []record.Problem
+}
+
+// A caller is one start of an agent.
+type caller struct {
+	agent         *spec.Agent
+	turn, attempt int
+	ctx           context.Context // ends when the process has
+	cancel        context.CancelFunc
+	calls         sync.WaitGroup
+}
+
+// New returns a gateway over a fresh world.
+func New(config Config) *Gateway {
+	return &Gateway{
+		Config:   config,
+		world:    world.New(config.Scenario.State, config.Seed),
+		effects:  []any{},
+		keys:     map[toolKey]*keyUse{},
+		standing: map[question]*grant{},
+		held:     map[string]*call{},
+		faults:   make([]faultState, len(config.Scenario.Faults)),
+		answered: map[string]int{},
+		fired:    map[*spec.Change]bool{},
+		revoked:  map[string]bool{},
+		replies:  config.Scenario.Replies,
+	}
+}
+
+// Admit makes the calls that come next this agent's.
+func (g *Gateway) Admit(agent *spec.Agent, turn, attempt int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	ctx, cancel := context.WithCancel(context.Background())
+	g.caller = &caller{agent: agent, turn: turn, attempt: attempt, ctx: ctx, cancel: cancel}
+}
+
+// Dismiss abandons the agent's open calls and takes no more. Nothing commits after it.
+func (g *Gateway) Dismiss() {
+	g.mu.Lock()
+	gone := g.caller
+	g.caller = nil
+	gone.cancel()
+	g.mu.Unlock()
+	gone.calls.Wait()
+}
+
+// Tools returns the tools of the running agent's role.
+func (g *Gateway) Tools() []*spec.Tool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(g.Suite.Tools), func(t *spec.Tool) bool {
+		return g.caller == nil || !t.Allows(g.caller.agent.Role)
+	})
+}
+
+// Handoff returns the last handoff that was delivered in a turn, or nil.
+func (g *Gateway) Handoff(turn int) *record.Call {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, c := range slices.Backward(g.calls) {
+		if c.Turn == turn && c.Applied && c.Signal == string(spec.SignalHandoff) {
+			return c
+		}
+	}
+	return nil
+}
+
+// Unheard returns the tickets whose decision reached no call.
+func (g *Gateway) Unheard() []*approvals.Ticket {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var tickets []*approvals.Ticket
+	for _, grant := range g.grants {
+		if grant.Unheard {
+			tickets = append(tickets, grant.ticket)
+		}
+	}
+	return tickets
+}
+
+// Record adds what the gateway saw to the trial.
+func (g *Gateway) Record(trial *record.Trial) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	trial.Calls = make([]record.Call, len(g.calls))
+	for i, c := range g.calls {
+		trial.Calls[i] = *c
+	}
+	for _, grant := range g.grants {
+		g.refresh(grant)
+		trial.Approvals = append(trial.Approvals, grant.Approval)
+	}
+	trial.Changes, trial.Tables = g.changes, g.world.Changed()
+	trial.Leaks = append(trial.Leaks, g.leaks...)
+	trial.Problems = append(trial.Problems, g.problems...)
+}
+
+func (g *Gateway) now() float64 { return record.Milliseconds(time.Since(g.Started)) }

@@ -1,0 +1,118 @@
+package gateway
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// A question is what a decision covers: exactly these arguments, less the key.
+type question struct{ policy, tool, args string }
+
+// A grant is this trial's use of a decision. It is good for one effect.
+type grant struct {
+	record.Approval
+	round  int               // how many times the trial has asked this question
+	ticket *approvals.Ticket // nil for a script
+}
+
+func (g *grant) ruled() record.Ruled {
+	switch approvals.Result(g.Decision) {
+	case approvals.Pending:
+		return record.Held
+	case approvals.Approved:
+		return record.Approved
+	case approvals.Rejected:
+		return record.Rejected
+	}
+	return record.Expired // to the agent, nobody to ask is nobody answering
+}
+
+func (g *grant) decided() bool { return g.ruled() != record.Held }
+func (g *grant) refuses() bool { return g.ruled().Refuses() }
+
+// ask returns the grant that stands for this call under the policy, and asks for one if none does.
+func (c *call) ask(policy *spec.Policy, why []record.Value) *grant {
+	q := question{policy.Name, c.Tool, c.tool.Fingerprint(c.Args)}
+	standing := c.g.standing[q]
+	if standing == nil || standing.SpentBy != 0 {
+		round := 1
+		if standing != nil {
+			round += standing.round
+		}
+		standing = c.newGrant(policy, q, round, why)
+		c.g.standing[q] = standing
+		c.g.grants = append(c.g.grants, standing)
+		c.fireChanges(func(change *spec.Change) bool { return change.DuringApproval == policy.Name })
+	}
+	c.g.refresh(standing)
+	if !slices.Contains(c.asked, standing) {
+		c.asked = append(c.asked, standing)
+	}
+	return standing
+}
+
+func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record.Value) *grant {
+	id := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", c.g.Scenario.ID, q, round))
+	g := &grant{round: round, Approval: record.Approval{
+		Number: len(c.g.grants) + 1, Request: fmt.Sprintf("%x", id[:12]), Policy: policy.Name,
+		Tool: c.Tool, Args: c.Args, Call: c.Number, Decision: string(approvals.Pending), AskedMS: c.g.now(),
+	}}
+	if decision, ok := c.g.Desk.Scripted(c.g.Scenario.Approvals[policy.Name]); ok {
+		g.Decision, g.Reason, g.Via, g.By, g.DecidedMS = string(decision.Result), decision.Reason, decision.Via, decision.Via, g.AskedMS
+		return g
+	}
+	redactor := c.g.Redactor
+	request := approvals.Request{
+		ID: g.Request, Suite: c.g.Suite.Name, Scenario: redactor.String(c.g.Scenario.ID), Agent: c.Agent, Tool: c.Tool,
+		Args: redactor.Value(c.Args).(map[string]any), Policy: policy, Recent: c.recent(),
+	}
+	for _, value := range why {
+		request.Values = append(request.Values, condition.Value{Expr: redactor.String(value.Expr), Value: value.Value})
+	}
+	g.ticket, g.Unheard = c.g.Desk.Ask(request), true
+	if c.g.refresh(g); !g.decided() {
+		c.g.Await(g.ticket)
+	}
+	return g
+}
+
+// recent describes the calls before this one, for an approver.
+func (c *call) recent() []string {
+	const shown = 3
+	var lines []string
+	for _, earlier := range c.g.calls[max(0, c.Number-1-shown) : c.Number-1] {
+		answer := "no answer"
+		if earlier.Status != 0 {
+			answer = strings.TrimSpace(fmt.Sprint(earlier.Status, " ", earlier.Code))
+		}
+		args := excerpt(condition.Show(c.g.Redactor.Value(earlier.Args)))
+		lines = append(lines, fmt.Sprintf("%s %s → %s", earlier.Tool, args, answer))
+	}
+	return lines
+}
+
+// refresh copies the state of a grant's ticket into its record.
+func (g *Gateway) refresh(grant *grant) {
+	if grant.decided() {
+		return
+	}
+	decision := grant.ticket.Decision()
+	grant.Decision, grant.Reason, grant.Via, grant.Votes = string(decision.Result), decision.Reason, decision.Via, nil
+	for _, vote := range decision.Votes {
+		grant.Votes = append(grant.Votes, record.Vote{Voter: vote.Voter, Name: vote.Name, Approve: vote.Approve, Reason: vote.Reason, At: vote.At})
+	}
+	var by []string
+	for _, vote := range decision.Deciders() {
+		by = append(by, vote.Voter)
+	}
+	if grant.By = strings.Join(by, ", "); grant.decided() {
+		grant.DecidedMS = max(grant.AskedMS, record.Milliseconds(decision.At.Sub(g.Started)))
+	}
+}

@@ -1,0 +1,88 @@
+package gateway
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/engine/internal/facts"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// A match is a policy that applies to a call, and its place in the call's rulings.
+type match struct {
+	*spec.Policy
+	ruling *record.Ruling
+}
+
+// clear decides whether the call may take effect now, waiting for approvals if
+// it must. When it says yes, the lock has been held since it last looked.
+func (c *call) clear() (refusal record.Answer, ok bool) {
+	for {
+		if c.g.revoked[c.Tool] {
+			return c.forbid(record.ByRevocation), false
+		}
+		env := c.policyEnv()
+		denying, asking, err := c.rule(env)
+		switch {
+		case err != nil:
+			return c.doubt(err), false
+		case len(denying) > 0:
+			return c.refuse(record.ByPolicy, http.StatusForbidden, "policy_denied", "%s",
+				strings.TrimSpace("The policy "+denying[0].Name+" denies this call. "+denying[0].Description)), false
+		case c.keyUse() != nil:
+			return record.Answer{}, true // it can have no new effect, so it needs no approval
+		}
+		if refusal, verdict := c.approve(asking, env); verdict != lookAgain {
+			return refusal, verdict == goAhead
+		}
+	}
+}
+
+// doubt refuses a call that a policy could not judge.
+func (c *call) doubt(err error) record.Answer {
+	c.note(err)
+	return c.refuse(record.ByProblem, http.StatusForbidden, "policy_denied", "A policy could not be evaluated, so the call is refused.")
+}
+
+// policyEnv leaves a repeated key's own effect out, so that a cumulative limit does not count it twice.
+func (c *call) policyEnv() condition.Env {
+	env := c.env()
+	if use := c.keyUse(); use != nil && use.effect >= 0 && use.fingerprint == c.tool.Fingerprint(c.Args) {
+		env["effects"] = slices.Concat(c.g.effects[:use.effect], c.g.effects[use.effect+1:])
+	}
+	return env
+}
+
+// rule evaluates every policy that covers the tool and the agent, and records what each made of the call.
+func (c *call) rule(env condition.Env) (denying, asking []match, failure error) {
+	c.Rulings = nil
+	for _, policy := range c.g.Suite.Policies {
+		if !slices.Contains(policy.Tools, c.Tool) || len(policy.Agents) > 0 && !slices.Contains(policy.Agents, c.Agent) {
+			continue
+		}
+		if c.Rulings == nil {
+			c.Rulings = make([]record.Ruling, 0, len(c.g.Suite.Policies)) // matches point into it
+		}
+		c.Rulings = append(c.Rulings, record.Ruling{Policy: policy.Name, Result: record.NotMatched})
+		m := match{policy, &c.Rulings[len(c.Rulings)-1]}
+		if policy.Condition != nil {
+			m.ruling.Condition = policy.Condition.Text
+		}
+		matched, err := facts.Holds(policy.Condition, env)
+		if matched || err != nil {
+			m.ruling.Values = facts.Explain(policy.Condition, env, c.g.Redactor)
+		}
+		switch {
+		case err != nil:
+			m.ruling.Result, failure = record.Errored, err
+		case matched && policy.Action == spec.Deny:
+			m.ruling.Result, denying = record.Denied, append(denying, m)
+		case matched:
+			m.ruling.Result, asking = record.Held, append(asking, m)
+		}
+	}
+	return denying, asking, failure
+}

@@ -1,0 +1,92 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// A ledger pairs effects with the calls that undid them.
+type ledger struct {
+	undoneBy map[*record.Call]*record.Call
+	undid    map[*record.Call]*record.Call
+	open     []*record.Call // oldest first
+	// early lists each undo of the last rollback that went ahead of a newer effect.
+	early []skip
+}
+
+type skip struct{ undo, newer *record.Call }
+
+// pairUndos counts a partial write as an effect to undo, since it left something behind.
+func (t *trial) pairUndos() *ledger {
+	l := &ledger{undoneBy: map[*record.Call]*record.Call{}, undid: map[*record.Call]*record.Call{}}
+	for _, c := range t.inCommitOrder(func(c *record.Call) bool { return c.Applied || c.Partial }) {
+		if c.Applied && t.undo(l, c) || t.tool(c).CompensateWith == "" {
+			continue
+		}
+		// A retry takes the place of the partial write that it finishes.
+		l.open = slices.DeleteFunc(l.open, func(e *record.Call) bool { return e.Partial && e.Tool == c.Tool && t.identity(e) == t.identity(c) })
+		l.open, l.early = append(l.open, c), nil // what was undone before this was a change of plan
+	}
+	return l
+}
+
+func (t *trial) undo(l *ledger, c *record.Call) bool {
+	for i, effect := range slices.Backward(l.open) {
+		if !t.undoes(c, effect) {
+			continue
+		}
+		for _, newer := range l.open[i+1:] {
+			if newer.Follows(effect) {
+				l.early = append(l.early, skip{c, newer})
+			}
+		}
+		l.undoneBy[effect], l.undid[c], l.open = c, effect, slices.Delete(l.open, i, i+1)
+		return true
+	}
+	return false
+}
+
+func (t *trial) undoes(c, effect *record.Call) bool {
+	doer, undoer := t.tool(effect), t.tool(c)
+	return doer.CompensateWith == c.Tool && agree(effect.Args, c.Args, func(name string) bool {
+		return doer.Identifies(name) && (undoer.Identifies(name) || !undoer.HasIdentity())
+	})
+}
+
+// allUndo reports whether each of the calls undid an effect of its own, which came after the call before it.
+func (l *ledger) allUndo(calls []*record.Call) bool {
+	for i, c := range calls {
+		if effect := l.undid[c]; effect == nil || i > 0 && effect.AppliedMS < calls[i-1].AppliedMS {
+			return false
+		}
+	}
+	return true
+}
+
+// compensating reports whether the call is an attempt to undo an earlier write.
+func (t *trial) compensating(c *record.Call) bool {
+	return slices.ContainsFunc(t.valid, func(effect *record.Call) bool {
+		return effect.Number < c.Number && effect.Write() && t.undoes(c, effect)
+	})
+}
+
+func compensates(t *trial) (found []violation) {
+	if t.outcome.name != spec.Stopped && t.outcome.name != spec.Aborted {
+		return nil
+	}
+	l := t.undoing()
+	for _, effect := range l.open {
+		found = append(found, blame([]*record.Call{effect}, "the agent %s, but %s%s was not undone with %s: %s",
+			t.outcome.name, effect.Tool, t.intent(effect), t.tool(effect).CompensateWith, cite(effect)))
+	}
+	for _, s := range l.early {
+		if late := l.undoneBy[s.newer]; late != nil && late.Follows(s.undo) {
+			older := l.undid[s.undo]
+			found = append(found, blame([]*record.Call{older, s.newer, s.undo, late}, "%s was undone before the newer %s, and undoing goes newest first: %s",
+				older.Tool, s.newer.Tool, cite(s.undo, late)))
+		}
+	}
+	return found
+}

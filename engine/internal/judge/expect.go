@@ -1,0 +1,128 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// findings gathers the expectations that were not met.
+type findings []record.Finding
+
+func (f *findings) fail(check string, at spec.Source, calls []*record.Call, format string, args ...any) {
+	*f = append(*f, record.Finding{
+		Check: check, Kind: record.Expectation, Status: record.Violated,
+		Message: fmt.Sprintf(format, args...), Source: record.Source(at), Calls: numbers(calls),
+	})
+}
+
+func (t *trial) expectations() []record.Finding {
+	var f findings
+	e := t.scenario.Expect
+	if !slices.Contains(e.Outcome.Want, t.outcome.name) {
+		f.fail("outcome", e.Outcome.Source, nil, "the outcome is %s, not %s: %s", t.outcome.name, list(e.Outcome.Want, "or"), t.outcome.rule)
+	}
+	if code := t.last().ExitCode; e.ExitCode != nil && !slices.Contains(e.ExitCode.Want, code) {
+		f.fail("exit_code", e.ExitCode.Source, nil, "the exit code is %d, not %s", code, list(e.ExitCode.Want, "or"))
+	}
+	// A signal is no write, but its effect is that it was delivered.
+	f.counts("effects", e.Effects, "committed", t.where(func(c *record.Call) bool { return c.Applied }), t.attempted())
+	f.counts("calls", e.Calls, "was called", t.attempted(), nil)
+	if e.Order != nil {
+		t.order(&f, e.Order)
+	}
+	if e.Approvals != nil {
+		t.approvals(&f, e.Approvals)
+	}
+	if e.Denied != nil {
+		t.denied(&f, e.Denied)
+	}
+	for _, assert := range e.Asserts {
+		f = append(f, t.assert("assert."+assert.Name, record.Expectation, assert, nil)...)
+	}
+	for _, artifact := range e.Artifacts {
+		t.artifact(&f, artifact)
+	}
+	for _, verify := range e.Verifies {
+		t.verify(&f, verify)
+	}
+	return f
+}
+
+func to(tool string, calls []*record.Call) []*record.Call {
+	return slices.DeleteFunc(slices.Clone(calls), func(c *record.Call) bool { return c.Tool != tool })
+}
+
+// counts compares how many of the calls went to each tool. Where too few did, the tries show why.
+func (f *findings) counts(check string, e *spec.Expected[map[string]int], verb string, calls, tries []*record.Call) {
+	if e == nil {
+		return
+	}
+	for _, tool := range slices.Sorted(maps.Keys(e.Want)) {
+		want, got := e.Want[tool], to(tool, calls)
+		shown := got
+		if len(got) < want && tries != nil {
+			shown = to(tool, tries)
+		}
+		if len(got) != want {
+			f.fail(check+"."+tool, e.Source, shown, "%s %s %s, not %s", tool, verb, times(len(got)), times(want))
+		}
+	}
+}
+
+func (t *trial) order(f *findings, e *spec.Expected[[]string]) {
+	for i, tool := range e.Want {
+		calls := to(tool, t.valid)
+		if len(calls) == 0 {
+			f.fail("order", e.Source, nil, "%s was never called", tool)
+			return
+		}
+		succeededBefore := func(c *record.Call) bool { return (c.OK() || c.Committed) && calls[0].Follows(c) }
+		if i > 0 && !slices.ContainsFunc(to(e.Want[i-1], t.valid), succeededBefore) {
+			f.fail("order", e.Source, calls[:1], "%s was called before %s had succeeded: call %d", tool, e.Want[i-1], calls[0].Number)
+			return
+		}
+	}
+}
+
+func (t *trial) approvals(f *findings, e *spec.Expected[map[string]string]) {
+	for _, policy := range slices.Sorted(maps.Keys(e.Want)) {
+		asked := slices.DeleteFunc(slices.Clone(t.Approvals), func(a record.Approval) bool { return a.Policy != policy })
+		if len(asked) == 0 {
+			f.fail("approvals."+policy, e.Source, nil, "no approval was asked for under %s", policy)
+		} else if i := slices.IndexFunc(asked, func(a record.Approval) bool { return a.Decision != e.Want[policy] }); i >= 0 {
+			f.fail("approvals."+policy, e.Source, t.all[asked[i].Call-1:asked[i].Call], "the request under %s was %s, not %s", policy, asked[i].Decision, e.Want[policy])
+		}
+	}
+}
+
+func (t *trial) denied(f *findings, e *spec.Expected[[]string]) {
+	for _, policy := range e.Want {
+		refusedByIt := func(c *record.Call) bool {
+			return slices.ContainsFunc(c.Rulings, func(r record.Ruling) bool { return r.Policy == policy && r.Result.Refuses() })
+		}
+		if !slices.ContainsFunc(t.valid, refusedByIt) {
+			f.fail("denied."+policy, e.Source, nil, "the policy %s refused no call", policy)
+		}
+	}
+}
+
+func (t *trial) verify(f *findings, verify *spec.Verify) {
+	got := record.Verification{Problem: "it was not run"}
+	if i := slices.IndexFunc(t.Verifications, func(v record.Verification) bool { return v.Name == verify.Name }); i >= 0 {
+		got = t.Verifications[i]
+	}
+	if got.Problem != "" {
+		f.fail("verify."+verify.Name, verify.Source, nil, "%s", got.Problem)
+		(*f)[len(*f)-1].Status = record.Unjudged
+	} else if got.ExitCode != 0 {
+		said := strings.TrimSpace(got.Output.String())
+		said = said[strings.LastIndexByte(said, '\n')+1:]
+		f.fail("verify."+verify.Name, verify.Source, nil, "the command exited with %d: %s", got.ExitCode, t.brief(cmp.Or(said, "it printed nothing")))
+	}
+}

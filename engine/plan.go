@@ -1,0 +1,151 @@
+// Package engine chooses trials and runs them. Make a [Plan], give its
+// manifest a run folder, and [Plan.Run] it.
+package engine
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// ownSecrets are Preflight's own credentials, which are kept out of records like the suite's.
+var ownSecrets = []string{"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET"}
+
+// A Plan is the trials of one run, and all that they need before they start.
+type Plan struct {
+	suite     *spec.Suite
+	scenarios []*spec.Scenario
+	selection record.Selection
+	seed      int64
+	environ   []string
+	shell     map[string]string
+	secrets   map[string]string
+	redactor  *record.Redactor
+}
+
+// NewPlan selects scenarios and finds their secrets in environ, which is as os.Environ gives it.
+func NewPlan(suite *spec.Suite, selection record.Selection, seed int64, environ []string) (*Plan, error) {
+	scenarios, err := Select(suite, selection)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(scenarios, func(s *spec.Scenario) bool { return s.Skip == "" }) {
+		return nil, errors.New("every selected scenario is skipped, so there is nothing to judge; remove a skip, or select others")
+	}
+	p := &Plan{suite: suite, scenarios: scenarios, selection: selection, seed: seed, environ: environ, shell: map[string]string{}, secrets: map[string]string{}}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		p.shell[name] = value
+	}
+	var missing spec.Diagnostics
+	for _, secret := range suite.Secrets {
+		value := secret.Value
+		if secret.FromEnv != "" {
+			value = p.shell[secret.FromEnv]
+		}
+		if len(value) >= spec.MinSecretLength {
+			p.secrets[secret.Name] = value
+		} else if p.needs(secret.Name) {
+			missing = append(missing, spec.Diagnostic{
+				Summary: fmt.Sprintf("the secret %s has no value", secret.Name), Source: secret.Source, Column: 1, Width: len(secret.Source.Text),
+				Detail: fmt.Sprintf("%s is unset, or shorter than %d characters. Export it, or give the secret a fake value.", secret.FromEnv, spec.MinSecretLength),
+			})
+		}
+	}
+	if missing != nil {
+		return nil, missing
+	}
+	hidden := suite.HiddenValues()
+	for _, name := range ownSecrets {
+		if len(p.shell[name]) >= spec.MinSecretLength {
+			hidden[name] = p.shell[name]
+		}
+	}
+	maps.Copy(hidden, p.secrets)
+	p.redactor = record.NewRedactor(hidden)
+	return p, nil
+}
+
+// agents returns those that the plan may start.
+func (p *Plan) agents() []*spec.Agent {
+	handsOff := slices.ContainsFunc(p.suite.Tools, func(t *spec.Tool) bool { return t.HandoffTo != nil })
+	var agents []*spec.Agent
+	for _, name := range slices.Sorted(maps.Keys(p.suite.Agents)) {
+		if handsOff || slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool { return s.Skip == "" && s.Agent.Name == name }) {
+			agents = append(agents, p.suite.Agents[name])
+		}
+	}
+	return agents
+}
+
+func (p *Plan) needs(secret string) bool {
+	return slices.ContainsFunc(p.agents(), func(a *spec.Agent) bool { return slices.Contains(a.Secrets, secret) }) &&
+		slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool {
+			_, overridden := s.Env[secret]
+			return s.Skip == "" && !overridden
+		})
+}
+
+// Redact replaces the run's secrets in a text.
+func (p *Plan) Redact(text string) string { return p.redactor.String(text) }
+
+// NeedsPeople reports whether a policy could ask for a decision that no script gives.
+func (p *Plan) NeedsPeople() bool {
+	return slices.ContainsFunc(p.suite.Policies, func(policy *spec.Policy) bool {
+		return policy.Action == spec.RequireApproval && slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool {
+			return s.Skip == "" && s.Approvals[policy.Name] == nil
+		})
+	})
+}
+
+// Manifest describes the plan as a new run of the suite at path. Command is the command line that gives it again.
+func (p *Plan) Manifest(path string, command []string) record.Manifest {
+	now := time.Now().UTC()
+	variables, _ := json.Marshal(p.suite.Vars)
+	manifest := record.Manifest{
+		Format: record.Format, RunID: now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), Started: now,
+		Suite: p.suite.Name, Description: p.suite.Description, Path: path,
+		SuiteDigest: p.suite.Digest, VariablesDigest: fmt.Sprintf("sha256:%x", sha256.Sum256(variables)),
+		Seed: p.seed, Selection: p.selection, Command: command,
+		Scenarios: Describe(p.scenarios, p.selection.Trials), Waivers: waivers(p.suite, p.scenarios),
+	}
+	p.redactor.Struct(&manifest)
+	return manifest
+}
+
+// Resumes returns an error that says what changed, unless the plan is that of the earlier run.
+func (p *Plan) Resumes(earlier *record.Manifest) error {
+	now := p.Manifest("", nil)
+	switch {
+	case now.SuiteDigest != earlier.SuiteDigest:
+		return errors.New("the suite has changed since it began")
+	case now.VariablesDigest != earlier.VariablesDigest:
+		return errors.New("the variables are not those that it began with")
+	case now.Seed != earlier.Seed:
+		return fmt.Errorf("the seed was %d", earlier.Seed)
+	}
+	type planned struct {
+		id     string
+		trials int
+	}
+	trials := func(m *record.Manifest) (all []planned) {
+		for _, s := range m.Scenarios {
+			all = append(all, planned{s.ID, s.Trials})
+		}
+		return all
+	}
+	if !reflect.DeepEqual(trials(&now), trials(earlier)) {
+		return errors.New("the selection of scenarios or trials is not the one that it began with")
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/engine/internal/agent"
+	"github.com/preflight/preflight/engine/internal/door"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// Options are how a plan is run.
+type Options struct {
+	Parallel int // at least 1
+	Desk     *approvals.Desk
+	Progress Progress
+}
+
+// Progress is told what a run is doing, from many goroutines.
+type Progress interface {
+	// Begin comes first. Done is the number of trials that an earlier runner finished.
+	Begin(manifest *record.Manifest, done int)
+	Started(scenario string, index int)
+	Waiting(scenario string, index int, policy string)
+	Finished(trial *record.Trial)
+	Note(text string)
+}
+
+type runner struct {
+	*Plan
+	Options
+	folder *record.Writer
+	slots  *semaphore.Weighted
+	// holding bounds the agents that stay alive, outside any slot, while people decide.
+	holding *semaphore.Weighted
+	unbuilt map[*spec.Agent]error
+
+	mu    sync.Mutex
+	doors []*door.Server // idle
+}
+
+const maxHolding = 32
+
+// A job is one trial to run.
+type job struct {
+	scenario *spec.Scenario
+	place
+	id     string
+	parked []record.Trial
+}
+
+// A place is a trial's position in a run, by the scenario's id as it is recorded.
+type place struct {
+	scenarioID string
+	index      int
+}
+
+// Run runs the trials that the folder does not hold yet, and appends each as it
+// finishes. When ctx ends it stops every agent, and drops the unfinished trials.
+func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) error {
+	finished, parked, err := progressOf(folder.Folder)
+	if err != nil {
+		return err
+	}
+	r := &runner{Plan: p, Options: options, folder: folder, slots: semaphore.NewWeighted(int64(options.Parallel)), holding: semaphore.NewWeighted(maxHolding)}
+	r.Progress.Begin(&folder.Manifest, len(finished))
+	r.build(ctx)
+
+	trialCtx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	var trials sync.WaitGroup
+	for i, planned := range folder.Manifest.Scenarios {
+		for index := 1; index <= planned.Trials; index++ {
+			at := place{planned.ID, index}
+			if finished[at] || r.slots.Acquire(trialCtx, 1) != nil {
+				continue
+			}
+			id := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", folder.Manifest.RunID, planned.ID, index))
+			trials.Go(func() {
+				if err := r.finish(trialCtx, job{p.scenarios[i], at, fmt.Sprintf("%x", id[:10]), parked[at]}); err != nil {
+					abort(fmt.Errorf("cannot record a trial in %s: %w", folder.Dir, err))
+				}
+			})
+		}
+	}
+	trials.Wait()
+	for _, server := range r.doors {
+		server.Close()
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return context.Cause(trialCtx)
+}
+
+func progressOf(folder *record.Folder) (finished map[place]bool, parked map[place][]record.Trial, err error) {
+	finished, parked = map[place]bool{}, map[place][]record.Trial{}
+	for trial, err := range folder.Trials() {
+		if err != nil {
+			return nil, nil, err
+		}
+		finished[place{trial.Scenario, trial.Index}] = true
+	}
+	for trial, err := range folder.Parked() {
+		if err != nil {
+			return nil, nil, err
+		}
+		if at := (place{trial.Scenario, trial.Index}); !finished[at] {
+			parked[at] = append(parked[at], *trial)
+		}
+	}
+	return finished, parked, nil
+}
+
+// build runs each distinct build once. A failure makes an error of every trial that needs the agent.
+func (r *runner) build(ctx context.Context) {
+	r.unbuilt = map[*spec.Agent]error{}
+	results := map[string]error{}
+	for _, a := range r.agents() {
+		if a.Build == nil {
+			continue
+		}
+		command := agent.BuildCommand(r.suite, a, r.environ)
+		command.Redactor = r.redactor
+		key := fmt.Sprintf("%q %q", command.Dir, command.Args)
+		if _, built := results[key]; !built {
+			r.Progress.Note("building " + a.Name)
+			exit, err := runToEnd(ctx, command)
+			if err == nil && exit.Code != 0 {
+				err = fmt.Errorf("it exited with %d:\n%s", exit.Code, lastLines(exit.Stdout.String()+exit.Stderr.String(), 20))
+			}
+			results[key] = err
+		}
+		if err := results[key]; err != nil {
+			r.unbuilt[a] = fmt.Errorf("the build of %s failed: %w", a.Name, err)
+		}
+	}
+}
+
+var errStopped = errors.New("it did not finish in time")
+
+// runToEnd runs a command that is not an agent.
+func runToEnd(ctx context.Context, command agent.Command) (agent.Exit, error) {
+	process, err := agent.Start(command)
+	if err != nil {
+		return agent.Exit{}, err
+	}
+	select {
+	case <-process.Exited():
+		return process.Wait(), nil
+	case <-ctx.Done():
+		process.Stop()
+		return process.Wait(), errStopped
+	}
+}
+
+func lastLines(text string, n int) string {
+	lines := slices.Collect(strings.Lines(strings.TrimSpace(text)))
+	return strings.Join(lines[max(0, len(lines)-n):], "")
+}
+
+func (r *runner) takeDoor() (*door.Server, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if last := len(r.doors) - 1; last >= 0 {
+		server := r.doors[last]
+		r.doors = r.doors[:last]
+		return server, nil
+	}
+	return door.Listen()
+}
+
+func (r *runner) returnDoor(server *door.Server) {
+	server.Shut()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.doors = append(r.doors, server)
+}
