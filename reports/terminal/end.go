@@ -121,9 +121,7 @@ func (p *page) verdict(s *reports.Summary, took time.Duration) {
 	if s.Interrupted {
 		about = fmt.Sprintf("interrupted after %d of %s", s.Counts.Trials.Total, count(s.Counts.Trials.Total+missing, "trial"))
 	}
-	selection := s.Selection
-	selection.Trials = 0
-	if filter := flags(selection); len(filter) > 0 {
+	if filter := flags(s.Selection); len(filter) > 0 {
 		about += "; selected with " + shell(filter...)
 	}
 	p.line(styleOf(s.Verdict).bold().of(strings.ToUpper(string(s.Verdict))), plain.of(": "+text), dim.f(" (%s)", about))

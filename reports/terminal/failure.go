@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -49,7 +48,7 @@ func (p *page) failure(s *reports.Summary, e reports.Example, dir string) {
 		show = append(show, "--trial", strconv.Itoa(t.Index))
 	}
 	p.line(append(label("timeline"), plain.of(shell(show...)))...)
-	p.line(append(label("rerun"), plain.of(rerun(s.Command, s.Selection, t.Scenario)))...)
+	p.line(append(label("rerun"), plain.of(rerun(s.Command, t.Scenario)))...)
 }
 
 func label(text string) []span { return []span{spaces(2), dim.of(pad(text, 10))} }
@@ -70,11 +69,11 @@ func program(command []string) string {
 	return command[0]
 }
 
-func rerun(command []string, selection record.Selection, id string) string {
-	return shell(slices.Concat(command, flags(record.Selection{Only: []string{id}, Trials: selection.Trials}))...)
+func rerun(command []string, id string) string {
+	return shell(slices.Concat(command, []string{"--only", id})...)
 }
 
-// flags gives a selection back as the command line that made it.
+// flags gives a selection's filters back as flags. The run's command already holds --trials.
 func flags(s record.Selection) []string {
 	var words []string
 	add := func(flag string, values []string) {
@@ -85,23 +84,27 @@ func flags(s record.Selection) []string {
 	add("--only", s.Only)
 	add("--category", s.Categories)
 	add("--tag", s.Tags)
-	if s.Trials > 0 {
-		words = append(words, "--trials", strconv.Itoa(s.Trials))
-	}
 	return words
 }
 
-// reasons prints why a trial got its verdict. What has no place of its own is put at the scenario.
+// reasons prints why a trial got its verdict. The first thing with no place of its own is put at the scenario.
 func (p *page) reasons(t *record.Trial, findings []record.Finding, scenario record.Source) {
+	unsaid := scenario
+	place := func(own record.Source) record.Source {
+		if own.File == "" || own == scenario {
+			own, unsaid = unsaid, record.Source{}
+		}
+		return own
+	}
 	if t.Reason != "" {
-		p.diagnostic(yellow.bold().of("blocked"), t.Reason, scenario, nil)
+		p.diagnostic(yellow.bold().of("blocked"), t.Reason, place(scenario), nil)
 	}
 	for i, problem := range t.Problems {
 		if i == mostFindings {
 			p.indented(2, dim.f("… and %s", count(len(t.Problems)-i, "more problem")))
 			break
 		}
-		p.diagnostic(magenta.bold().of("problem"), problem.Message, cmp.Or(problem.Source, scenario), nil)
+		p.diagnostic(magenta.bold().of("problem"), problem.Message, place(problem.Source), nil)
 	}
 	for _, f := range findings {
 		name, message := red.bold().of(f.Check), f.Message
@@ -116,7 +119,7 @@ func (p *page) reasons(t *record.Trial, findings []record.Finding, scenario reco
 		if f.Parked > 0 {
 			message += fmt.Sprintf(" (in %s)", earlierGo(f.Parked))
 		}
-		p.diagnostic(name, message, cmp.Or(f.Source, scenario), f.Values)
+		p.diagnostic(name, message, place(f.Source), f.Values)
 	}
 }
 

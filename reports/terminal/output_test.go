@@ -68,6 +68,7 @@ func TestShow(t *testing.T) {
 func TestInterruptedRun(t *testing.T) {
 	r := newRun()
 	r.Selection = record.Selection{Only: []string{"b*"}, Tags: []string{"smoke"}, Trials: 2}
+	r.Command = append(r.Command, "--trials", "2")
 	r.add("books", "happy_path", passing(), passing())
 	r.add("books_late", "happy_path", passing(), nil)
 	golden(t, "interrupted", r.printed(t, terminal.Options{}))

@@ -45,7 +45,7 @@ func Show(w io.Writer, options Options, run *record.Manifest, scenario record.Sc
 	}
 	p.reasons(t, findings, scenario.Source)
 	p.line()
-	p.line(append(label("rerun"), plain.of(rerun(run.Command, run.Selection, scenario.ID)))...)
+	p.line(append(label("rerun"), plain.of(rerun(run.Command, scenario.ID)))...)
 	_, err := p.out.WriteTo(w)
 	return err
 }

@@ -142,7 +142,7 @@ func TestShow(t *testing.T) {
 		t.Fatal(err)
 	}
 	first := runs[len(runs)-1].Name()
-	has(t, show(0, "books"), "PASSED books", "long_stay did not apply", "args.nights is 2", "really   committed", "No check failed")
+	has(t, show(0, "books"), "PASSED books", "long_stay did not apply", "condition args.nights > 7", "really   committed", "No check failed")
 	has(t, show(0, "too_long"), "trial 1 of 2", "long_stay denied it", "condition args.nights > 7", "args.nights is 9", "told     403 policy_denied")
 	has(t, show(0, "too_long", "--trial", "2"), "trial 2 of 2")
 	has(t, show(2, "too_long", "--trial", "3"), "no trial 3: its last is 2")
