@@ -20,9 +20,14 @@ const (
 	slowestPoll = 10 * time.Second
 	// lastPoll is how long before the expiry the last look is taken.
 	lastPoll = time.Second
+	// overduePoll is how long a look may take before the request counts as unwatched.
+	overduePoll = 3 * time.Second
 )
 
-var errHiddenVeto = errors.New("the list of who reacted with :x: was cut short by Slack and may hide a rejection, so no approval counts")
+var (
+	errHiddenVeto = errors.New("the list of who reacted with :x: was cut short by Slack and may hide a rejection, so no approval counts")
+	errOverdue    = errors.New("the reactions were still being fetched from Slack")
+)
 
 // reactions hears votes by polling a message's emoji. It holds no socket, so any number of jobs can share an app.
 type reactions struct{}
@@ -40,7 +45,9 @@ func (r reactions) listen(ctx context.Context, p *posting) error {
 	seeding.Go(func() { r.seed(ctx, p) })
 
 	for posted := time.Now(); ; {
+		overdue := time.AfterFunc(overduePoll, func() { p.ticket.SetTrouble(errOverdue) })
 		changed, err := r.poll(ctx, p)
+		overdue.Stop()
 		if refused(err) {
 			return err
 		}

@@ -1,0 +1,217 @@
+// Package fakeslack is a Slack workspace on loopback, for tests. It enforces
+// the documented limits, and fails the test of a client that breaks one.
+package fakeslack
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// The workspace's fixed names.
+const (
+	Token       = "xoxb-fake-0000-bot-token"
+	Team        = "T0HOME"
+	Bot         = "U0BOT"
+	Channel     = "C0APPROVALS"
+	ChannelName = "approvals"
+)
+
+type object = map[string]any
+
+// A method is one Web API method. Its handler runs under the server's lock.
+type method struct {
+	scope  string
+	limit  int // calls a minute
+	handle func(*Server, url.Values) object
+}
+
+const tier2, tier3, tier4 = 20, 50, 100
+
+var methods = map[string]method{
+	"auth.test":             {"", tier4, (*Server).authTest},
+	"chat.postMessage":      {"chat:write", 60, (*Server).postMessage},
+	"chat.update":           {"chat:write", tier3, (*Server).update},
+	"conversations.history": {"channels:history", tier3, (*Server).history},
+	"reactions.add":         {"reactions:write", tier3, (*Server).addReaction},
+	"reactions.get":         {"reactions:read", tier3, (*Server).getReactions},
+	"usergroups.list":       {"usergroups:read", tier2, (*Server).listGroups},
+	"usergroups.users.list": {"usergroups:read", tier2, (*Server).listGroupUsers},
+	"users.info":            {"users:read", tier4, (*Server).userInfo},
+	"users.lookupByEmail":   {"users:read.email", tier3, (*Server).lookupByEmail},
+}
+
+// A Fault replaces the answers of a method.
+type Fault struct {
+	Times      int    // how many calls it hits; 0 for all until Heal
+	Status     int    // an HTTP error, or else
+	Body       string // the body of a 200
+	RetryAfter int    // seconds, with a 429
+	// AfterEffect lets the call take effect first.
+	AfterEffect bool
+}
+
+// A Server is one workspace with one channel.
+type Server struct {
+	URL string // the API's address, without a trailing slash
+
+	t          testing.TB
+	mu         sync.Mutex
+	users      map[string]User
+	groups     []Group
+	messages   []*Message
+	lacking    []string
+	faults     map[string]*Fault
+	calls      map[string][]time.Time // those that were not throttled
+	throttles  map[string]throttle
+	violations []string
+}
+
+type throttle struct{ from, until time.Time }
+
+// New starts a workspace with these people in it.
+func New(t testing.TB, users ...User) *Server {
+	s := &Server{
+		t:         t,
+		users:     map[string]User{Bot: {ID: Bot, Bot: true}},
+		faults:    map[string]*Fault{},
+		calls:     map[string][]time.Time{},
+		throttles: map[string]throttle{},
+	}
+	for _, user := range users {
+		s.users[user.ID] = user
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("/api/{method}", s.serve)
+	server := httptest.NewServer(mux)
+	s.URL = server.URL + "/api"
+	t.Cleanup(func() {
+		server.Close()
+		for _, violation := range s.TakeViolations() {
+			t.Errorf("fake Slack: %s", violation)
+		}
+	})
+	return s
+}
+
+// Env points Preflight at this workspace.
+func (s *Server) Env() []string {
+	return []string{"SLACK_BOT_TOKEN=" + Token, "SLACK_API_URL=" + s.URL}
+}
+
+// Break sets a method's fault.
+func (s *Server) Break(method string, fault Fault) { s.locked(func() { s.faults[method] = &fault }) }
+
+// Heal ends a method's fault.
+func (s *Server) Heal(method string) { s.locked(func() { delete(s.faults, method) }) }
+
+// Revoke takes a scope from the app.
+func (s *Server) Revoke(scope string) { s.locked(func() { s.lacking = append(s.lacking, scope) }) }
+
+// Calls counts the calls of a method that were not throttled.
+func (s *Server) Calls(method string) (n int) {
+	s.locked(func() { n = len(s.calls[method]) })
+	return n
+}
+
+// TakeViolations returns the rules broken so far, which then no longer fail the test.
+func (s *Server) TakeViolations() (taken []string) {
+	s.locked(func() { taken, s.violations = s.violations, nil })
+	return taken
+}
+
+func (s *Server) locked(do func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	do()
+}
+
+func (s *Server) violate(format string, args ...any) {
+	s.violations = append(s.violations, fmt.Sprintf(format, args...))
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if err := r.ParseForm(); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	name := r.PathValue("method")
+	if wait := s.throttled(name); wait > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
+		w.WriteHeader(http.StatusTooManyRequests)
+		return
+	}
+	s.calls[name] = append(s.calls[name], time.Now())
+
+	fault := s.faults[name]
+	if fault == nil {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(s.answer(name, r))
+		return
+	}
+	if fault.Times--; fault.Times == 0 {
+		delete(s.faults, name)
+	}
+	if fault.AfterEffect {
+		s.answer(name, r)
+	}
+	if fault.RetryAfter > 0 {
+		s.throttles[name] = throttle{time.Now(), time.Now().Add(time.Duration(fault.RetryAfter) * time.Second)}
+		w.Header().Set("Retry-After", strconv.Itoa(fault.RetryAfter))
+	}
+	w.WriteHeader(cmp.Or(fault.Status, http.StatusOK))
+	fmt.Fprint(w, fault.Body)
+}
+
+// throttled returns how long the method is closed for.
+func (s *Server) throttled(name string) time.Duration {
+	const inFlight = time.Second // a call may have set out before the 429 arrived
+	if t := s.throttles[name]; time.Now().Before(t.until) {
+		if time.Since(t.from) > inFlight {
+			s.violate("%s was called before its Retry-After had passed", name)
+		}
+		return time.Until(t.until)
+	}
+	calls, limit := s.calls[name], methods[name].limit
+	if limit == 0 || len(calls) < limit {
+		return 0
+	}
+	opens := calls[len(calls)-limit].Add(time.Minute)
+	s.throttles[name] = throttle{time.Now(), opens}
+	return time.Until(opens)
+}
+
+func (s *Server) answer(name string, r *http.Request) object {
+	if r.URL.Query().Has("token") {
+		s.violate("%s was sent the token in its address", name)
+	}
+	m, known := methods[name]
+	switch token := cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.Form.Get("token")); {
+	case !known:
+		s.violate("%s is not a method", name)
+		return refuse("unknown_method")
+	case token == "":
+		return refuse("not_authed")
+	case token != Token:
+		return refuse("invalid_auth")
+	case slices.Contains(s.lacking, m.scope):
+		return object{"ok": false, "error": "missing_scope", "needed": m.scope}
+	}
+	answer := m.handle(s, r.Form)
+	answer["ok"] = answer["error"] == nil
+	return answer
+}
+
+func refuse(code string) object { return object{"ok": false, "error": code} }
