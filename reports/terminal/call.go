@@ -36,7 +36,7 @@ func (v callView) call(lead []span, c *record.Call) {
 	} else if len(c.Args) == 0 {
 		args = "{}"
 	}
-	v.wrapped(lead, cyan.f("call %d ", c.Number), bold.of(clip(c.Tool, v.longest)), plain.of(" "+args))
+	v.wrapped(append(lead, cyan.f("call %d ", c.Number)), bold.of(clip(c.Tool, v.longest)), plain.of(" "+args))
 	for _, r := range c.Rulings {
 		if v.everyRuling || r.Result != record.NotMatched {
 			v.ruling(r)
