@@ -209,10 +209,10 @@ func TestAgentTextIsInert(t *testing.T) {
 func TestRequestsThatAreNeverPosted(t *testing.T) {
 	t.Parallel()
 	for reason, spoil := range map[string]func(*bench){
-		"cannot see":                func(b *bench) { b.request.Args["note"] = strings.Repeat("a", 7000) },
-		"nobody in Slack":           func(b *bench) { b.role.SlackUsers = nil },
-		"no user group":             func(b *bench) { b.role.SlackGroups = []string{"typo"} },
-		"channel_not_found; set":    func(b *bench) { b.suite.Slack.Channel = "C0TYPO" },
+		"cannot see":               func(b *bench) { b.request.Args["note"] = strings.Repeat("a", 7000) },
+		"nobody in Slack":          func(b *bench) { b.role.SlackUsers = nil },
+		"no user group":            func(b *bench) { b.role.SlackGroups = []string{"typo"} },
+		"channel_not_found; set":   func(b *bench) { b.suite.Slack.Channel = "C0TYPO" },
 		"add the scope chat:write": func(b *bench) { b.Revoke("chat:write") },
 	} {
 		b := newBench(t)
