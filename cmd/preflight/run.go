@@ -161,6 +161,8 @@ func conclude(cmd *cobra.Command, writer *record.Writer, printer *terminal.Print
 	if err == nil {
 		err = reports.Write(writer.Folder, summary)
 		printer.End(summary, writer.Dir)
+	} else {
+		printer.Pause() // for good, so that the live area does not cover the error
 	}
 	switch err = errors.Join(failure, err, writer.Close()); {
 	case err != nil:

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -56,6 +57,13 @@ func build() (err error) {
 	}
 	return os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
+
+// touchSources makes go test's cache depend on the binary's sources, which the tests do not import.
+var touchSources = sync.OnceFunc(func() {
+	for _, dir := range []string{"cmd", "spec", "engine", "approvals", "reports"} {
+		_ = filepath.Walk(filepath.Join(Root(), dir), func(string, os.FileInfo, error) error { return nil })
+	}
+})
 
 // Need returns the path of a program. Without it the test is skipped, or fails in CI.
 func Need(t testing.TB, program string) string {
@@ -105,6 +113,7 @@ type Run struct {
 // a folder with --out or --resume, the run gets a new one.
 func Start(t testing.TB, suite string, env []string, args ...string) *Run {
 	t.Helper()
+	touchSources()
 	r := &Run{t: t}
 	if i := slices.IndexFunc(args, func(a string) bool { return a == "--out" || a == "--resume" }); i >= 0 {
 		r.Out = args[i+1]
