@@ -124,3 +124,22 @@ func TestWhatCannotBeJudgedExits3(t *testing.T) {
 		}
 	}
 }
+
+func TestAPassRateForgivesOnlyExpectations(t *testing.T) {
+	for second, exit := range map[string]int{`'call look {}' 'exit 1'`: 0, `'call nothing {}'`: 1} {
+		script := fmt.Sprintf("mkdir '%s/first' && exec puppet 'call look {}'; exec puppet %s", t.TempDir(), second)
+		hcl := world + fmt.Sprintf("agent \"fickle\" { command = [\"sh\", \"-c\", %q] }\n", script) +
+			scenario(0, row{"", "completed", "agent = \"fickle\"\ntrials = 2\nmin_pass_rate = 0.5", "", ""})
+		if got := testkit.Start(t, testkit.Suite(t, hcl), nil).Wait(exit).Scenarios()["s0"]; got.Passed != 1 {
+			t.Errorf("%s: %d trials passed, want 1", second, got.Passed)
+		}
+	}
+}
+
+func TestOnlyCallsThatFollowAreBlamed(t *testing.T) {
+	// The second call arrives while the first hangs.
+	judge(t, "", []row{
+		{"& " + pay(1) + "& " + pay(1) + "wait", "completed", fault("hang", `delay = "3s"`), "effects = { pay = 1 }", ""},
+		{pay(1) + pay(1), "completed", fault("hang", `delay = "20ms"`), "", "no_blind_retry"},
+	})
+}
