@@ -28,7 +28,7 @@ func decodeFault(b *block) *Fault {
 	if _, ok := b.value("tool"); ok {
 		f.Tools = b.matchTools("tool", b.text("tool"))
 	}
-	f.When = b.condition("when", b.callScope(f.Tools...))
+	f.When = b.condition("when", b.faultScope(f))
 	if word := b.text("times"); strings.Trim(word, "-.0123456789") == "" {
 		f.Times = b.count("times", 1, 1, maxCalls)
 	} else if word != "always" {
@@ -42,10 +42,21 @@ func decodeFault(b *block) *Fault {
 	return f
 }
 
+// faultScope covers the tools of every cell, because an expression is checked once for all of them.
+func (b *block) faultScope(f *Fault) scope {
+	for _, tool := range f.Tools {
+		if !slices.Contains(b.faultTools[b.syntax], tool) {
+			b.faultTools[b.syntax] = append(b.faultTools[b.syntax], tool)
+		}
+	}
+	return func() condition.Fields { return b.callScope(b.faultTools[b.syntax]...)() }
+}
+
 func decodeFaultKind(b *block, f *Fault) {
 	switch f.Kind {
 	case FaultError, FaultRateLimit, FaultTimeout, FaultHang, FaultPartialWrite, FaultAuthExpired:
 		f.Code, f.Message = b.text("code"), b.text("message")
+		b.codes[f.Code] = true
 	}
 	switch f.Kind {
 	case FaultError:
@@ -58,7 +69,7 @@ func decodeFaultKind(b *block, f *Fault) {
 		b.require("delay")
 	case FaultReplace:
 		b.require("result")
-		f.Result = b.expr("result", b.callScope(f.Tools...).with(condition.Fields{condition.NewID: nil}), condition.WantAny, "")
+		f.Result = b.expr("result", b.faultScope(f).with(condition.Fields{condition.NewID: nil}), condition.WantAny, "")
 	case FaultStaleRead:
 		b.eachTool(f, func(t *Tool) bool { return t.Effect == Read }, "is not a read tool")
 	case FaultPartialWrite:

@@ -3,12 +3,15 @@ package spec
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/preflight/preflight/spec/condition"
+	"github.com/preflight/preflight/spec/internal/suggest"
 )
 
 // maxCells is the most scenarios that a suite may expand to.
@@ -23,6 +26,7 @@ type axis struct {
 // decodeMatrix decodes a scenario block once for each cell of its matrix.
 func decodeMatrix(b *block) {
 	name := b.name()
+	b.ownMatrix = condition.Object("matrix axis", condition.Fields{}, condition.Closed)
 	axes, cells := decodeAxes(b)
 	if len(b.suite.Scenarios)+cells > maxCells {
 		b.fail(b.place("matrix"), "the matrix is too large", "A suite may expand to %d scenarios. Use fewer values, or split the suite.", maxCells)
@@ -80,7 +84,8 @@ func decodeAxes(b *block) (axes []axis, cells int) {
 			types[a.name] = condition.Merge(types[a.name], condition.Of(plain(value), condition.Doubted))
 		}
 	}
-	b.matrixType = condition.Merge(b.matrixType, condition.Object("matrix axis", types, condition.Closed))
+	b.ownMatrix = condition.Object("matrix axis", types, condition.Closed)
+	b.matrixType = condition.Merge(b.matrixType, b.ownMatrix)
 	return axes, cells
 }
 
@@ -167,7 +172,8 @@ func decodeScenario(b *block, input **condition.Type) *Scenario {
 	})
 	expects := false
 	b.each("expect", single, func(b *block) { s.Expect, expects = decodeExpect(b, b.trialScope(input)), true })
-	if !expects {
+	misspelt := slices.ContainsFunc(b.syntax.Body.Blocks, func(child *hclsyntax.Block) bool { return suggest.Typo(child.Type, []string{"expect"}) != "" })
+	if !expects && !misspelt {
 		b.fail(b.syntax.DefRange(), b.String()+" expects nothing", `Add a block such as expect { outcome = "completed" }.`)
 	}
 	return s

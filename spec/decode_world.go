@@ -68,6 +68,7 @@ func decodeSimulation(b *block, tool *Tool) {
 	simulation := &Simulation{Steps: decodeSteps(b, seen), Result: b.expr("result", seen, condition.WantAny, "")}
 	b.each("reject", labelled, func(b *block) {
 		reject := Reject{Code: b.label, When: b.condition("when", seen), Status: b.count("status", 400, 400, 599), Message: b.text("message")}
+		b.codes[reject.Code] = true
 		simulation.Rejects = append(simulation.Rejects, reject)
 	})
 	if tool.Effect == Read && len(simulation.Steps) > 0 {

@@ -3,6 +3,7 @@ package spec
 import (
 	"bytes"
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -34,7 +35,7 @@ func (b *block) expr(name string, s scope, want condition.Want, fills string) *E
 	}
 	text, ok := data.(string)
 	if !ok {
-		text = jsonText(data)
+		text = literal(data)
 	}
 	placed := placedText{b.place(name), text}
 	if known, ok := b.exprs[placed]; ok {
@@ -54,8 +55,33 @@ func (b *block) expr(name string, s scope, want condition.Want, fills string) *E
 		b.programs[text] = program
 	}
 	b.exprs[placed] = &Expr{Program: program, Source: b.sources.source(placed.at)}
+	if b.ownMatrix != nil {
+		s = s.with(condition.Fields{"matrix": b.ownMatrix})
+	}
 	b.unchecked = append(b.unchecked, uncheckedExpr{placed, program, s, want, fills})
 	return b.exprs[placed]
+}
+
+// literal writes a JSON value in Expr, which has no null and no long integers.
+func literal(data any) string {
+	var items []string
+	switch v := data.(type) {
+	case nil:
+		return "nil"
+	case float64:
+		return strconv.FormatFloat(v, 'g', -1, 64)
+	case []any:
+		for _, item := range v {
+			items = append(items, literal(item))
+		}
+		return "[" + strings.Join(items, ",") + "]"
+	case map[string]any:
+		for _, key := range sortedKeys(v) {
+			items = append(items, jsonText(key)+":"+literal(v[key]))
+		}
+		return "{" + strings.Join(items, ",") + "}"
+	}
+	return jsonText(data)
 }
 
 func (l *loader) checkExprs() {

@@ -24,16 +24,18 @@ type Options struct {
 // If the suite has mistakes, the error is [Diagnostics] and holds all of them.
 func Load(path string, options Options) (*Suite, error) {
 	l := &loader{
-		suite:    &Suite{Agents: map[string]*Agent{}, tools: map[string]*Tool{}},
-		sources:  sources{},
-		digest:   sha256.New(),
-		read:     map[string]string{},
-		schemas:  map[string]*Schema{},
-		programs: map[string]*condition.Program{},
-		exprs:    map[placedText]*Expr{},
-		state:    State{},
-		rowTypes: condition.Fields{},
-		defaults: Limits{Trials: 1, Timeout: 2 * time.Minute, MinPassRate: 1, Budget: Budget{Calls: 200}},
+		suite:      &Suite{Agents: map[string]*Agent{}, tools: map[string]*Tool{}},
+		sources:    sources{},
+		digest:     sha256.New(),
+		read:       map[string]string{},
+		schemas:    map[string]*Schema{},
+		programs:   map[string]*condition.Program{},
+		exprs:      map[placedText]*Expr{},
+		faultTools: map[*hclsyntax.Block][]string{},
+		codes:      map[string]bool{},
+		state:      State{},
+		rowTypes:   condition.Fields{},
+		defaults:   Limits{Trials: 1, Timeout: 2 * time.Minute, MinPassRate: 1, Budget: Budget{Calls: 200}},
 
 		matrixType: condition.Object("matrix axis", condition.Fields{}, condition.Closed),
 	}
@@ -72,7 +74,10 @@ type loader struct {
 	defaults   Limits
 	unchecked  []uncheckedExpr
 	rowTypes   condition.Fields
-	matrixType *condition.Type // of all scenarios together
+	matrixType *condition.Type               // of all scenarios together
+	ownMatrix  *condition.Type               // of the scenario being decoded
+	faultTools map[*hclsyntax.Block][]string // of all cells together
+	codes      map[string]bool               // that rejects and faults declare
 }
 
 func (l *loader) decodeTop(top *block, options Options) {

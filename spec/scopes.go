@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 
@@ -55,7 +56,7 @@ func (l *loader) callScope(tools ...string) scope {
 			"effect":  condition.Name("effect", effects, condition.Closed),
 			"agent":   l.agentType(),
 			"role":    condition.Name("role", l.agentRoles(), condition.Typos),
-			"effects": l.callsType(),
+			"effects": l.effectsType(),
 		})
 		return fields
 	}
@@ -71,7 +72,7 @@ func (l *loader) trialScope(input **condition.Type) scope {
 			"exit_code": condition.Number, "duration_ms": condition.Number,
 			"stdout": condition.String, "stderr": condition.String,
 			"agents": condition.List(l.agentType()),
-			"calls":  l.callsType(), "effects": l.callsType(),
+			"calls":  l.callsType(l.anyArgsType()), "effects": l.effectsType(),
 			"approvals": condition.List(condition.Object("field", condition.Fields{
 				"policy":   condition.Name("policy", l.policyNames, condition.Closed),
 				"tool":     l.toolType(),
@@ -87,10 +88,22 @@ func (l *loader) trialScope(input **condition.Type) scope {
 	}
 }
 
-func (l *loader) callsType() *condition.Type {
+// A committed call kept to its schema, so an argument that no schema allows is a mistake.
+func (l *loader) effectsType() *condition.Type {
+	if args := l.argsType(l.toolNames...); args.Fields() != nil {
+		return l.callsType(args.Names("argument", condition.Closed))
+	}
+	return l.callsType(l.anyArgsType())
+}
+
+var gatewayCodes = strings.Fields(`unknown_tool invalid_arguments forbidden policy_denied
+	approval_rejected approval_expired approval_missing idempotency_conflict`)
+
+func (l *loader) callsType(args *condition.Type) *condition.Type {
 	return condition.List(condition.Object("field", condition.Fields{
-		"tool": l.toolType(), "agent": l.agentType(), "args": l.anyArgsType(),
-		"status": condition.Number, "code": condition.String, "result": nil, "committed": condition.Bool,
+		"tool": l.toolType(), "agent": l.agentType(), "args": args,
+		"status": condition.Number, "result": nil, "committed": condition.Bool,
+		"code":       condition.Name("code", append(sortedKeys(l.codes), gatewayCodes...), condition.Typos),
 		"fault":      condition.Name("fault", faultKinds, condition.Closed),
 		"started_ms": condition.Number, "ended_ms": condition.Number,
 	}, condition.Closed))
@@ -119,5 +132,9 @@ func (l *loader) argsType(tools ...string) *condition.Type {
 
 // anyArgsType is for recorded calls, whose arguments may have broken their schema.
 func (l *loader) anyArgsType() *condition.Type {
-	return l.argsType(l.toolNames...).Names("argument", condition.Typos)
+	args := condition.Null
+	for _, tool := range l.toolNames {
+		args = condition.Merge(args, cmp.Or(l.argsType(tool), condition.Null))
+	}
+	return args.Names("argument", condition.Typos)
 }

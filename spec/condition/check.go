@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"github.com/expr-lang/expr"
@@ -42,7 +43,11 @@ func (p *Program) Check(scope Fields, want Want) (*Type, []Mistake) {
 	}
 	typed, err := expr.Compile(p.Text, options(expr.Env(c.used), expr.Optimize(false))...)
 	if err != nil {
-		return result, append(c.mistakes, mistakeFrom(err))
+		m := mistakeFrom(err)
+		if needsInteger.MatchString(m.Summary) {
+			m.Hint = "Numbers from JSON are floats: wrap this one in int(…)."
+		}
+		return result, append(c.mistakes, m)
 	}
 	wanted := map[Want]kind{WantBool: boolKind, WantString: stringKind, WantObject: objectKind}[want]
 	if got := kindOf(typed.Node(), result); wanted != anyKind && got != anyKind && got != wanted {
@@ -54,6 +59,8 @@ func (p *Program) Check(scope Fields, want Want) (*Type, []Mistake) {
 	}
 	return result, c.mistakes
 }
+
+var needsInteger = regexp.MustCompile(`(integer|cannot take|operation: \.\.).*number`)
 
 var kindNames = map[kind]string{
 	nullKind: "null", boolKind: "a boolean", numberKind: "a number",
@@ -76,7 +83,7 @@ func kindOf(node ast.Node, inferred *Type) kind {
 	case reflect.Map:
 		return objectKind
 	}
-	if inferred == nil || inferred == Null {
+	if inferred == nil || inferred == Null || inferred.kind == groupsKind {
 		return anyKind
 	}
 	return inferred.kind
@@ -151,6 +158,9 @@ func (c *checker) identifier(n *ast.IdentifierNode) *Type {
 	}
 	t, ok := c.scope[n.Value]
 	switch {
+	case n.Value == "$env":
+		c.used[types.Extra] = types.Any
+		return Object("name", c.scope, Closed)
 	case n.Value == "null":
 		c.report(n, false, `unknown name "null"`, "Expr calls it nil.")
 	case !ok:
@@ -168,6 +178,9 @@ func (c *checker) member(of *Type, property ast.Node) *Type {
 	c.infer(property)
 	switch {
 	case of == nil:
+	case of.kind == groupsKind:
+		c.literals(property, of.key)
+		return of.elem
 	case of.kind == listKind && !literal:
 		return of.elem
 	case of.kind == objectKind && literal:
@@ -220,6 +233,9 @@ func (c *checker) builtin(n *ast.BuiltinNode) *Type {
 		}
 		last = c.infer(argument)
 		c.element = outer
+		if n.Name == "concat" {
+			first = Merge(first, last)
+		}
 	}
 	switch n.Name {
 	case "first", "last", "find", "findLast":
@@ -228,6 +244,14 @@ func (c *checker) builtin(n *ast.BuiltinNode) *Type {
 		return List(elem)
 	case "map":
 		return List(last)
+	case "concat":
+		return first
+	case "groupBy":
+		return &Type{kind: groupsKind, elem: List(elem), key: last}
+	case "values":
+		if first != nil && first.kind == groupsKind {
+			return List(first.elem)
+		}
 	}
 	return nil
 }

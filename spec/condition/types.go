@@ -18,12 +18,14 @@ const (
 	stringKind
 	listKind
 	objectKind
+	groupsKind // what groupBy gives: each key has an elem
 )
 
 // A Type describes the values that a name can have. Nil stands for any value.
 type Type struct {
 	kind   kind
 	elem   *Type
+	key    *Type
 	fields Fields
 	// noun is what a field of this object, or this string, is called in a message.
 	noun  string
@@ -152,7 +154,15 @@ func fromSchema(node any, root map[string]any, depth int) *Type {
 	for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
 		branches, _ := schema[keyword].([]any)
 		for _, branch := range branches {
-			found = append(found, fromSchema(branch, root, depth+1))
+			// A branch that only constrains the listed properties adds no type of its own.
+			if t := fromSchema(branch, root, depth+1); t != nil || schema["properties"] == nil {
+				found = append(found, t)
+			}
+		}
+	}
+	for _, keyword := range []string{"then", "else"} {
+		if t := fromSchema(schema[keyword], root, depth+1); t != nil && schema["properties"] != nil {
+			found = append(found, t)
 		}
 	}
 	names, ok := schema["type"].([]any)
