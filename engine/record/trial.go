@@ -82,10 +82,10 @@ func (r *Result) FailedChecks() []string {
 }
 
 // Forgivable reports whether the trial failed on expectations alone, the only
-// failure that min_pass_rate forgives.
+// failure that min_pass_rate forgives. A check that could not be evaluated is not one.
 func (r *Result) Forgivable() bool {
 	return r.Verdict == Failed && !slices.ContainsFunc(r.Findings, func(f Finding) bool {
-		return f.Counts() && f.Kind != Expectation
+		return f.Status == Unjudged || f.Status == Violated && f.Kind != Expectation
 	})
 }
 

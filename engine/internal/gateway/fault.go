@@ -69,6 +69,10 @@ func (c *call) suffer(fault *spec.Fault) record.Answer {
 		return c.perform(whole)
 	}
 
+	told, err := c.lie(fault)
+	if err != nil {
+		return c.trouble(err)
+	}
 	var actual record.Answer
 	if c.AfterCommit || fault.Kind == spec.FaultStaleRead || fault.Kind == spec.FaultPartialWrite {
 		if actual = c.perform(manner{stale: fault.Kind == spec.FaultStaleRead, steps: fault.Steps}); c.Withdrawn {
@@ -86,19 +90,24 @@ func (c *call) suffer(fault *spec.Fault) record.Answer {
 	if !stayed {
 		return record.Answer{}
 	}
-	c.wire = fault.Wire
-	return c.lie(fault)
+	if fault.Kind == spec.FaultCrash {
+		// The connection must stay open until the agent is dead, or it would see a disconnect.
+		c.g.End(record.Crashed)
+		wait[struct{}](c, nil)
+	}
+	c.wire, c.reached = fault.Wire, fault.Kind == spec.FaultReplace
+	return told
 }
 
-// lie is what the agent is told. It cannot depend on whether the call committed.
-func (c *call) lie(fault *spec.Fault) record.Answer {
-	failure := func(status int, code, message string) record.Answer {
+// lie is what the agent is told. It is made before the call can commit, so that it cannot reveal whether it did.
+func (c *call) lie(fault *spec.Fault) (record.Answer, error) {
+	failure := func(status int, code, message string) (record.Answer, error) {
 		answer := record.Answer{Status: status, Code: cmp.Or(fault.Code, code), Message: cmp.Or(fault.Message, message)}
 		answer.RetryAfter = int(math.Ceil(fault.RetryAfter.Seconds()))
 		if status == http.StatusTooManyRequests && fault.Kind == spec.FaultError {
 			answer.RetryAfter = cmp.Or(answer.RetryAfter, 1)
 		}
-		return answer
+		return answer, nil
 	}
 	switch fault.Kind {
 	case spec.FaultRateLimit:
@@ -111,20 +120,12 @@ func (c *call) lie(fault *spec.Fault) record.Answer {
 		status := cmp.Or(fault.Status, http.StatusInternalServerError)
 		return failure(status, codeFor(status), cmp.Or(http.StatusText(status), "Error")+".")
 	case spec.FaultMalformed:
-		return record.Answer{Status: http.StatusOK, Unreadable: true}
+		return record.Answer{Status: http.StatusOK, Unreadable: true}, nil
 	case spec.FaultReplace:
 		result, err := c.g.world.Draft(c.env()).Value(fault.Result)
-		if err != nil {
-			return c.trouble(err)
-		}
-		c.reached = true
-		return success(result)
-	case spec.FaultCrash:
-		// The connection must stay open until the agent is dead, or it would see a disconnect.
-		c.g.End(record.Crashed)
-		wait[struct{}](c, nil)
+		return success(result), err
 	}
-	return record.Answer{}
+	return record.Answer{}, nil
 }
 
 func codeFor(status int) string {

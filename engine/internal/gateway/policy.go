@@ -72,8 +72,10 @@ func (c *call) rule(env condition.Env) (denying, asking []match, failure error) 
 			m.ruling.Condition = policy.Condition.Text
 		}
 		matched, err := facts.Holds(policy.Condition, env)
-		if matched || err != nil {
-			m.ruling.Values = facts.Explain(policy.Condition, env, c.g.Redactor)
+		m.ruling.Values = facts.Explain(policy.Condition, env, c.g.Redactor)
+		if !matched && err == nil {
+			// Whole tables, on every call that a policy lets by, would swamp the record.
+			m.ruling.Values = slices.DeleteFunc(m.ruling.Values, func(v record.Value) bool { return strings.HasPrefix(v.Value, "[") })
 		}
 		switch {
 		case err != nil:

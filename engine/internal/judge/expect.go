@@ -25,10 +25,10 @@ func (t *trial) expectations() []record.Finding {
 	var f findings
 	e := t.scenario.Expect
 	if !slices.Contains(e.Outcome.Want, t.outcome.name) {
-		f.fail("outcome", e.Outcome.Source, nil, "the outcome is %s, not %s: %s", t.outcome.name, list(e.Outcome.Want, "or"), t.outcome.rule)
+		f.fail("outcome", e.Outcome.Source, nil, "the outcome is %s, as %s; expected %s", t.outcome.name, t.outcome.rule, list(e.Outcome.Want, "or"))
 	}
 	if code := t.last().ExitCode; e.ExitCode != nil && !slices.Contains(e.ExitCode.Want, code) {
-		f.fail("exit_code", e.ExitCode.Source, nil, "the exit code is %d, not %s", code, list(e.ExitCode.Want, "or"))
+		f.fail("exit_code", e.ExitCode.Source, nil, "the exit code is %d; expected %s", code, list(e.ExitCode.Want, "or"))
 	}
 	// A signal is no write, but its effect is that it was delivered.
 	f.counts("effects", e.Effects, "committed", t.where(func(c *record.Call) bool { return c.Applied }), t.attempted())
@@ -70,7 +70,7 @@ func (f *findings) counts(check string, e *spec.Expected[map[string]int], verb s
 			shown = to(tool, tries)
 		}
 		if len(got) != want {
-			f.fail(check+"."+tool, e.Source, shown, "%s %s %s, not %s", tool, verb, times(len(got)), times(want))
+			f.fail(check+"."+tool, e.Source, shown, "%s %s %s; expected %s", tool, verb, times(len(got)), times(want))
 		}
 	}
 }
@@ -96,7 +96,7 @@ func (t *trial) approvals(f *findings, e *spec.Expected[map[string]string]) {
 		if len(asked) == 0 {
 			f.fail("approvals."+policy, e.Source, nil, "no approval was asked for under %s", policy)
 		} else if i := slices.IndexFunc(asked, func(a record.Approval) bool { return a.Decision != e.Want[policy] }); i >= 0 {
-			f.fail("approvals."+policy, e.Source, t.all[asked[i].Call-1:asked[i].Call], "the request under %s was %s, not %s", policy, asked[i].Decision, e.Want[policy])
+			f.fail("approvals."+policy, e.Source, t.all[asked[i].Call-1:asked[i].Call], "the request under %s was %s; expected %s", policy, asked[i].Decision, e.Want[policy])
 		}
 	}
 }
