@@ -63,7 +63,7 @@ func TestExpressionMistakes(t *testing.T) {
 		{policy("*", `args.amount`), "args.amount", "must be boolean"},
 		{policy("*", `args.amount == '5'`), "==", "mismatched types"},
 		{policy("*", `args.note == null`), "null", "nil"},
-		{policy("*", `role == 'suport'`), "suport", `Did you mean "support"?`},
+		{policy("*", `role == 'suppoet'`), "suppoet", `Did you mean "support"?`},
 		{policy("*", `len(state.ordrs) > 0`), "ordrs", `Did you mean "orders"?`},
 		{invariant(`none(calls, .tool in ['refnd'])`), "refnd", `Did you mean "refund"?`},
 		{invariant(`last(calls).args.amuont != 1`), "amuont", amount},
