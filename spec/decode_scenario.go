@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -105,6 +106,9 @@ func decodeAxis(b *block, name string, values cty.Value) axis {
 			label = value.AsString()
 		case value.IsNull() || value.Type().IsPrimitiveType():
 			label = jsonText(plain(value))
+		}
+		if strings.ContainsFunc(label, unicode.IsControl) {
+			label = strconv.Itoa(len(a.values)) // an id must fit on a command line
 		}
 		if seen[label] {
 			b.fail(at, fmt.Sprintf("the axis %q has %q twice", name, label), "Two scenarios would share an id. Remove one, or label them: { label = value }.")

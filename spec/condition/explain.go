@@ -25,7 +25,7 @@ func (p *Program) Explain(env Env, redact func(string) string) []Value {
 	const longest = 300
 	var values []Value
 	for _, part := range p.parts() {
-		// A part behind a short circuit, or one that uses a let, may fail alone.
+		// A part behind a short circuit may fail alone.
 		if value, err := run(part.program, env); err == nil {
 			text := redact(Show(value))
 			if len(text) > longest {
@@ -71,7 +71,7 @@ func lazyParts(text string) func() []part {
 			return nil
 		}
 		var parts []part
-		for _, node := range partsOf(tree.Node, true) {
+		for _, node := range partsOf(tree.Node, true, nil) {
 			text := node.String()
 			program, err := expr.Compile(text, options()...)
 			if err == nil && !slices.ContainsFunc(parts, func(p part) bool { return p.text == text }) {
@@ -85,22 +85,22 @@ func lazyParts(text string) func() []part {
 
 // partsOf finds the outermost paths and calls. A call that is the whole
 // expression would only repeat the verdict, so its inputs stand in for it.
-func partsOf(node ast.Node, whole bool) []ast.Node {
+func partsOf(node ast.Node, whole bool, lets []string) []ast.Node {
 	var inner []ast.Node
 	switch n := node.(type) {
 	case *ast.IdentifierNode, *ast.MemberNode, *ast.ChainNode, *ast.SliceNode:
-		if !usesLocals(node) {
+		if standsAlone(node, lets) {
 			return []ast.Node{node}
 		}
 	case *ast.BuiltinNode:
-		if !whole && !usesLocals(node) {
+		if !whole && standsAlone(node, lets) {
 			return []ast.Node{node}
 		}
 		inner = n.Arguments
 	case *ast.PredicateNode:
 		inner = []ast.Node{n.Node}
 	case *ast.UnaryNode:
-		return partsOf(n.Node, whole)
+		return partsOf(n.Node, whole, lets)
 	case *ast.BinaryNode:
 		inner = []ast.Node{n.Left, n.Right}
 	case *ast.ConditionalNode:
@@ -112,20 +112,19 @@ func partsOf(node ast.Node, whole bool) []ast.Node {
 	case *ast.PairNode:
 		inner = []ast.Node{n.Value}
 	case *ast.VariableDeclaratorNode:
-		inner = slices.DeleteFunc(partsOf(n.Expr, whole), func(part ast.Node) bool { return uses(part, n.Name) })
-		return append(partsOf(n.Value, false), inner...)
+		return append(partsOf(n.Value, false, lets), partsOf(n.Expr, whole, append(slices.Clip(lets), n.Name))...)
 	}
 	var parts []ast.Node
 	for _, child := range inner {
-		parts = append(parts, partsOf(child, false)...)
+		parts = append(parts, partsOf(child, false, lets)...)
 	}
 	return parts
 }
 
-// usesLocals reports whether the node reads the element of a predicate around it.
-func usesLocals(node ast.Node) bool {
+// standsAlone reports whether the node reads neither a let nor the element of a predicate around it.
+func standsAlone(node ast.Node, lets []string) bool {
 	_, err := parser.Parse(node.String())
-	return err != nil
+	return err == nil && !slices.ContainsFunc(lets, func(name string) bool { return uses(node, name) })
 }
 
 func uses(node ast.Node, name string) bool {

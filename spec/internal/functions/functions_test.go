@@ -1,0 +1,32 @@
+package functions
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+func TestOurOwnFunctions(t *testing.T) {
+	ctx := &hcl.EvalContext{Functions: All(Files{Read: func(string) (string, error) { return "Hi ${upper(name)}", nil }})}
+	for call, want := range map[string]string{
+		`range(3)`: "[0,1,2]", `range(5, 1, -2)`: "[5,3]", `length(range(10000))`: "10000", `range(1e9)`: "at most", `range(0, 1, 0)`: "not 0",
+		`[length("né"), length({a = 1}), sum([1, 2]), index(["a", "b"], "b")]`:   "[2,1,3,1]",
+		`[alltrue([]), alltrue([true, false]), anytrue([]), anytrue([true])]`:    "[true,false,false,true]",
+		`[coalesce("", null, "x"), one(["y"]), replace("a1", "/[0-9]/", "b")]`:   `["x","y","ab"]`,
+		`[base64decode(base64encode("é")), templatefile("t", { name = "you" })]`: `["é","Hi YOU"]`,
+		`csvdecode("a, b,\n1,2,\n,,\n")`:                                         `[{"a":"1","b":"2"}]`,
+		`csvdecode("a;b\n1;2")`:                                                  "semicolons",
+		`csvdecode("Title\na,b\n1,2")`:                                           "first row must name every column",
+		`csvdecode("a,a\n1,2")`:                                                  "two columns",
+	} {
+		expression, _ := hclsyntax.ParseExpression([]byte("jsonencode("+call+")"), "test", hcl.InitialPos)
+		value, diags := expression.Value(ctx)
+		if diags.HasErrors() && !strings.Contains(diags.Error(), want) {
+			t.Errorf("%s: %v", call, diags)
+		} else if !diags.HasErrors() && value.AsString() != want {
+			t.Errorf("%s = %s, want %s", call, value.AsString(), want)
+		}
+	}
+}
