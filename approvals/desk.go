@@ -1,7 +1,9 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -27,15 +29,16 @@ type Desk struct {
 	mode     Mode
 
 	ctx     context.Context // ends with the run
-	cancel  context.CancelFunc
+	cancel  context.CancelCauseFunc
 	asking  sync.WaitGroup
 	mu      sync.Mutex
 	tickets map[string]*Ticket
+	journal Journal
 }
 
 // NewDesk opens a desk. With a nil approver, nobody can be asked.
 func NewDesk(approver Approver, mode Mode) *Desk {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancelCause(context.Background())
 	return &Desk{approver: approver, mode: mode, ctx: ctx, cancel: cancel, tickets: map[string]*Ticket{}}
 }
 
@@ -54,32 +57,50 @@ func (d *Desk) Ask(request Request) *Ticket {
 	if ticket, ok := d.tickets[request.ID]; ok {
 		return ticket
 	}
-	ticket := &Ticket{
-		Request:  request,
-		Expires:  time.Now().Add(request.Policy.Timeout),
-		done:     make(chan struct{}),
-		decision: Decision{Result: Pending},
-	}
+	expires := time.Now().Add(request.Policy.Timeout).UTC()
 	if d.approver == nil {
-		ticket.end(Unavailable, "it is not scripted and there is nobody to ask; add an approval block to the scenario, or run with Slack or a terminal")
+		ticket := d.newTicket(request, "", expires)
+		ticket.giveUp("it is not scripted and there is nobody to ask; add an approval block to the scenario, or run with Slack or a terminal")
 		return ticket
 	}
-	ticket.decision.Via = d.approver.Name()
+	ticket := d.newTicket(request, d.approver.Name(), expires)
 	d.tickets[request.ID] = ticket
+	if err := ticket.write(Entry{Opened: &Opening{request, request.Policy.Name, d.approver.Name(), expires}}); err != nil {
+		ticket.giveUp(err.Error())
+	} else {
+		d.present(ticket)
+	}
+	return ticket
+}
+
+func (d *Desk) newTicket(request Request, via string, expires time.Time) *Ticket {
+	return &Ticket{Request: request, Expires: expires, journal: d.journal, done: make(chan struct{}), decision: Decision{Result: Pending, Via: via}}
+}
+
+func (d *Desk) present(ticket *Ticket) {
+	if !time.Now().Before(ticket.Expires) {
+		ticket.SetTrouble(errors.New("the run was not running"))
+		ticket.expire()
+	}
 	d.asking.Go(func() {
 		expiry := time.AfterFunc(time.Until(ticket.Expires), ticket.expire)
 		defer expiry.Stop()
-		reason := "the run ended first"
-		if err := d.approver.Ask(d.ctx, ticket); err != nil {
-			reason = err.Error()
+		err := d.approver.Ask(d.ctx, ticket)
+		ticket.giveUp(cmp.Or(err, errors.New("the run ended first")).Error())
+		if err == nil && ticket.Decision().Result != Unavailable {
+			_ = ticket.write(Entry{Shown: true}) // without it, a resumed run only shows the decision again
 		}
-		ticket.end(Unavailable, reason)
 	})
-	return ticket
 }
 
 // Close withdraws the open requests, and waits until the approver has shown every ending.
 func (d *Desk) Close() {
-	d.cancel()
+	d.cancel(nil)
+	d.asking.Wait()
+}
+
+// Pause is Close for a run that was interrupted: its open requests are shown as paused, not withdrawn.
+func (d *Desk) Pause() {
+	d.cancel(ErrPaused)
 	d.asking.Wait()
 }

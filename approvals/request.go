@@ -5,6 +5,7 @@ package approvals
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/preflight/preflight/spec"
@@ -15,19 +16,19 @@ import (
 // but the rest of what the agent wrote is untrusted text.
 type Request struct {
 	// ID names the question within its run: requests with one ID are asked once.
-	ID       string
-	Suite    string
-	Scenario string // its id
-	Agent    string
-	Tool     string
-	Args     map[string]any
+	ID       string         `json:"id"`
+	Suite    string         `json:"suite"`
+	Scenario string         `json:"scenario"` // its id
+	Agent    string         `json:"agent"`
+	Tool     string         `json:"tool"`
+	Args     map[string]any `json:"args"`
 	// Real says that the tool reaches a real system, not the simulation.
-	Real   bool
-	Policy *spec.Policy
+	Real   bool         `json:"real,omitempty"`
+	Policy *spec.Policy `json:"-"`
 	// Values are the parts of the policy's condition that made it match.
-	Values []condition.Value
+	Values []condition.Value `json:"values,omitempty"`
 	// Recent describes the calls just before this one, oldest first.
-	Recent []string
+	Recent []string `json:"recent,omitempty"`
 }
 
 // A Result is how a request ended.
@@ -72,6 +73,9 @@ func (d Decision) Deciders() []Vote {
 	return nil
 }
 
+// ErrPaused is the cause of an approver's context when the run was interrupted, and may be resumed.
+var ErrPaused = errors.New("the run was interrupted")
+
 // An Approver puts requests before people.
 type Approver interface {
 	// Name is "terminal", "slack" or the like.
@@ -79,6 +83,7 @@ type Approver interface {
 	// Ask shows the ticket and casts the votes of those who may decide it. It
 	// returns once the ticket is done, or ctx ends because the run does, and it
 	// has shown that too. An error leaves an undecided ticket unavailable.
-	// Ask is called for many tickets at once.
+	// Ask is called for many tickets at once. In a resumed run it is called
+	// again for each ticket with a receipt, even one that is already decided.
 	Ask(ctx context.Context, ticket *Ticket) error
 }

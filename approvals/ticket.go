@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -12,10 +13,12 @@ type Ticket struct {
 	Request
 	Expires time.Time
 
+	journal  Journal
 	done     chan struct{}
 	mu       sync.Mutex
 	decision Decision
 	trouble  error
+	receipt  json.RawMessage
 }
 
 // Done is closed once the ticket is decided.
@@ -32,6 +35,7 @@ func (t *Ticket) Decision() Decision {
 
 // Cast counts the vote of someone who may decide, and reports whether it
 // changed anything. A person approves once, and may still reject afterwards.
+// A vote is on disk before it counts; if it cannot be, the ticket is Unavailable.
 func (t *Ticket) Cast(vote Vote) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -42,14 +46,42 @@ func (t *Ticket) Cast(vote Vote) bool {
 	if vote.Approve && slices.ContainsFunc(t.decision.Votes, func(v Vote) bool { return v.Voter == vote.Voter }) {
 		return false
 	}
+	if err := t.write(Entry{Vote: &vote}); err != nil {
+		t.decide(Unavailable, err.Error(), vote.At)
+		return false
+	}
+	t.count(vote)
+	return true
+}
+
+func (t *Ticket) count(vote Vote) {
 	t.decision.Votes = append(t.decision.Votes, vote)
 	switch {
 	case !vote.Approve:
-		t.decide(Rejected, vote.Reason)
+		t.decide(Rejected, vote.Reason, vote.At)
 	case len(t.decision.Votes) >= t.Policy.Quorum:
-		t.decide(Approved, "")
+		t.decide(Approved, "", vote.At)
 	}
-	return true
+}
+
+// SaveReceipt keeps what an approver needs to find its message again after a
+// crash. It returns once that is on disk. Each receipt replaces the last.
+func (t *Ticket) SaveReceipt(receipt any) error {
+	data, err := json.Marshal(receipt)
+	if err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.receipt = data
+	return t.write(Entry{Receipt: data})
+}
+
+// Receipt reads the latest receipt into receipt, and reports whether there is one.
+func (t *Ticket) Receipt(receipt any) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.receipt != nil && json.Unmarshal(t.receipt, receipt) == nil
 }
 
 // SetTrouble says why votes cannot be heard just now, or with nil that they can.
@@ -63,25 +95,32 @@ func (t *Ticket) SetTrouble(err error) {
 
 func (t *Ticket) expire() {
 	t.mu.Lock()
-	trouble := t.trouble
-	t.mu.Unlock()
-	if trouble != nil {
-		t.end(Unavailable, fmt.Sprintf("its %s ran out while votes could not be heard: %v", t.Policy.Timeout, trouble))
+	defer t.mu.Unlock()
+	if t.decision.Result != Pending {
 		return
 	}
-	t.end(Expired, fmt.Sprintf("nobody decided within %s", t.Policy.Timeout))
-}
-
-// end decides the ticket without a vote, unless it is decided already.
-func (t *Ticket) end(result Result, reason string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.decision.Result == Pending {
-		t.decide(result, reason)
+	now := time.Now().UTC()
+	if t.trouble != nil {
+		t.decide(Unavailable, fmt.Sprintf("its %s ran out while votes could not be heard: %v", t.Policy.Timeout, t.trouble), now)
+	} else if err := t.write(Entry{Expired: now}); err != nil {
+		t.decide(Unavailable, err.Error(), now)
+	} else {
+		t.decide(Expired, t.silence(), now)
 	}
 }
 
-func (t *Ticket) decide(result Result, reason string) {
-	t.decision.Result, t.decision.Reason, t.decision.At = result, reason, time.Now().UTC()
-	close(t.done)
+func (t *Ticket) silence() string { return fmt.Sprintf("nobody decided within %s", t.Policy.Timeout) }
+
+// giveUp leaves an undecided ticket Unavailable. That is not written down, so a resumed run tries again.
+func (t *Ticket) giveUp(reason string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.decide(Unavailable, reason, time.Now().UTC())
+}
+
+func (t *Ticket) decide(result Result, reason string, at time.Time) {
+	if t.decision.Result == Pending {
+		t.decision.Result, t.decision.Reason, t.decision.At = result, reason, at
+		close(t.done)
+	}
 }

@@ -17,6 +17,7 @@ func decodeApproverRole(b *block) {
 		SlackUsers:  b.texts("slack_users"),
 		SlackEmails: b.texts("slack_emails"),
 		SlackGroups: b.texts("slack_groups"),
+		Channel:     b.text("channel"),
 		Source:      b.source(),
 	})
 }
@@ -26,6 +27,7 @@ func decodeSlack(b *block) {
 	b.suite.Slack = &Slack{
 		Channel: b.text("channel"),
 		Mode:    b.oneOf("mode", "mode", []string{"socket", "http", "reactions"}),
+		Listen:  b.text("listen"),
 		Source:  b.source(),
 	}
 }

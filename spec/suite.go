@@ -117,12 +117,15 @@ type ApproverRole struct {
 	SlackUsers  []string
 	SlackEmails []string
 	SlackGroups []string
-	Source      Source
+	// Channel is where this role is asked, in place of the slack block's.
+	Channel string
+	Source  Source
 }
 
 // Slack says where approvals are asked.
 type Slack struct {
 	Channel string
 	Mode    string // socket, http, reactions, or empty for the default
+	Listen  string // the address that takes Slack's requests in http mode
 	Source  Source
 }

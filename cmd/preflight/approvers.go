@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -55,5 +56,24 @@ func openDesk(cmd *cobra.Command, mode string, suite *spec.Suite, plan *engine.P
 		approver, disconnect = connected, func() { _ = connected.Close() }
 	}
 	desk := approvals.NewDesk(approver, scripts)
-	return desk, sync.OnceFunc(func() { desk.Close(); disconnect() }), nil
+	return desk, sync.OnceFunc(func() {
+		if cmd.Context().Err() != nil {
+			desk.Pause()
+		}
+		desk.Close()
+		disconnect()
+	}), nil
+}
+
+// keepApprovals has the desk write to the run's folder, and take up what it holds from before.
+func keepApprovals(desk *approvals.Desk, suite *spec.Suite, dir string) (*record.Log, error) {
+	path := filepath.Join(dir, "approvals.jsonl")
+	journal, err := record.OpenLog(path)
+	if err == nil {
+		err = desk.Keep(journal, record.ReadLog[approvals.Entry](path), suite)
+	}
+	if err != nil {
+		return nil, errors.Join(err, journal.Close())
+	}
+	return journal, nil
 }

@@ -108,6 +108,11 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	journal, err := keepApprovals(desk, suite, writer.Dir)
+	if err != nil {
+		return errors.Join(err, writer.Close())
+	}
+	defer journal.Close()
 	err = plan.Run(cmd.Context(), writer, engine.Options{Parallel: f.parallel, Desk: desk, Progress: printer})
 	closeDesk()
 	return conclude(cmd, writer, printer, err)

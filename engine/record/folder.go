@@ -44,41 +44,13 @@ func Open(dir string) (*Folder, error) {
 }
 
 // Trials yields the finished trials one at a time, in the order they finished.
-func (f *Folder) Trials() iter.Seq2[*Trial, error] { return f.read(trialsFile) }
+func (f *Folder) Trials() iter.Seq2[*Trial, error] {
+	return ReadLog[Trial](filepath.Join(f.Dir, trialsFile))
+}
 
 // Parked yields the goes at a trial that ended while a person was deciding.
-func (f *Folder) Parked() iter.Seq2[*Trial, error] { return f.read(parkedFile) }
-
-func (f *Folder) read(name string) iter.Seq2[*Trial, error] {
-	return func(yield func(*Trial, error) bool) {
-		path := filepath.Join(f.Dir, name)
-		file, err := os.Open(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return
-		} else if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer func() { _ = file.Close() }()
-		lines := bufio.NewReaderSize(file, 64<<10)
-		for number := 1; ; number++ {
-			line, err := lines.ReadBytes('\n')
-			if errors.Is(err, io.EOF) {
-				return // a last line with no newline was torn by a crash, and its trial never finished
-			}
-			trial := new(Trial)
-			if err == nil {
-				err = json.Unmarshal(line, trial)
-			}
-			if err != nil {
-				yield(nil, fmt.Errorf("%s:%d is damaged: %w", path, number, err))
-				return
-			}
-			if !yield(trial, nil) {
-				return
-			}
-		}
-	}
+func (f *Folder) Parked() iter.Seq2[*Trial, error] {
+	return ReadLog[Trial](filepath.Join(f.Dir, parkedFile))
 }
 
 // WriteFile puts a file in the folder whole or not at all.

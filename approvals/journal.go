@@ -1,0 +1,94 @@
+package approvals
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/preflight/preflight/spec"
+)
+
+// A Journal keeps a run's requests and votes, so that a resumed run goes on where it stopped.
+type Journal interface {
+	Append(entry any) error
+	Sync() error
+}
+
+// An Entry is one line of a journal. It has the ticket's id and one other field.
+type Entry struct {
+	Ticket  string          `json:"ticket"`
+	Opened  *Opening        `json:"opened,omitempty"`
+	Receipt json.RawMessage `json:"receipt,omitempty"`
+	Vote    *Vote           `json:"vote,omitempty"`
+	Expired time.Time       `json:"expired,omitzero"`
+	// Shown says that the approver has finished showing the decision.
+	Shown bool `json:"shown,omitempty"`
+}
+
+// An Opening is a request as it was put to an approver.
+type Opening struct {
+	Request
+	Policy  string    `json:"policy"`
+	Via     string    `json:"via"`
+	Expires time.Time `json:"expires"`
+}
+
+// write returns once the disk has the entry.
+func (t *Ticket) write(entry Entry) error {
+	if t.journal == nil {
+		return nil
+	}
+	entry.Ticket = t.ID
+	err := t.journal.Append(entry)
+	if err == nil {
+		err = t.journal.Sync()
+	}
+	if err != nil {
+		return fmt.Errorf("the request cannot be saved in the run's folder: %w", err)
+	}
+	return nil
+}
+
+// Keep makes the desk write to a journal from now on, and takes up the tickets
+// in its past entries at once, so that no vote is missed before a trial asks again.
+func (d *Desk) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spec.Suite) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.journal = journal
+	shown := map[*Ticket]bool{}
+	for entry, err := range past {
+		if err != nil {
+			return err
+		}
+		switch ticket := d.tickets[entry.Ticket]; {
+		case entry.Opened != nil:
+			request := entry.Opened.Request
+			if request.Policy = suite.Policy(entry.Opened.Policy); request.Policy == nil {
+				return fmt.Errorf("the run asked under the policy %q, which the suite does not have", entry.Opened.Policy)
+			}
+			d.tickets[entry.Ticket] = d.newTicket(request, entry.Opened.Via, entry.Opened.Expires)
+		case ticket == nil:
+			return fmt.Errorf("the journal of approvals is damaged: it never opened the request %s", entry.Ticket)
+		case entry.Receipt != nil:
+			ticket.receipt = entry.Receipt
+		case entry.Vote != nil:
+			ticket.count(*entry.Vote)
+		case !entry.Expired.IsZero():
+			ticket.decide(Expired, ticket.silence(), entry.Expired)
+		case entry.Shown:
+			shown[ticket] = true
+		}
+	}
+	for id, ticket := range d.tickets {
+		pending := ticket.decision.Result == Pending
+		sameApprover := d.approver != nil && d.approver.Name() == ticket.decision.Via
+		switch {
+		case pending && (!sameApprover || ticket.receipt == nil):
+			delete(d.tickets, id) // nobody is looking at it, so it is asked afresh if it comes up
+		case sameApprover && ticket.receipt != nil && !shown[ticket]:
+			d.present(ticket)
+		}
+	}
+	return nil
+}
