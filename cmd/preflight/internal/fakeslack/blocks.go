@@ -18,10 +18,13 @@ type content struct {
 	shown    strings.Builder
 	live     []string
 	problems []string
+	buttons  []Button
+	inputs   []input
+	modal    bool
 }
 
-func read(blocksJSON string) *content {
-	c := &content{}
+func read(blocksJSON string, modal bool) *content {
+	c := &content{modal: modal}
 	if blocksJSON == "" {
 		return c
 	}
@@ -29,16 +32,19 @@ func read(blocksJSON string) *content {
 	if err := json.Unmarshal([]byte(blocksJSON), &blocks); err != nil {
 		c.problem("%v", err)
 	}
-	if len(blocks) > 50 {
+	if len(blocks) > 100 || (len(blocks) > 50 && !modal) {
 		c.problem("%d blocks", len(blocks))
 	}
 	seen := map[string]bool{}
-	for _, block := range blocks {
+	for i, block := range blocks {
 		id, _ := block["block_id"].(string)
 		if len(id) > 255 || (id != "" && seen[id]) {
 			c.problem("block_id %q is too long or repeated", id)
 		}
 		seen[id] = true
+		if id == "" {
+			block["block_id"] = fmt.Sprint("auto", i)
+		}
 		c.block(block)
 	}
 	return c
@@ -61,6 +67,13 @@ func (c *content) block(block object) {
 		if block["fields"] != nil {
 			c.texts(block["fields"], 2000)
 		}
+		if block["accessory"] != nil {
+			c.button(block, block["accessory"])
+		}
+	case "actions":
+		c.actions(block)
+	case "input":
+		c.input(block)
 	case "context":
 		c.texts(block["elements"], 3000)
 	case "rich_text":

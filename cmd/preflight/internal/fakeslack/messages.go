@@ -1,13 +1,13 @@
 package fakeslack
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
@@ -18,13 +18,16 @@ const listedUsers = 50
 
 // A Message is a message as it stood at one moment.
 type Message struct {
-	TS string
+	Channel, TS string
+	Thread      string // the parent's TS, in a reply
 	// Text is what a notification shows, and Shown is all the text of the blocks.
 	Text, Shown string
 	// Live lists the mentions and links that Slack would act on.
 	Live      []string
 	Reactions map[string][]string // users by emoji
 	Updates   int
+	Buttons   []Button
+	File      *File
 
 	blocks json.RawMessage
 	polls  int
@@ -39,10 +42,16 @@ func Approve(user string) Reaction { return Reaction{user, "white_check_mark"} }
 // Reject is the reaction that rejects.
 func Reject(user string) Reaction { return Reaction{user, "x"} }
 
-// Messages returns the channel's messages, oldest first.
-func (s *Server) Messages() (all []Message) {
+// Messages returns the messages of all channels, oldest first, without replies.
+func (s *Server) Messages() []Message { return s.Replies(Message{}) }
+
+// Replies returns a message's thread, oldest first.
+func (s *Server) Replies(parent Message) (all []Message) {
 	s.locked(func() {
 		for _, m := range s.messages {
+			if m.Thread != parent.TS {
+				continue
+			}
 			snapshot := *m
 			snapshot.Reactions = maps.Clone(m.Reactions)
 			all = append(all, snapshot)
@@ -71,6 +80,9 @@ func (s *Server) React(m Message, reactions ...Reaction) {
 		}
 	})
 }
+
+// ReactOnPost has people react to each new message before the client can look. choose must not call the server.
+func (s *Server) ReactOnPost(choose func(Message) []Reaction) { s.locked(func() { s.onPost = choose }) }
 
 // AwaitRead waits until the client has read the message's present reactions and come back for more.
 func (s *Server) AwaitRead(m Message) {
@@ -105,46 +117,50 @@ func (s *Server) message(ts string) *Message {
 
 // addressed finds the message that a call names. Only posting accepts a channel's name.
 func (s *Server) addressed(form url.Values, tsField string) (*Message, object) {
-	if form.Get("channel") != Channel {
-		return nil, refuse("channel_not_found")
+	channel, refusal := joined(form.Get("channel"))
+	if refusal != nil {
+		return nil, refusal
 	}
-	if m := s.message(form.Get(tsField)); m != nil {
+	if m := s.message(form.Get(tsField)); m != nil && m.Channel == channel {
 		return m, nil
 	}
 	return nil, refuse("message_not_found")
 }
 
 func (s *Server) postMessage(form url.Values) object {
-	if channel := form.Get("channel"); channel != Channel && strings.TrimPrefix(channel, "#") != ChannelName {
-		return refuse("channel_not_found")
-	}
-	m := &Message{
-		TS:        fmt.Sprintf("%d.%06d", time.Now().Unix(), len(s.calls["chat.postMessage"])),
-		Reactions: map[string][]string{},
-	}
-	if refusal := s.fill(m, form); refusal != nil {
+	channel, refusal := joined(cmp.Or(channelIDs[strings.TrimPrefix(form.Get("channel"), "#")], form.Get("channel")))
+	if refusal != nil {
 		return refusal
 	}
+	m := &Message{Channel: channel, TS: s.newTS(), Thread: form.Get("thread_ts"), Reactions: map[string][]string{}}
+	if refusal := cmp.Or(s.checkThread(m), s.fill(m, form)); refusal != "" {
+		return refuse(refusal)
+	}
 	s.messages = append(s.messages, m)
-	return object{"channel": Channel, "ts": m.TS}
+	if s.onPost != nil {
+		for _, r := range s.onPost(*m) {
+			m.react(r)
+		}
+	}
+	return object{"channel": channel, "ts": m.TS}
 }
 
 func (s *Server) update(form url.Values) object {
 	m, refusal := s.addressed(form, "ts")
-	if refusal == nil {
-		refusal = s.fill(m, form)
-	}
 	if refusal != nil {
 		return refusal
 	}
+	if code := s.fill(m, form); code != "" {
+		return refuse(code)
+	}
 	m.Updates++
-	return object{"channel": Channel, "ts": m.TS}
+	return object{"channel": m.Channel, "ts": m.TS}
 }
 
-// fill sets a message's content, unless it breaks a limit.
-func (s *Server) fill(m *Message, form url.Values) object {
+// fill sets a message's content, or returns the code of the limit that it breaks.
+func (s *Server) fill(m *Message, form url.Values) string {
 	text, blocks := form.Get("text"), form.Get("blocks")
-	content := read(blocks)
+	content := read(blocks, false)
 	code := ""
 	switch {
 	case text == "" && blocks == "":
@@ -158,25 +174,15 @@ func (s *Server) fill(m *Message, form url.Values) object {
 	}
 	if code != "" {
 		s.violate("a message was refused with %s %q", code, content.problems)
-		return refuse(code)
+		return code
 	}
 	content.markup(text, form.Get("parse") == "none" && !form.Has("link_names"))
 	m.Text, m.Shown, m.Live, m.blocks = text, content.shown.String(), content.live, nil
+	m.Buttons = content.buttons
 	if blocks != "" {
 		m.blocks = json.RawMessage(blocks)
 	}
-	return nil
-}
-
-func (s *Server) history(form url.Values) object {
-	if form.Get("channel") != Channel {
-		return refuse("channel_not_found")
-	}
-	messages := []object{}
-	for _, m := range slices.Backward(s.messages) {
-		messages = append(messages, object{"type": "message", "user": Bot, "ts": m.TS, "text": m.Text, "blocks": m.blocks})
-	}
-	return object{"messages": messages}
+	return ""
 }
 
 func (s *Server) addReaction(form url.Values) object {
@@ -204,5 +210,5 @@ func (s *Server) getReactions(form url.Values) object {
 		users := m.Reactions[emoji]
 		reactions = append(reactions, object{"name": emoji, "count": len(users), "users": users[:min(len(users), listedUsers)]})
 	}
-	return object{"type": "message", "channel": Channel, "message": object{"ts": m.TS, "reactions": reactions}}
+	return object{"type": "message", "channel": m.Channel, "message": object{"ts": m.TS, "reactions": reactions}}
 }

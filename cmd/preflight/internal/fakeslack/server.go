@@ -5,7 +5,9 @@ package fakeslack
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -25,6 +27,18 @@ const (
 	Bot         = "U0BOT"
 	Channel     = "C0APPROVALS"
 	ChannelName = "approvals"
+
+	OtherChannel     = "C0SECURITY"
+	OtherChannelName = "security"
+	// UnjoinedChannel exists, but the app is not in it.
+	UnjoinedChannel = "C0UNJOINED"
+
+	App           = "A0PREFLIGHT"
+	AppToken      = "xapp-fake-0000-app-token"
+	SigningSecret = "fake-0000-signing-secret"
+
+	// AnyMethod, given to Break, hits each method that has no fault of its own.
+	AnyMethod = "*"
 )
 
 type object = map[string]any
@@ -49,6 +63,22 @@ var methods = map[string]method{
 	"usergroups.users.list": {"usergroups:read", tier2, (*Server).listGroupUsers},
 	"users.info":            {"users:read", tier4, (*Server).userInfo},
 	"users.lookupByEmail":   {"users:read.email", tier3, (*Server).lookupByEmail},
+
+	"apps.connections.open":        {appScope, tier3, (*Server).openConnection},
+	"chat.postEphemeral":           {"chat:write", tier4, (*Server).postEphemeral},
+	"conversations.info":           {"channels:read", tier3, (*Server).channelInfo},
+	"conversations.replies":        {"channels:history", tier3, (*Server).threadReplies},
+	"files.completeUploadExternal": {"files:write", tier4, (*Server).completeUpload},
+	"files.getUploadURLExternal":   {"files:write", tier4, (*Server).startUpload},
+	"views.open":                   {"", tier4, (*Server).openView},
+}
+
+// appScope belongs to the app-level token, and botScopes to the bot's.
+const appScope = "connections:write"
+
+var botScopes = []string{
+	"channels:history", "channels:read", "chat:write", "files:write", "groups:history", "groups:read",
+	"reactions:read", "reactions:write", "usergroups:read", "users:read", "users:read.email",
 }
 
 // A Fault replaces the answers of a method.
@@ -61,7 +91,7 @@ type Fault struct {
 	AfterEffect bool
 }
 
-// A Server is one workspace with one channel.
+// A Server is one workspace with one app.
 type Server struct {
 	URL string // the API's address, without a trailing slash
 
@@ -75,6 +105,15 @@ type Server struct {
 	calls      map[string][]time.Time // those that were not throttled
 	throttles  map[string]throttle
 	violations []string
+
+	origin     string
+	serial     int
+	onPost     func(Message) []Reaction
+	files      map[string]*File
+	notices    []Notice
+	clicks     map[string]*Click // by trigger id
+	requestURL string
+	sockets    sockets
 }
 
 type throttle struct{ from, until time.Time }
@@ -87,16 +126,23 @@ func New(t testing.TB, users ...User) *Server {
 		faults:    map[string]*Fault{},
 		calls:     map[string][]time.Time{},
 		throttles: map[string]throttle{},
+		files:     map[string]*File{},
+		clicks:    map[string]*Click{},
+		sockets:   sockets{tickets: map[string]bool{}, acks: map[string]chan []byte{}},
 	}
 	for _, user := range users {
 		s.users[user.ID] = user
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serve)
+	mux.HandleFunc("POST /upload/{file}", s.serveUpload)
+	mux.HandleFunc("POST /respond/{click}", s.serveResponse)
+	mux.HandleFunc("GET /link/{ticket}", s.serveSocket)
 	server := httptest.NewServer(mux)
-	s.URL = server.URL + "/api"
+	s.origin, s.URL = server.URL, server.URL+"/api"
 	t.Cleanup(func() {
 		server.Close()
+		s.DropSockets()
 		for _, violation := range s.TakeViolations() {
 			t.Errorf("fake Slack: %s", violation)
 		}
@@ -104,9 +150,17 @@ func New(t testing.TB, users ...User) *Server {
 	return s
 }
 
-// Env points Preflight at this workspace.
+// Env points Preflight at this workspace, with the secrets that the app's settings call for.
 func (s *Server) Env() []string {
-	return []string{"SLACK_BOT_TOKEN=" + Token, "SLACK_API_URL=" + s.URL}
+	env := []string{"SLACK_BOT_TOKEN=" + Token, "SLACK_API_URL=" + s.URL}
+	s.locked(func() {
+		if s.sockets.enabled {
+			env = append(env, "SLACK_APP_TOKEN="+AppToken)
+		} else if s.requestURL != "" {
+			env = append(env, "SLACK_SIGNING_SECRET="+SigningSecret)
+		}
+	})
+	return env
 }
 
 // Break sets a method's fault.
@@ -117,6 +171,15 @@ func (s *Server) Heal(method string) { s.locked(func() { delete(s.faults, method
 
 // Revoke takes a scope from the app.
 func (s *Server) Revoke(scope string) { s.locked(func() { s.lacking = append(s.lacking, scope) }) }
+
+// GrantOnly leaves the bot with just these scopes.
+func (s *Server) GrantOnly(scopes ...string) {
+	s.locked(func() { s.lacking = without(botScopes, scopes) })
+}
+
+func without(all, some []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(some, item) })
+}
 
 // Calls counts the calls of a method that were not throttled.
 func (s *Server) Calls(method string) (n int) {
@@ -140,8 +203,35 @@ func (s *Server) violate(format string, args ...any) {
 	s.violations = append(s.violations, fmt.Sprintf(format, args...))
 }
 
+// newID returns an id that nothing else in the workspace has.
+func (s *Server) newID(prefix string) string {
+	s.serial++
+	return fmt.Sprintf("%s%06d", prefix, s.serial)
+}
+
+func (s *Server) newTS() string { return s.newID(fmt.Sprint(time.Now().Unix(), ".")) }
+
+// parse fills r.Form from a form or from JSON, whose nested values stay JSON.
+func parse(r *http.Request) error {
+	if err := r.ParseForm(); err != nil || !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
+		return err
+	}
+	var fields map[string]json.RawMessage
+	if err := json.NewDecoder(r.Body).Decode(&fields); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	for name, raw := range fields {
+		text := ""
+		if json.Unmarshal(raw, &text) != nil {
+			text = string(raw)
+		}
+		r.Form.Set(name, text)
+	}
+	return nil
+}
+
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	if err := r.ParseForm(); err != nil {
+	if err := parse(r); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
@@ -155,14 +245,19 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	s.calls[name] = append(s.calls[name], time.Now())
 
-	fault := s.faults[name]
+	w.Header().Set("X-OAuth-Scopes", strings.Join(without(botScopes, s.lacking), ","))
+	broken := name
+	if s.faults[name] == nil {
+		broken = AnyMethod
+	}
+	fault := s.faults[broken]
 	if fault == nil {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(s.answer(name, r))
 		return
 	}
 	if fault.Times--; fault.Times == 0 {
-		delete(s.faults, name)
+		delete(s.faults, broken)
 	}
 	if fault.AfterEffect {
 		s.answer(name, r)
@@ -204,10 +299,12 @@ func (s *Server) answer(name string, r *http.Request) object {
 		return refuse("unknown_method")
 	case token == "":
 		return refuse("not_authed")
-	case token != Token:
+	case token != Token && token != AppToken:
 		return refuse("invalid_auth")
+	case (token == AppToken) != (m.scope == appScope):
+		return refuse("not_allowed_token_type")
 	case slices.Contains(s.lacking, m.scope):
-		return object{"ok": false, "error": "missing_scope", "needed": m.scope}
+		return object{"ok": false, "error": "missing_scope", "needed": m.scope, "provided": strings.Join(without(botScopes, s.lacking), ",")}
 	}
 	answer := m.handle(s, r.Form)
 	answer["ok"] = answer["error"] == nil
