@@ -54,7 +54,7 @@ func newAPI(getenv func(string) string) (*api, error) {
 		paces: map[string]*rate.Limiter{
 			"chat.postMessage": rate.NewLimiter(rate.Every(time.Second), 3),
 			// At most 50 in any minute, which is Tier 3.
-			"reactions.get": rate.NewLimiter(rate.Every(2*time.Second), 20),
+			"reactions.get": rate.NewLimiter(rate.Every(1500*time.Millisecond), 10),
 		},
 	}
 	client := &http.Client{
@@ -63,7 +63,11 @@ func newAPI(getenv func(string) string) (*api, error) {
 		// A redirect would carry the token to wherever it points.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	a.Client = slackgo.New(token, slackgo.OptionHTTPClient(client), slackgo.OptionAPIURL(strings.TrimRight(address, "/")+"/"))
+	a.Client = slackgo.New(token,
+		slackgo.OptionHTTPClient(client),
+		slackgo.OptionAPIURL(strings.TrimRight(address, "/")+"/"),
+		slackgo.OptionAppLevelToken(strings.TrimSpace(getenv("SLACK_APP_TOKEN"))),
+	)
 	return a, nil
 }
 
@@ -96,20 +100,22 @@ func (a *api) once(ctx context.Context, method string, call func() error) error 
 	return f
 }
 
+// throttled returns how long Slack has closed a method for; once it is open again, that is negative.
+func (a *api) throttled(method string) time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return time.Until(a.notBefore[method])
+}
+
 func (a *api) await(ctx context.Context, method string) error {
-	throttled := func() time.Duration {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		return time.Until(a.notBefore[method])
-	}
 	for ctx.Err() == nil {
-		sleep(ctx, throttled())
+		sleep(ctx, a.throttled(method))
 		if pace := a.paces[method]; pace != nil {
 			if err := pace.Wait(ctx); err != nil {
 				return err
 			}
 		}
-		if throttled() <= 0 {
+		if a.throttled(method) <= 0 {
 			break
 		}
 	}

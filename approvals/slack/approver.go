@@ -2,9 +2,12 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,13 +19,15 @@ const (
 	connectTimeout = 15 * time.Second
 	// grace is how long a message may take to show its ending once the run is over.
 	grace = 15 * time.Second
+	// throttledGrace is how much longer it may take while Slack throttles updates.
+	throttledGrace = time.Minute
 )
 
 // Config is what [Connect] needs.
 type Config struct {
 	Suite         *spec.Suite
 	RunID, RunDir string
-	// Getenv supplies SLACK_BOT_TOKEN and SLACK_API_URL.
+	// Getenv supplies SLACK_BOT_TOKEN, SLACK_APP_TOKEN, SLACK_SIGNING_SECRET and SLACK_API_URL.
 	Getenv func(string) string
 	// Warn is told, once each, of problems that do not stop the run.
 	Warn func(string)
@@ -31,11 +36,14 @@ type Config struct {
 // An Approver asks in Slack. It implements [approvals.Approver].
 type Approver struct {
 	config    Config
+	mode      string // socket, http or reactions
 	api       *api
 	people    *people
 	transport transport
+	notices   *notices
 
 	warned     sync.Map
+	feeds      sync.Map // a *feed for each channel
 	channelIDs sync.Map // by the name in the suite, as posts reveal them
 }
 
@@ -45,9 +53,12 @@ type transport interface {
 	instructions() string
 	// listen counts the votes on a posted request until ctx ends, or it cannot go on.
 	listen(ctx context.Context, p *posting) error
+	// expect readies the transport for votes on a request, which may come before its post returns.
+	expect(p *posting)
+	close()
 }
 
-// Connect checks the suite's slack block and the token. If Slack cannot be
+// Connect checks the set-up and starts to listen for votes. If Slack cannot be
 // reached it only warns: each request tries again, and fails by itself.
 func Connect(ctx context.Context, config Config) (*Approver, error) {
 	if err := checkBlock(config.Suite.Slack); err != nil {
@@ -57,7 +68,7 @@ func Connect(ctx context.Context, config Config) (*Approver, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Approver{config: config, api: api, transport: reactions{}}
+	a := &Approver{config: config, mode: modeOf(config.Suite.Slack, config.Getenv), api: api, transport: reactions{}}
 	a.people = &people{api: api, warn: a.warn}
 
 	limited, cancel := context.WithTimeout(ctx, connectTimeout)
@@ -70,8 +81,29 @@ func Connect(ctx context.Context, config Config) (*Approver, error) {
 		return nil, err
 	case err != nil:
 		a.warn(fmt.Sprintf("%v; until Slack answers, trials that need a person are blocked", err))
+	default:
+		if err := a.verify(ctx); err != nil {
+			return nil, err
+		}
+	}
+	a.notices = newNotices(api, a.warn)
+	if a.mode != "reactions" {
+		if a.transport, err = newButtons(ctx, a); err != nil {
+			return nil, err
+		}
 	}
 	return a, nil
+}
+
+// modeOf returns the block's mode, or the default: socket with an app token, else reactions.
+func modeOf(block *spec.Slack, getenv func(string) string) string {
+	switch {
+	case block != nil && block.Mode != "":
+		return block.Mode
+	case strings.TrimSpace(getenv("SLACK_APP_TOKEN")) != "":
+		return "socket"
+	}
+	return "reactions"
 }
 
 func checkBlock(block *spec.Slack) error {
@@ -82,8 +114,8 @@ func checkBlock(block *spec.Slack) error {
 	switch {
 	case block.Channel == "":
 		return fmt.Errorf(`%s: the slack block has no channel; set channel to the id of one that the app is in, such as "C0123456789"`, place)
-	case block.Mode != "" && block.Mode != "reactions":
-		return fmt.Errorf(`%s: Slack mode %q is not supported; set mode = "reactions"`, place, block.Mode)
+	case !slices.Contains([]string{"", "socket", "http", "reactions"}, block.Mode):
+		return fmt.Errorf(`%s: Slack mode %q is not supported; set mode to "socket", "http" or "reactions"`, place, block.Mode)
 	}
 	return nil
 }
@@ -102,26 +134,32 @@ func (a *Approver) Ask(ctx context.Context, ticket *approvals.Ticket) error {
 		case <-open.Done():
 		}
 	}()
-	lasting, stopLasting := outlast(ctx, grace)
+	lasting, stopLasting := a.outlast(ctx)
 	defer stopLasting()
 
 	ticket.SetTrouble(errors.New("the request was still on its way to Slack"))
 	p := newPosting(a, ticket)
-	err := p.post(open, lasting)
-	if err == nil {
-		err = a.transport.listen(open, p)
-	}
+	a.transport.expect(p)
+	err := p.attend(open, lasting)
 	if open.Err() != nil {
 		err = nil // it was decided or withdrawn, which cut the last call short
 	}
-	if p.ts != "" {
-		p.show(lasting, endingOf(ticket.Decision(), err))
+	decision := p.end()
+	if p.saved().TS == "" {
+		return err
 	}
-	return err
+	showErr := p.show(lasting, lasting, endingOf(decision, err, context.Cause(ctx)))
+	if showErr != nil {
+		a.warn(fmt.Sprintf("the Slack message for %s still looks open, though it is not: %v", label(ticket.Scenario), showErr))
+	}
+	// A decision stands either way. The error makes a resumed run show it again.
+	return cmp.Or(err, showErr)
 }
 
-// Close releases the connections. Close the desk first, so that open requests are withdrawn.
+// Close stops listening. Close the desk first, so that open requests are withdrawn.
 func (a *Approver) Close() error {
+	a.transport.close()
+	a.notices.close()
 	a.api.connections.CloseIdleConnections()
 	return nil
 }
@@ -132,9 +170,20 @@ func (a *Approver) warn(message string) {
 	}
 }
 
-// outlast returns a context that ends some time after its parent does.
-func outlast(parent context.Context, by time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	stop := context.AfterFunc(parent, func() { time.AfterFunc(by, cancel) })
+// outlast returns a context that ends some time after the run does, so that messages can show their endings.
+func (a *Approver) outlast(run context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(run))
+	stop := context.AfterFunc(run, func() {
+		defer cancel()
+		sleep(ctx, grace)
+		if errors.Is(context.Cause(run), approvals.ErrPaused) {
+			return // someone is waiting at the keyboard
+		}
+		for end := time.Now().Add(throttledGrace); time.Now().Before(end) && a.api.throttled("chat.update") > -requestTimeout; {
+			if !sleep(ctx, time.Second) {
+				return
+			}
+		}
+	})
 	return ctx, func() { stop(); cancel() }
 }

@@ -3,7 +3,6 @@ package slack
 import (
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,28 +10,23 @@ import (
 	slackgo "github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackutilsx"
 
-	"github.com/preflight/preflight/approvals"
 	"github.com/preflight/preflight/approvals/internal/display"
 )
 
 // Slack refuses a message at an undocumented size, some 11,000 characters or more.
 // These shares, in bytes of JSON, keep every message below that.
 const (
-	argsRoom  = 6000
-	notesRoom = 600 // each of the description, the values and the recent calls
-	labelRoom = 140
+	argsRoom    = 6000
+	previewRoom = 2000 // arguments that go in a file
+	notesRoom   = 600  // each of the description, the values and the recent calls
+	labelRoom   = 140
 )
 
 // markup matches the start of what Slack reads as a mention or a link.
 var markup = regexp.MustCompile(`<([!@#]|[a-zA-Z][\w+.-]*:)`)
 
-// checkFits refuses a request whose arguments cannot be shown whole.
-func checkFits(ticket *approvals.Ticket) error {
-	if n := size(inert(display.Args(ticket.Args))); n > argsRoom {
-		return fmt.Errorf("the arguments of %s take %d bytes, and a Slack message can show %d; nobody approves what they cannot see, so use --approvals terminal or script the approval", ticket.Tool, n, argsRoom)
-	}
-	return nil
-}
+// fits reports whether a message can show the arguments whole.
+func fits(args map[string]any) bool { return size(inert(display.Args(args))) <= argsRoom }
 
 // message is the whole message in one status. The agent's text appears only in
 // preformatted rich text, where Slack interprets nothing.
@@ -51,10 +45,16 @@ func (p *posting) message(s status) []slackgo.MsgOption {
 			plain("Scenario: " + label(t.Scenario)),
 		}, nil),
 		// Slack wants a new block id with each update.
-		slackgo.NewRichTextBlock(p.mark+"-"+rand.Text()[:8], details(t)...),
+		slackgo.NewRichTextBlock(p.mark+"-"+rand.Text()[:8], p.details()...),
 		slackgo.NewSectionBlock(slackgo.NewTextBlockObject(slackgo.MarkdownType, s.detail, false, true), nil, nil),
-		slackgo.NewContextBlock("", plain("Preflight · suite "+label(t.Suite)+" · run "+label(p.config.RunID))),
 	)
+	if s.votable && p.mode != "reactions" {
+		blocks = append(blocks, p.actions())
+	}
+	if p.saved().Host {
+		blocks = append(blocks, slackgo.NewSectionBlock(plain(hostNote), nil, nil))
+	}
+	blocks = append(blocks, slackgo.NewContextBlock("", plain("Preflight · suite "+label(t.Suite)+" · run "+label(p.config.RunID))))
 	return []slackgo.MsgOption{
 		slackgo.MsgOptionText(title+" in "+label(t.Scenario)+". "+s.detail, false),
 		slackgo.MsgOptionBlocks(blocks...),
@@ -65,8 +65,22 @@ func (p *posting) message(s status) []slackgo.MsgOption {
 	}
 }
 
-func details(t *approvals.Ticket) []slackgo.RichTextElement {
-	elements := quote("Arguments", inert(display.Args(t.Args)))
+// arguments shows them all, or the start of each and where the rest is.
+func (p *posting) arguments() []slackgo.RichTextElement {
+	lines := display.Args(p.ticket.Args)
+	if !p.needsFile {
+		return quote("Arguments", inert(lines))
+	}
+	for i, line := range lines {
+		lines[i] = clip(inert([]string{line}), max(previewRoom/len(lines), labelRoom))
+	}
+	heading := "Arguments, cut short: they are too long for a message. Read them whole in the file " + p.fileName() + " in the thread."
+	return quote(heading, clip(strings.Join(lines, "\n"), previewRoom))
+}
+
+func (p *posting) details() []slackgo.RichTextElement {
+	t := p.ticket
+	elements := p.arguments()
 	if len(t.Values) > 0 {
 		elements = append(elements, quote("Why the policy matched", clip(inert(display.Values(t.Values)), notesRoom))...)
 	}

@@ -124,6 +124,7 @@ type standing struct {
 	name string
 	// barred is why it does not, as in "is a guest"; empty if it does.
 	barred string
+	bot    bool // there is nobody to tell
 }
 
 // standingOf judges a voter. An error means that it is not known, so neither counting nor ignoring them is safe.
@@ -133,7 +134,7 @@ func (p *people) standingOf(ctx context.Context, id string, roles []*spec.Approv
 		return standing{}, err
 	}
 	if id == self.UserID {
-		return standing{barred: "is this app"}, nil
+		return standing{barred: "is this app", bot: true}, nil
 	}
 	members, err := p.members(ctx, roles)
 	if err != nil {
@@ -148,7 +149,7 @@ func (p *people) standingOf(ctx context.Context, id string, roles []*spec.Approv
 	}
 	if barred := bar(user, self); barred != "" {
 		p.warn(fmt.Sprintf("Slack user %s is in an approver role but %s, so their votes do not count", id, barred))
-		return standing{barred: barred}, nil
+		return standing{barred: barred, bot: user != nil && user.IsBot}, nil
 	}
 	return standing{name: cmp.Or(user.RealName, user.Profile.RealName, user.Name)}, nil
 }

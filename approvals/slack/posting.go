@@ -1,140 +1,184 @@
 package slack
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"net/http"
 	"slices"
-	"strings"
-
-	slackgo "github.com/slack-go/slack"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/preflight/preflight/approvals"
 )
+
+// A place is a channel, or a thread in one.
+type place struct {
+	Channel string `json:"channel,omitempty"`
+	Thread  string `json:"thread,omitempty"`
+}
+
+// A receipt is what a resumed run needs to go on with a message.
+type receipt struct {
+	place
+	Mark string `json:"mark"`
+	// Sent is when a post set out that Slack may have taken.
+	Sent time.Time `json:"sent,omitzero"`
+	TS   string    `json:"ts,omitempty"` // empty until the message is known to be there
+	// Host says that other requests go in this message's thread.
+	Host bool `json:"host,omitempty"`
+	// Filed says that the file of arguments is up.
+	Filed bool `json:"filed,omitempty"`
+	// Clicks are votes whose voters are still to be judged. Slack will not send them again.
+	Clicks []approvals.Vote `json:"clicks,omitempty"`
+}
 
 // A posting is one request's message.
 type posting struct {
 	*Approver
 	ticket *approvals.Ticket
 	// mark is a block id that tells this message from every other.
-	mark        string
-	channel, ts string // ts is empty until it is posted
+	mark      string
+	needsFile bool
+	// stale says that the message is behind the ticket, and stirred that there is news for the transport.
+	stale, stirred signal
+	told           map[string]bool // who has heard that their reaction does not count
+
+	// behind says that the message may not show that it is open.
+	behind atomic.Bool
+
+	mu      sync.Mutex
+	receipt receipt
+	ended   bool
+}
+
+// A signal wakes one goroutine, however often it is raised.
+type signal chan struct{}
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
 }
 
 func newPosting(a *Approver, ticket *approvals.Ticket) *posting {
-	return &posting{Approver: a, ticket: ticket, mark: "preflight-" + rand.Text(), channel: a.config.Suite.Slack.Channel}
+	p := &posting{
+		Approver: a, ticket: ticket, needsFile: !fits(ticket.Args),
+		stale: make(signal, 1), stirred: make(signal, 1), told: map[string]bool{},
+	}
+	if !ticket.Receipt(&p.receipt) {
+		p.receipt = receipt{Mark: "preflight-" + rand.Text()}
+	}
+	p.mark = p.receipt.Mark
+	return p
 }
 
-// post sends the message once. It stops trying when ctx ends, but a call under
-// way runs on lasting: a message that we lost track of could never be closed.
-func (p *posting) post(ctx, lasting context.Context) error {
-	if err := checkFits(p.ticket); err != nil {
-		return err
-	}
-	if err := p.checkRoles(ctx); err != nil {
-		return err
-	}
-	content := p.message(p.waiting())
-	return retry(ctx, func() error {
-		err := p.api.once(ctx, "chat.postMessage", func() error {
-			channel, ts, err := p.api.PostMessageContext(lasting, p.channel, content...)
-			if err != nil {
-				return err
-			}
-			if ts == "" {
-				return errIncomplete
-			}
-			p.channelIDs.Store(p.channel, cmp.Or(channel, p.channel))
-			p.channel, p.ts = cmp.Or(channel, p.channel), ts
-			return nil
-		})
-		f, ok := errors.AsType[*failure](err)
-		if !ok || !f.unsure || ctx.Err() != nil {
-			return err
-		}
-		switch lookErr := p.find(ctx); {
-		case p.ts != "":
-			return nil
-		case lookErr == nil || f.status == http.StatusServiceUnavailable || f.code == "service_unavailable":
-			return err
-		default:
-			// Only a *failure is tried again. A second message would split the votes, and could hide a rejection.
-			return fmt.Errorf("%s; it may have been posted all the same, and looking for it failed too: %s", f.message, lookErr.Error())
-		}
-	})
+func (p *posting) saved() receipt {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	r := p.receipt
+	r.Clicks = slices.Clone(r.Clicks)
+	return r
 }
 
-func (p *posting) checkRoles(ctx context.Context) error {
-	if _, err := p.people.self(ctx); err != nil {
-		return err
-	}
-	policy := p.ticket.Policy
-	members, err := p.people.members(ctx, policy.Roles)
-	switch {
-	case err != nil:
-		return err
-	case len(members) == 0:
-		return fmt.Errorf("nobody in Slack may decide policy %q; give its approver_role slack_users, slack_emails or slack_groups", policy.Name)
-	case len(members) < policy.Quorum:
-		p.warn(fmt.Sprintf("policy %q needs a quorum of %d, but its roles name only %d in Slack; add people, or lower the quorum", policy.Name, policy.Quorum, len(members)))
-	}
-	return nil
+// save changes the receipt, and returns once the disk has it.
+func (p *posting) save(change func(*receipt)) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change(&p.receipt)
+	return p.ticket.SaveReceipt(p.receipt)
 }
 
-// find looks for the message after a post whose result is unknown, and adopts it.
-func (p *posting) find(ctx context.Context) error {
-	self, err := p.people.self(ctx)
-	if err != nil {
-		return err
-	}
-	channel := p.channel
-	if id, ok := p.channelIDs.Load(channel); ok {
-		channel = id.(string)
-	}
-	return p.api.call(ctx, "conversations.history", func() error {
-		history, err := p.api.GetConversationHistoryContext(ctx, &slackgo.GetConversationHistoryParameters{ChannelID: channel, Limit: 100})
-		if err != nil {
-			return err
-		}
-		if !history.Ok {
-			return errIncomplete
-		}
-		for _, m := range history.Messages {
-			ours := m.User == self.UserID || (m.BotID != "" && m.BotID == self.BotID)
-			if ours && slices.ContainsFunc(m.Blocks.BlockSet, func(b slackgo.Block) bool { return strings.HasPrefix(b.ID(), p.mark) }) {
-				p.channel, p.ts = channel, m.Timestamp
+// end stops the posting taking clicks, and returns the ticket's last state.
+func (p *posting) end() approvals.Decision {
+	p.mu.Lock()
+	p.ended = true
+	r := p.receipt
+	p.mu.Unlock()
+	decision := p.ticket.Decision()
+	if decision.Result != approvals.Pending {
+		for _, late := range r.Clicks {
+			if !slices.ContainsFunc(decision.Votes, func(v approvals.Vote) bool { return same(v, late) }) {
+				p.notices.send(r.place, late.Voter, tooLate(decision))
 			}
 		}
+	}
+	return decision
+}
+
+// attend puts the request before people, or finds it there, and hears votes until ctx ends.
+// A write that is under way runs on lasting: one that we lost track of could undo the ending.
+func (p *posting) attend(ctx, lasting context.Context) error {
+	before := p.saved()
+	if before.TS == "" && !before.Sent.IsZero() {
+		// Even a request that is over is looked for, so that it can show its ending.
+		if err := p.find(lasting); err != nil && (p.mode == "reactions" || p.needsFile) {
+			return fmt.Errorf("the request may have been posted before the run stopped, and looking for it failed: %w", err)
+		} else if err != nil {
+			p.warn(fmt.Sprintf("a request may have been posted before the run stopped, so it is not posted again; if it is not in Slack, start a new run (%v)", err))
+		}
+	}
+	if p.ticket.Decision().Result != approvals.Pending {
 		return nil
-	})
+	}
+	if r := p.saved(); r.TS != "" || !r.Sent.IsZero() {
+		p.behind.Store(true) // it may say that it is paused
+		p.stale.raise()
+	} else if err := p.post(ctx, lasting); err != nil {
+		return err
+	}
+	if p.needsFile && !p.saved().Filed {
+		if err := p.attach(ctx); err != nil {
+			return fmt.Errorf("the arguments of %s are too long for a message, and nobody approves what they cannot see: %w", p.ticket.Tool, err)
+		}
+		if err := p.show(ctx, lasting, p.waiting()); err != nil {
+			return err
+		}
+	}
+
+	var refreshing sync.WaitGroup
+	defer refreshing.Wait()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	refreshing.Go(func() { cancel(p.refresh(ctx, lasting)) })
+	if err := p.transport.listen(ctx, p); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
 }
 
-// show updates the message. A decision stands whether or not that works.
-func (p *posting) show(ctx context.Context, s status) {
-	err := p.api.call(ctx, "chat.update", func() error {
-		_, _, _, err := p.api.UpdateMessageContext(ctx, p.channel, p.ts, p.message(s)...)
+// refresh keeps the open message up to date, without holding up the votes.
+// It returns an error if nobody can vote on the message any more.
+func (p *posting) refresh(ctx, lasting context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-p.stale:
+		}
+		if p.saved().TS == "" || p.ticket.Decision().Result != approvals.Pending {
+			continue
+		}
+		err := p.show(ctx, lasting, p.waiting())
+		if err == nil {
+			p.behind.Store(false)
+		}
+		p.stirred.raise()
+		switch {
+		case codeOf(err) == "message_not_found":
+			return err
+		case err != nil && !refused(err) && sleep(ctx, jitter(defaultRetryAfter)):
+			p.stale.raise()
+		}
+	}
+}
+
+// show updates the message. It stops trying when ctx ends.
+func (p *posting) show(ctx, lasting context.Context, s status) error {
+	r := p.saved()
+	return p.api.call(ctx, "chat.update", func() error {
+		_, _, _, err := p.api.UpdateMessageContext(lasting, r.Channel, r.TS, p.message(s)...)
 		return err
 	})
-	if err != nil && s.final {
-		p.warn(fmt.Sprintf("the Slack message for %s still looks open, though it is not: %v", label(p.ticket.Scenario), err))
-	}
-}
-
-// count casts the votes of those who may decide, in order, and reports whether
-// any was new. It stops at a voter whom it cannot judge.
-func (p *posting) count(ctx context.Context, votes []approvals.Vote) (changed bool, err error) {
-	for _, vote := range votes {
-		who, err := p.people.standingOf(ctx, vote.Voter, p.ticket.Policy.Roles)
-		if err != nil {
-			return changed, err
-		}
-		vote.Name = who.name
-		if who.barred == "" && p.ticket.Cast(vote) {
-			changed = true
-		}
-	}
-	return changed, nil
 }

@@ -22,6 +22,8 @@ const (
 	lastPoll = time.Second
 	// overduePoll is how long a look may take before the request counts as unwatched.
 	overduePoll = 3 * time.Second
+	// mostTold bounds the private notices for one message, should a crowd react to it.
+	mostTold = 20
 )
 
 var (
@@ -36,6 +38,10 @@ func (reactions) instructions() string {
 	return fmt.Sprintf("React with :%s: to approve or :%s: to reject.", approveEmoji, rejectEmoji)
 }
 
+func (reactions) expect(*posting) {}
+
+func (reactions) close() {}
+
 func (r reactions) listen(ctx context.Context, p *posting) error {
 	// Seeding may be throttled, and must not hold up the polling.
 	var seeding sync.WaitGroup
@@ -46,26 +52,16 @@ func (r reactions) listen(ctx context.Context, p *posting) error {
 
 	for posted := time.Now(); ; {
 		overdue := time.AfterFunc(overduePoll, func() { p.ticket.SetTrouble(errOverdue) })
-		changed, err := r.poll(ctx, p)
+		err := r.poll(ctx, p)
 		overdue.Stop()
 		if refused(err) {
 			return err
 		}
 		p.ticket.SetTrouble(err)
-		if changed && p.ticket.Decision().Result == approvals.Pending {
-			r.showVotes(ctx, p)
-		}
 		if !sleep(ctx, pollDelay(time.Since(posted), time.Until(p.ticket.Expires))) {
 			return nil
 		}
 	}
-}
-
-// showVotes is not cut short by a decision: a stray update could land after the ending.
-func (reactions) showVotes(ctx context.Context, p *posting) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-	defer cancel()
-	p.show(ctx, p.waiting())
 }
 
 // pollDelay grows with the request's age, since most answers come at once or much later.
@@ -81,7 +77,7 @@ func pollDelay(age, left time.Duration) time.Duration {
 func (reactions) seed(ctx context.Context, p *posting) {
 	for _, emoji := range []string{approveEmoji, rejectEmoji} {
 		err := p.api.call(ctx, "reactions.add", func() error {
-			return p.api.AddReactionContext(ctx, emoji, slackgo.NewRefToMessage(p.channel, p.ts))
+			return p.api.AddReactionContext(ctx, emoji, p.ref())
 		})
 		if err != nil && ctx.Err() == nil && codeOf(err) != "already_reacted" {
 			p.warn(fmt.Sprintf("approvers must add the emoji themselves, because %v", err))
@@ -89,20 +85,20 @@ func (reactions) seed(ctx context.Context, p *posting) {
 	}
 }
 
-func (reactions) poll(ctx context.Context, p *posting) (changed bool, err error) {
+func (reactions) poll(ctx context.Context, p *posting) error {
 	var item slackgo.ReactedItem
-	err = p.api.once(ctx, "reactions.get", func() (err error) {
+	err := p.api.once(ctx, "reactions.get", func() (err error) {
 		defer func() {
 			// slack-go panics on an answer that has no message in it.
 			if recover() != nil || (err == nil && item.Type != "message") {
 				err = errIncomplete
 			}
 		}()
-		item, err = p.api.GetReactionsContext(ctx, slackgo.NewRefToMessage(p.channel, p.ts), slackgo.GetReactionsParameters{Full: true})
+		item, err = p.api.GetReactionsContext(ctx, p.ref(), slackgo.GetReactionsParameters{Full: true})
 		return err
 	})
 	if err != nil {
-		return false, err
+		return err
 	}
 	var against, inFavour []approvals.Vote
 	hidden := false
@@ -118,13 +114,33 @@ func (reactions) poll(ctx context.Context, p *posting) (changed bool, err error)
 		hidden = hidden || (reaction.Name == rejectEmoji && reaction.Count > len(reaction.Users))
 	}
 	// Reactions carry no time, so a rejection goes before the approvals seen with it.
-	changed, err = p.count(ctx, against)
-	if changed || err != nil {
-		return changed, err
+	if err := p.countReactions(ctx, against); err != nil || p.ticket.Decision().Result != approvals.Pending {
+		return err
 	}
 	if hidden {
 		p.warn(errHiddenVeto.Error())
-		return false, errHiddenVeto
+		return errHiddenVeto
 	}
-	return p.count(ctx, inFavour)
+	return p.countReactions(ctx, inFavour)
+}
+
+// countReactions stops at a voter who cannot be judged. A reaction is seen
+// at every poll, so someone whose vote does not count is told only once.
+func (p *posting) countReactions(ctx context.Context, votes []approvals.Vote) error {
+	for _, vote := range votes {
+		who, err := p.judge(ctx, vote.Voter)
+		if err != nil {
+			return err
+		}
+		if why := p.cast(vote, who); who.barred != "" && !who.bot && !p.told[vote.Voter] && len(p.told) < mostTold {
+			p.told[vote.Voter] = true
+			p.notices.send(p.saved().place, vote.Voter, why)
+		}
+	}
+	return nil
+}
+
+func (p *posting) ref() slackgo.ItemRef {
+	r := p.saved()
+	return slackgo.NewRefToMessage(r.Channel, r.TS)
 }

@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,29 +14,37 @@ import (
 type status struct {
 	title  string
 	detail string // mrkdwn, with none of the agent's text
-	final  bool
+	// votable says that the message takes votes.
+	votable bool
 }
 
 func (p *posting) waiting() status {
-	policy := p.ticket.Policy
-	var roles []string
-	for _, role := range policy.Roles {
-		roles = append(roles, role.Name)
+	if p.needsFile && !p.saved().Filed {
+		return status{title: "Approval needed", detail: "Voting opens once the file with the arguments is in the thread."}
 	}
+	policy := p.ticket.Policy
 	who := "One person"
 	if policy.Quorum > 1 {
 		who = fmt.Sprintf("%d people", policy.Quorum)
 	}
-	detail := fmt.Sprintf("%s from %s must approve by %s. %s", who, label(strings.Join(roles, " or ")), date(p.ticket.Expires), p.transport.instructions())
+	detail := fmt.Sprintf("%s from %s must approve by %s. %s", who, p.roleNames(), date(p.ticket.Expires), p.transport.instructions())
 	if votes := p.ticket.Decision().Votes; len(votes) > 0 {
 		detail += fmt.Sprintf("\nSo far %d of %d: %s.", len(votes), policy.Quorum, mentions(votes))
 	}
-	return status{title: "Approval needed", detail: detail}
+	return status{title: "Approval needed", detail: detail, votable: true}
 }
 
-// endingOf describes a request that is over. If it is still pending, err or the end of the run closed it.
-func endingOf(d approvals.Decision, err error) status {
-	s := status{final: true}
+func (p *posting) roleNames() string {
+	var names []string
+	for _, role := range p.ticket.Policy.Roles {
+		names = append(names, role.Name)
+	}
+	return label(strings.Join(names, " or "))
+}
+
+// endingOf describes a request that is over. If it is still pending, err closed it, or the run ended for a cause.
+func endingOf(d approvals.Decision, err, cause error) status {
+	var s status
 	switch {
 	case d.Result == approvals.Approved:
 		s.title, s.detail = "Approved", fmt.Sprintf("Approved by %s on %s.", mentions(d.Deciders()), date(d.At))
@@ -47,7 +56,9 @@ func endingOf(d approvals.Decision, err error) status {
 	case d.Result == approvals.Expired:
 		s.title, s.detail = "Expired", fmt.Sprintf("Expired on %s without a decision, so the call was refused.", date(d.At))
 	case d.Result == approvals.Unavailable || err != nil:
-		s.title, s.detail = "Closed", fmt.Sprintf("Closed on %s because the votes could not be read. The call was not approved.", date(time.Now()))
+		s.title, s.detail = "Closed", fmt.Sprintf("Closed on %s because it could not be shown in full or its votes could not be heard. The call was not approved.", date(time.Now()))
+	case errors.Is(cause, approvals.ErrPaused):
+		s.title, s.detail = "Paused", fmt.Sprintf("Paused on %s because the run was interrupted. The call was not made. If the run is resumed in time, this message opens again.", date(time.Now()))
 	default:
 		s.title, s.detail = "Withdrawn", fmt.Sprintf("Withdrawn on %s because the run ended. The call was not made.", date(time.Now()))
 	}

@@ -1,0 +1,153 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	slackgo "github.com/slack-go/slack"
+
+	"github.com/preflight/preflight/approvals"
+)
+
+const (
+	approveAction = "approve"
+	rejectAction  = "reject"
+	reasonField   = "reason"
+	longestReason = 1000
+
+	// A click can open a form for three seconds. Judging the voter first may take one of them.
+	triggerLife = 3 * time.Second
+	quickLook   = time.Second
+	// resumeWait is how long a click waits for a resumed run to take up its request.
+	resumeWait = 5 * time.Second
+)
+
+// A click says what was voted on. A button's value holds the first three fields, and the reason form holds them all.
+type click struct {
+	Run    string `json:"run"`
+	Ticket string `json:"ticket"`
+	Mark   string `json:"mark"`
+	place
+	TS string `json:"ts,omitempty"`
+}
+
+func (c click) encode() string {
+	text, _ := json.Marshal(c)
+	return string(text)
+}
+
+func (p *posting) actions() slackgo.Block {
+	value := click{Run: p.config.RunID, Ticket: p.ticket.ID, Mark: p.mark}.encode()
+	return slackgo.NewActionBlock("vote-"+rand.Text()[:8],
+		slackgo.NewButtonBlockElement(approveAction, value, plain("Approve")).WithStyle(slackgo.StylePrimary),
+		slackgo.NewButtonBlockElement(rejectAction, value, plain("Reject")).WithStyle(slackgo.StyleDanger),
+	)
+}
+
+func (p *posting) reasonForm(c click) slackgo.ModalViewRequest {
+	input := slackgo.NewPlainTextInputBlockElement(nil, reasonField)
+	input.Multiline, input.MaxLength, input.FocusOnLoad = true, longestReason, true
+	reason := slackgo.NewInputBlock(reasonField, plain("Reason"), plain("The agent reads this, and it goes in the report."), input)
+	reason.Optional = true
+	subject := fmt.Sprintf("Reject the call to %s in %s? Nothing is recorded until you press Reject below.", label(p.ticket.Tool), label(p.ticket.Scenario))
+	return slackgo.ModalViewRequest{
+		Type: slackgo.VTModal, CallbackID: rejectAction, PrivateMetadata: c.encode(),
+		Title: plain("Reject this call"), Submit: plain("Reject"), Close: plain("Cancel"),
+		Blocks: slackgo.Blocks{BlockSet: []slackgo.Block{slackgo.NewSectionBlock(plain(subject), nil, nil), reason}},
+	}
+}
+
+// handle takes what a listener heard. The app may have other buttons and forms, which are ignored.
+func (b *buttons) handle(callback slackgo.InteractionCallback) {
+	vote := approvals.Vote{Voter: callback.User.ID}
+	if vote.Voter == "" {
+		return
+	}
+	if callback.Type == slackgo.InteractionTypeViewSubmission {
+		if c, ok := decodeClick(callback.View.PrivateMetadata); ok {
+			if state := callback.View.State; state != nil {
+				reason := []rune(strings.TrimSpace(state.Values[reasonField][reasonField].Value))
+				vote.Reason = string(reason[:min(len(reason), longestReason)])
+			}
+			if p := b.postingOf(c, vote.Voter); p != nil {
+				p.take(c, vote)
+			}
+		}
+		return
+	}
+	for _, action := range callback.ActionCallback.BlockActions {
+		c, ok := decodeClick(action.Value)
+		if !ok || (action.ActionID != approveAction && action.ActionID != rejectAction) {
+			continue
+		}
+		c.Channel = cmp.Or(callback.Container.ChannelID, callback.Channel.ID)
+		c.TS = cmp.Or(callback.Container.MessageTs, callback.Message.Timestamp)
+		if thread := cmp.Or(callback.Container.ThreadTs, callback.Message.ThreadTimestamp); thread != c.TS {
+			c.Thread = thread
+		}
+		vote.Approve = action.ActionID == approveAction
+		if p := b.postingOf(c, vote.Voter); p != nil && (vote.Approve || !b.askReason(p, c, vote.Voter, callback.TriggerID)) {
+			p.take(c, vote)
+		}
+	}
+}
+
+func decodeClick(text string) (c click, ok bool) {
+	err := json.Unmarshal([]byte(text), &c)
+	return c, err == nil && c.Mark != ""
+}
+
+// postingOf finds the request that was voted on, or tells the voter that this run has none.
+func (b *buttons) postingOf(c click, voter string) *posting {
+	if c.Run != b.config.RunID {
+		b.notices.send(c.place, voter, anotherRun)
+		return nil
+	}
+	for end := time.Now().Add(resumeWait); ; {
+		b.mu.Lock()
+		p := b.postings[c.Ticket]
+		b.mu.Unlock()
+		if p != nil && p.mark == c.Mark {
+			return p
+		}
+		if p != nil || time.Now().After(end) || !sleep(b.notices.ctx, 20*time.Millisecond) {
+			b.notices.send(c.place, voter, notOpen)
+			return nil
+		}
+	}
+}
+
+// askReason opens the reason form, and reports whether that, or a private notice, answers the
+// click. If not, the click itself is the vote: a rejection needs no reason to count.
+func (b *buttons) askReason(p *posting, c click, voter, trigger string) bool {
+	if trigger == "" || p.closed() != "" {
+		return false
+	}
+	if _, again := b.triggers.LoadOrStore(trigger, true); again {
+		return true // the same click, delivered twice
+	}
+	ctx, cancel := context.WithTimeout(b.notices.ctx, triggerLife)
+	defer cancel()
+	look, stop := context.WithTimeout(ctx, quickLook)
+	defer stop()
+	if who, err := p.judge(look, voter); err == nil && who.barred != "" {
+		b.notices.send(c.place, voter, p.notAllowed(who))
+		return true
+	}
+	err := b.api.once(ctx, "views.open", func() error {
+		opened, err := b.api.OpenViewContext(ctx, trigger, p.reasonForm(c))
+		if err == nil && !opened.Ok {
+			return errIncomplete
+		}
+		return err
+	})
+	if err != nil {
+		b.warn(fmt.Sprintf("a rejection in Slack has no reason, because %v", err))
+	}
+	return err == nil
+}

@@ -1,0 +1,221 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	slackgo "github.com/slack-go/slack"
+
+	"github.com/preflight/preflight/approvals/internal/display"
+)
+
+const (
+	// clockSkew is how far Slack's clock may be from ours.
+	clockSkew = 10 * time.Minute
+	mostPages = 20
+)
+
+// post sends the message once.
+func (p *posting) post(ctx, lasting context.Context) error {
+	if err := p.checkRoles(ctx); err != nil {
+		return err
+	}
+	channel := p.channel()
+	seat, err := p.feed(channel).seat(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { seat.taken(p.saved().TS) }()
+	p.mu.Lock()
+	p.receipt.place, p.receipt.Host = place{channel, seat.thread}, seat.hosts != nil
+	p.mu.Unlock()
+
+	return retry(ctx, func() error {
+		err := p.send(ctx, lasting)
+		f, ok := errors.AsType[*failure](err)
+		if !ok || !f.unsure || p.saved().Sent.IsZero() {
+			return err
+		}
+		switch lookErr := p.find(lasting); {
+		case p.saved().TS != "":
+			return nil
+		case lookErr == nil || f.status == http.StatusServiceUnavailable || f.code == "service_unavailable":
+			return err
+		case p.mode != "reactions" && refused(lookErr):
+			// The buttons of both copies would vote on the one ticket.
+			p.warn(fmt.Sprintf("a request may appear twice in Slack, since a post failed and %v", lookErr))
+			return err
+		default:
+			// Only a *failure is tried again. A second message would split the votes, and could hide a rejection.
+			return fmt.Errorf("%s; it may have been posted all the same, and looking for it failed too: %s", f.message, lookErr.Error())
+		}
+	})
+}
+
+// send makes one try. The receipt says that the message may be there for just as long as that is so.
+func (p *posting) send(ctx, lasting context.Context) error {
+	at := p.saved().place
+	content := p.message(p.waiting())
+	if at.Thread != "" {
+		content = append(content, slackgo.MsgOptionTS(at.Thread))
+	}
+	var channel, ts string
+	var saveErr error
+	err := p.api.once(ctx, "chat.postMessage", func() (err error) {
+		if saveErr = p.save(func(r *receipt) { r.Sent = time.Now().UTC() }); saveErr != nil {
+			return nil
+		}
+		if channel, ts, err = p.api.PostMessageContext(lasting, at.Channel, content...); err == nil && ts == "" {
+			return errIncomplete
+		}
+		return err
+	})
+	if saveErr != nil {
+		return saveErr
+	}
+	if f, ok := errors.AsType[*failure](err); ok && !f.unsure {
+		return cmp.Or(p.save(func(r *receipt) { r.Sent = time.Time{} }), err)
+	} else if ok {
+		return err
+	}
+	channel = cmp.Or(channel, at.Channel)
+	p.channelIDs.Store(at.Channel, channel)
+	return p.save(func(r *receipt) { r.Channel, r.TS = channel, ts })
+}
+
+// channel is that of the policy's first role with one of its own, or else the slack block's.
+func (p *posting) channel() string {
+	policy, usual := p.ticket.Policy, p.config.Suite.Slack.Channel
+	chosen := ""
+	for _, role := range policy.Roles {
+		chosen = cmp.Or(chosen, role.Channel)
+	}
+	chosen = cmp.Or(chosen, usual)
+	for _, role := range policy.Roles {
+		if cmp.Or(role.Channel, usual) != chosen {
+			p.warn(fmt.Sprintf("the roles of policy %q have different channels, and it asks only in %s; see that the people of approver_role %q are there", policy.Name, chosen, role.Name))
+		}
+	}
+	return chosen
+}
+
+func (p *posting) checkRoles(ctx context.Context) error {
+	if _, err := p.people.self(ctx); err != nil {
+		return err
+	}
+	policy := p.ticket.Policy
+	members, err := p.people.members(ctx, policy.Roles)
+	switch {
+	case err != nil:
+		return err
+	case len(members) == 0:
+		return fmt.Errorf("nobody in Slack may decide policy %q; give its approver_role slack_users, slack_emails or slack_groups", policy.Name)
+	case len(members) < policy.Quorum:
+		p.warn(fmt.Sprintf("policy %q needs a quorum of %d, but its roles name only %d in Slack; add people, or lower the quorum", policy.Name, policy.Quorum, len(members)))
+	}
+	return nil
+}
+
+// find settles a post whose result is unknown: it adopts the message, or notes that there is none.
+func (p *posting) find(ctx context.Context) error {
+	self, err := p.people.self(ctx)
+	if err != nil {
+		return err
+	}
+	sent := p.saved()
+	if id, ok := p.channelIDs.Load(sent.Channel); ok {
+		sent.Channel = id.(string)
+	}
+	cursor := ""
+	for range mostPages {
+		var messages []slackgo.Message
+		if messages, cursor, err = p.page(ctx, sent.place, cursor); err != nil {
+			return err
+		}
+		for _, m := range messages {
+			ours := m.User == self.UserID || (m.BotID != "" && m.BotID == self.BotID) || (m.User == "" && m.BotID == "")
+			if ours && slices.ContainsFunc(m.Blocks.BlockSet, func(b slackgo.Block) bool { return strings.HasPrefix(b.ID(), p.mark) }) {
+				return p.save(func(r *receipt) { r.Channel, r.TS = sent.Channel, m.Timestamp })
+			}
+			// A channel is listed newest first.
+			if at, _ := strconv.ParseFloat(m.Timestamp, 64); sent.Thread == "" && int64(at) < sent.Sent.Add(-clockSkew).Unix() {
+				cursor = ""
+			}
+		}
+		if cursor == "" {
+			return p.save(func(r *receipt) { r.Sent = time.Time{} })
+		}
+	}
+	return errors.New("too many messages have come since")
+}
+
+func (p *posting) page(ctx context.Context, at place, cursor string) (messages []slackgo.Message, next string, err error) {
+	if at.Thread != "" {
+		err = p.api.call(ctx, "conversations.replies", func() (err error) {
+			messages, _, next, err = p.api.GetConversationRepliesContext(ctx, &slackgo.GetConversationRepliesParameters{ChannelID: at.Channel, Timestamp: at.Thread, Cursor: cursor, Limit: 100})
+			if err == nil && len(messages) == 0 && cursor == "" {
+				return errIncomplete // a thread has at least its first message
+			}
+			return err
+		})
+		return messages, next, err
+	}
+	err = p.api.call(ctx, "conversations.history", func() error {
+		history, err := p.api.GetConversationHistoryContext(ctx, &slackgo.GetConversationHistoryParameters{ChannelID: at.Channel, Cursor: cursor, Limit: 100})
+		if err != nil {
+			return err
+		}
+		if !history.Ok {
+			return errIncomplete
+		}
+		messages, next = history.Messages, history.ResponseMetaData.NextCursor
+		return nil
+	})
+	return messages, next, err
+}
+
+// fileName differs for each request, since several may share a thread.
+func (p *posting) fileName() string {
+	return "arguments-" + strings.ToLower(p.mark[max(0, len(p.mark)-6):]) + ".txt"
+}
+
+// attach puts the arguments in the thread. An upload can be completed only once, so each try starts afresh.
+func (p *posting) attach(ctx context.Context) error {
+	r, name := p.saved(), p.fileName()
+	text := strings.Join(display.Args(p.ticket.Args), "\n") + "\n"
+	err := retry(ctx, func() error {
+		var slot *slackgo.GetUploadURLExternalResponse
+		if err := p.api.once(ctx, "files.getUploadURLExternal", func() (err error) {
+			slot, err = p.api.GetUploadURLExternalContext(ctx, slackgo.GetUploadURLExternalParameters{FileName: name, FileSize: len(text)})
+			return err
+		}); err != nil {
+			return err
+		}
+		if err := p.api.once(ctx, "file upload", func() error {
+			return p.api.UploadToURL(ctx, slackgo.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: name, Reader: strings.NewReader(text)})
+		}); err != nil {
+			return err
+		}
+		return p.api.once(ctx, "files.completeUploadExternal", func() error {
+			done, err := p.api.CompleteUploadExternalContext(ctx, slackgo.CompleteUploadExternalParameters{
+				Files:   []slackgo.FileSummary{{ID: slot.FileID, Title: name}},
+				Channel: r.Channel, ThreadTimestamp: cmp.Or(r.Thread, r.TS),
+			})
+			if err == nil && !done.Ok {
+				return errIncomplete
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return p.save(func(r *receipt) { r.Filed = true })
+}
