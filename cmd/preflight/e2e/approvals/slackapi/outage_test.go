@@ -88,6 +88,7 @@ func TestUnreadableVotesEndTheRequest(t *testing.T) {
 	t.Parallel()
 	for _, scope := range []string{"reactions:read", "users:read"} {
 		b := newBench(t)
+		b.start()
 		b.Revoke(scope)
 		ticket := b.ask()
 		b.React(b.Await(), fake.Approve("U0A"))

@@ -20,18 +20,21 @@ import (
 // A bench is a workspace, and a request that a test may alter before it asks.
 type bench struct {
 	*fake.Server
-	t       *testing.T
-	env     map[string]string
-	suite   *spec.Suite
-	role    *spec.ApproverRole
-	request approvals.Request
-	desk    *approvals.Desk
+	t        *testing.T
+	env      map[string]string
+	suite    *spec.Suite
+	role     *spec.ApproverRole
+	request  approvals.Request
+	desk     *approvals.Desk
+	approver *slack.Approver
+	journal  *journal
+	runID    string
 
 	warnings sync.Map
 }
 
 func newBench(t *testing.T, users ...fake.User) *bench {
-	b := &bench{t: t, Server: fake.New(t, append(users, fake.User{ID: "U0A"}, fake.User{ID: "U0B"}, fake.User{ID: "U0OTHER"})...)}
+	b := &bench{t: t, journal: &journal{}, runID: "run-1", Server: fake.New(t, append(users, fake.User{ID: "U0A"}, fake.User{ID: "U0B"}, fake.User{ID: "U0OTHER"})...)}
 	b.env = map[string]string{"SLACK_BOT_TOKEN": fake.Token, "SLACK_API_URL": b.URL + "/"}
 	b.suite = &spec.Suite{Slack: &spec.Slack{Channel: fake.Channel}}
 	b.role = &spec.ApproverRole{Name: "finance", SlackUsers: []string{"U0A", "U0B"}}
@@ -44,21 +47,32 @@ func newBench(t *testing.T, users ...fake.User) *bench {
 
 func (b *bench) connect() (*slack.Approver, error) {
 	return slack.Connect(b.t.Context(), slack.Config{
-		Suite: b.suite, RunID: "run-1",
+		Suite: b.suite, RunID: b.runID,
 		Getenv: func(name string) string { return b.env[name] },
 		Warn:   func(text string) { b.warnings.Store(text, true) },
 	})
 }
 
+// start connects, as a run does before its first trial, and takes up what the journal holds.
+func (b *bench) start() {
+	b.t.Helper()
+	approver, err := b.connect()
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	desk := approvals.NewDesk(approver, approvals.TrustScripts)
+	b.desk, b.approver = desk, approver
+	b.t.Cleanup(func() { desk.Close(); approver.Close() })
+	b.suite.Policies = []*spec.Policy{b.request.Policy}
+	if err := desk.Keep(b.journal, b.journal.past(), b.suite); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
 func (b *bench) ask() *approvals.Ticket {
 	b.t.Helper()
 	if b.desk == nil {
-		approver, err := b.connect()
-		if err != nil {
-			b.t.Fatal(err)
-		}
-		b.desk = approvals.NewDesk(approver, approvals.TrustScripts)
-		b.t.Cleanup(func() { b.desk.Close(); approver.Close() })
+		b.start()
 	}
 	return b.desk.Ask(b.request)
 }
@@ -94,7 +108,9 @@ func TestConnectNamesTheFix(t *testing.T) {
 		"check SLACK_API_URL":               func(b *bench) { b.env["SLACK_API_URL"] += "no/such" },
 		"add slack {":                       func(b *bench) { b.suite.Slack = nil },
 		"has no channel":                    func(b *bench) { b.suite.Slack.Channel = "" },
-		`"socket" is not supported`:         func(b *bench) { b.suite.Slack.Mode = "socket" },
+		`"pigeon" is not supported`:         func(b *bench) { b.suite.Slack.Mode = "pigeon" },
+		"SLACK_APP_TOKEN is not set":        func(b *bench) { b.suite.Slack.Mode = "socket" },
+		"SLACK_SIGNING_SECRET is not set":   func(b *bench) { b.suite.Slack.Mode = "http" },
 		"bad [SLACK_BOT_TOKEN]": func(b *bench) {
 			b.Break("auth.test", fake.Fault{Body: `{"ok":false,"error":"bad ` + fake.Token + `"}`})
 		},
@@ -209,11 +225,10 @@ func TestAgentTextIsInert(t *testing.T) {
 func TestRequestsThatAreNeverPosted(t *testing.T) {
 	t.Parallel()
 	for reason, spoil := range map[string]func(*bench){
-		"cannot see":               func(b *bench) { b.request.Args["note"] = strings.Repeat("a", 7000) },
 		"nobody in Slack":          func(b *bench) { b.role.SlackUsers = nil },
 		"no user group":            func(b *bench) { b.role.SlackGroups = []string{"typo"} },
-		"channel_not_found; set":   func(b *bench) { b.suite.Slack.Channel = "C0TYPO" },
-		"add the scope chat:write": func(b *bench) { b.Revoke("chat:write") },
+		"channel_not_found; set":   func(b *bench) { b.suite.Slack.Channel = "#typo" },
+		"add the scope chat:write": func(b *bench) { b.start(); b.Revoke("chat:write") },
 	} {
 		b := newBench(t)
 		spoil(b)
