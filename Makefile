@@ -1,13 +1,16 @@
 PYTHON ?= python3
 
-# Every requirements.txt gets a virtualenv beside it, so a new example needs no line here.
+# Every requirements.txt gets a virtualenv beside it, and every package.json its node_modules, so a new example needs no line here.
 SOURCES := cmd spec engine approvals reports examples
 find_source = $(shell find $(wildcard $(SOURCES)) \( -name '.*' -o -name node_modules \) -prune -o -name '$(1)' -print)
 VENVS = $(patsubst %/requirements.txt,%/.venv/installed,$(call find_source,requirements.txt))
+NODE_MODULES = $(patsubst %/package.json,%/node_modules/.installed,$(call find_source,package.json))
 GO_FILES = $(call find_source,*.go)
 PYTHON_FILES = $(call find_source,*.py)
 INTEGRATION_FILES = $(shell grep -l '^//go:build.*integration' $(call find_source,*_test.go))
 LINTERS := .ci/.venv/bin
+NODE_VERSION := 24.16.0
+WITH_NODE := PATH="$(CURDIR)/bin/node/bin:$$PATH"
 
 .PHONY: build test race integration lint lint-go lint-python
 
@@ -23,10 +26,10 @@ race:
 	go test -count=1 -race ./engine/... ./approvals/... ./spec/... ./reports/...
 
 # Tests against third-party packages. One with another name would never run, so that is an error.
-integration: $(VENVS)
+integration: $(VENVS) $(NODE_MODULES)
 	@if grep -H '^func Test' $(INTEGRATION_FILES) | grep -vE ':func Test(Integration|Main\()'; then \
 		echo 'Name these TestIntegration..., as they have the integration build tag.' >&2; exit 1; fi
-	go test -count=1 -timeout 30m -tags integration -run '^TestIntegration' $(addprefix ./,$(sort $(dir $(INTEGRATION_FILES))))
+	$(WITH_NODE) go test -count=1 -timeout 30m -tags integration -run '^TestIntegration' $(addprefix ./,$(sort $(dir $(INTEGRATION_FILES))))
 
 lint: lint-go lint-python
 
@@ -45,3 +48,13 @@ lint-python: .ci/.venv/installed $(VENVS)
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
+
+# Needs micromamba or npm, of any version.
+bin/node/bin/node:
+	bash .ci/install-node $(NODE_VERSION) bin/node
+
+%/node_modules/.installed: %/package.json %/package-lock.json | bin/node/bin/node
+	@if grep -q '"resolved": "http' $*/package-lock.json; then \
+		echo '$*/package-lock.json names a registry. Run: npm install --omit-lockfile-registry-resolved' >&2; exit 1; fi
+	cd $* && $(WITH_NODE) npm ci --no-audit --no-fund --no-update-notifier
+	mkdir -p $(@D) && touch $@
