@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"net"
 	"net/url"
 	"slices"
 	"time"
@@ -39,10 +40,29 @@ type Modal struct {
 // It returns once the app has acknowledged it.
 func (s *Server) Click(m Message, user, label string) *Click {
 	s.t.Helper()
-	s.awaitListener()
+	s.AwaitListener()
 	click := s.NewClick(m, user, label)
 	s.Deliver(click.Payload)
 	return click
+}
+
+// AwaitListener waits until a click could reach the app.
+func (s *Server) AwaitListener() {
+	s.t.Helper()
+	testkit.Eventually(s.t, "the app is listening", func() bool {
+		var bySocket, open bool
+		var address string
+		s.locked(func() { bySocket, open, address = s.sockets.enabled, len(s.sockets.open) > 0, s.requestURL })
+		if bySocket || address == "" {
+			return open || !bySocket
+		}
+		target, err := url.Parse(address)
+		if err != nil {
+			s.t.Fatal(err)
+		}
+		conn, err := net.Dial("tcp", target.Host)
+		return err == nil && conn.Close() == nil
+	})
 }
 
 // NewClick makes a click that has not been delivered.
@@ -126,7 +146,7 @@ func (s *Server) Submit(modal *Modal, text string) []byte {
 		}
 		values[in.blockID] = object{in.actionID: object{"type": "plain_text_input", "value": value}}
 	}
-	s.awaitListener()
+	s.AwaitListener()
 	var payload []byte
 	s.locked(func() {
 		modal.view["state"] = object{"values": values}

@@ -81,6 +81,16 @@ func (s *Server) React(m Message, reactions ...Reaction) {
 	})
 }
 
+// Unreact takes a reaction back.
+func (s *Server) Unreact(m Message, r Reaction) {
+	s.locked(func() {
+		reactions := s.message(m.TS).Reactions
+		if reactions[r.Emoji] = without(reactions[r.Emoji], []string{r.User}); len(reactions[r.Emoji]) == 0 {
+			delete(reactions, r.Emoji)
+		}
+	})
+}
+
 // ReactOnPost has people react to each new message before the client can look. choose must not call the server.
 func (s *Server) ReactOnPost(choose func(Message) []Reaction) { s.locked(func() { s.onPost = choose }) }
 

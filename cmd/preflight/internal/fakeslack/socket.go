@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
-
-	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
 const (
@@ -47,14 +45,14 @@ func (s *Server) Dials() (n int) {
 // Refresh asks the client to replace its socket.
 func (s *Server) Refresh() {
 	s.t.Helper()
-	s.awaitListener()
+	s.AwaitListener()
 	s.locked(func() { s.disconnectAll("refresh_requested") })
 }
 
 // Storm ends every socket, old or new, with too_many_websockets for a while. It returns at once.
 func (s *Server) Storm(lasting time.Duration) {
 	s.t.Helper()
-	s.awaitListener()
+	s.AwaitListener()
 	s.locked(func() {
 		s.sockets.stormUntil = time.Now().Add(lasting)
 		s.disconnectAll("too_many_websockets")
@@ -81,15 +79,6 @@ func (s *Server) disconnectAll(reason string) {
 func disconnect(conn *websocket.Conn, reason string) {
 	_ = conn.WriteJSON(object{"type": "disconnect", "reason": reason})
 	time.AfterFunc(lingerFor, func() { _ = conn.Close() })
-}
-
-// awaitListener waits for a socket, if the app uses them.
-func (s *Server) awaitListener() {
-	s.t.Helper()
-	testkit.Eventually(s.t, "a socket is open", func() (ready bool) {
-		s.locked(func() { ready = !s.sockets.enabled || len(s.sockets.open) > 0 })
-		return ready
-	})
 }
 
 func (s *Server) openConnection(url.Values) object {
