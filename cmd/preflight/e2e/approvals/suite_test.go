@@ -1,7 +1,11 @@
 package approvals_test
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	fake "github.com/preflight/preflight/cmd/preflight/internal/fakeslack"
@@ -9,7 +13,13 @@ import (
 	"github.com/preflight/preflight/engine/record"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so many more than one a core can overlap. -parallel still overrides this.
+	if err := flag.Set("test.parallel", "16"); err != nil {
+		panic(err)
+	}
+	testkit.Main(m)
+}
 
 const (
 	refund = `call refund {"order":"o-1","amount":4800}`
@@ -21,8 +31,15 @@ const (
 }`
 )
 
-// shop writes a suite with one guarded tool, given extra lines for its policy, the puppet's script, and the rest of the scenario.
-func shop(t *testing.T, policy, script, scenario string) string {
+// A shop is a suite with one guarded tool. Its zero value makes one large refund, which U0A or U0B may approve.
+type shop struct {
+	script string // the puppet's
+	// These are lines for the block of that name.
+	policy, role, slack, scenario string
+	more                          string // further blocks
+}
+
+func (s shop) write(t *testing.T) string {
 	return testkit.Suite(t, fmt.Sprintf(`
 agent "clerk" {
   command = ["puppet"]
@@ -32,7 +49,7 @@ state {
 }
 tool "refund" {
   effect   = "irreversible"
-  args     = { order = "string", amount = "number" }
+  args     = { order = "string", amount = "number", note = "string?" }
   identity = ["order"]
   simulate {
     insert "refunds" {
@@ -42,10 +59,11 @@ tool "refund" {
   }
 }
 approver_role "finance" {
-  slack_users = ["U0A", "U0B"]
+  %s
 }
 slack {
   channel = %q
+  %s
 }
 policy "large" {
   tools          = ["refund"]
@@ -59,7 +77,8 @@ scenario "big" {
   input    = %q
   %s
 }
-`, fake.Channel, policy, script, scenario))
+%s
+`, cmp.Or(s.role, `slack_users = ["U0A", "U0B"]`), fake.Channel, s.slack, s.policy, cmp.Or(s.script, careful), cmp.Or(s.scenario, completes), s.more))
 }
 
 // refusedBy expects the refund to be refused, and names the decision if there is one.
@@ -70,14 +89,10 @@ func refusedBy(decision string) string {
 	return "expect {\noutcome = \"aborted\"\neffects = { refund = 0 }\n" + decision + "\n}"
 }
 
-func workspace(t *testing.T) *fake.Server {
-	return fake.New(t, fake.User{ID: "U0A"}, fake.User{ID: "U0B"}, fake.User{ID: "U0STRANGER"})
-}
-
-// wantTrials checks the verdict and the number of effects of every trial, and returns the first.
+// wantTrials checks the verdict and the number of effects of every trial of "big", and returns the first.
 func wantTrials(t *testing.T, run *testkit.Run, verdict record.Verdict, effects int) *record.Trial {
 	t.Helper()
-	trials := run.Trials()
+	trials := slices.DeleteFunc(run.Trials(), func(trial *record.Trial) bool { return !strings.HasPrefix(trial.Scenario, "big") })
 	if len(trials) == 0 {
 		t.Fatal("no trial finished")
 	}

@@ -35,7 +35,7 @@ func TestTerminal(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			out, screen := filepath.Join(t.TempDir(), "run"), filepath.Join(t.TempDir(), "screen")
-			cmd := exec.CommandContext(t.Context(), "preflight", "run", shop(t, c.policy+"\ntimeout = \"90s\"", careful, c.scenario), "--out", out, "--approvals", c.flag)
+			cmd := exec.CommandContext(t.Context(), "preflight", "run", shop{policy: c.policy + "\ntimeout = \"90s\"", scenario: c.scenario}.write(t), "--out", out, "--approvals", c.flag)
 			terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
 			if err != nil {
 				t.Fatal(err)

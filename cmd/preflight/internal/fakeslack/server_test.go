@@ -32,6 +32,8 @@ func TestBlockLimits(t *testing.T) {
 		"long text":   section(strings.Repeat("a", 3001)),
 		"many blocks": strings.Repeat(section("a")+",", 50) + section("a"),
 		"long total":  strings.Repeat(section(strings.Repeat("a", 3000))+",", 4) + section("a"),
+		"long label":  buttons(strings.Repeat("a", 76)),
+		"same action": buttons("a", "b"),
 		"header":      `{"type":"header","text":{"type":"mrkdwn","text":"a"}}`,
 	} {
 		s := New(t)
