@@ -34,6 +34,7 @@ func killAndResume(t *testing.T, b *bench) {
 	b.Unreact(m, fake.Approve("U0A"))
 
 	run = b.resume(run)
+	testkit.Eventually(t, "the resumed run has taken up the message", func() bool { return b.Messages()[0].Updates > m.Updates })
 	b.approve(m, "U0B")
 	b.wantVotes(wantTrials(t, run.Wait(0), record.Passed, 1), "approved", "U0A", "U0B")
 	b.wantEnding("Approved by <@U0A>, <@U0B>")
