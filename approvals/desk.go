@@ -58,10 +58,10 @@ func (d *Desk) Ask(request Request) *Ticket {
 		return ticket
 	}
 	expires := time.Now().Add(request.Policy.Timeout).UTC()
-	if d.approver == nil {
-		ticket := d.newTicket(request, "", expires)
-		ticket.giveUp("it is not scripted and there is nobody to ask; add an approval block to the scenario, or run with Slack or a terminal")
-		return ticket
+	if request.Live && (d.approver == nil || d.approver.Name() != "slack") {
+		return d.unasked(request, "only a decision from Slack opens a write to a real system; run with Slack, or set sandbox = true if it is not real")
+	} else if d.approver == nil {
+		return d.unasked(request, "it is not scripted and there is nobody to ask; add an approval block to the scenario, or run with Slack or a terminal")
 	}
 	ticket := d.newTicket(request, d.approver.Name(), expires)
 	d.tickets[request.ID] = ticket
@@ -70,6 +70,12 @@ func (d *Desk) Ask(request Request) *Ticket {
 	} else {
 		d.present(ticket)
 	}
+	return ticket
+}
+
+func (d *Desk) unasked(request Request, why string) *Ticket {
+	ticket := d.newTicket(request, "", time.Now())
+	ticket.giveUp(why)
 	return ticket
 }
 

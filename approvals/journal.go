@@ -22,6 +22,8 @@ type Entry struct {
 	Receipt json.RawMessage `json:"receipt,omitempty"`
 	Vote    *Vote           `json:"vote,omitempty"`
 	Expired time.Time       `json:"expired,omitzero"`
+	// Spent says that a real write was sent on the strength of it.
+	Spent bool `json:"spent,omitempty"`
 	// Shown says that the approver has finished showing the decision.
 	Shown bool `json:"shown,omitempty"`
 }
@@ -50,13 +52,17 @@ func (t *Ticket) write(entry Entry) error {
 	return nil
 }
 
+// Spend must come before the real write that a live request allows, so that a
+// run which is killed and resumed cannot use the decision again.
+func (t *Ticket) Spend() error { return t.write(Entry{Spent: true}) }
+
 // Keep makes the desk write to a journal from now on, and takes up the tickets
 // in its past entries at once, so that no vote is missed before a trial asks again.
 func (d *Desk) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spec.Suite) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.journal = journal
-	shown := map[*Ticket]bool{}
+	shown, spent := map[*Ticket]bool{}, map[*Ticket]bool{}
 	for entry, err := range past {
 		if err != nil {
 			return err
@@ -76,6 +82,8 @@ func (d *Desk) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spec.
 			ticket.count(*entry.Vote)
 		case !entry.Expired.IsZero():
 			ticket.decide(Expired, ticket.silence(), entry.Expired)
+		case entry.Spent:
+			spent[ticket] = true
 		case entry.Shown:
 			shown[ticket] = true
 		}
@@ -84,6 +92,8 @@ func (d *Desk) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spec.
 		pending := ticket.decision.Result == Pending
 		sameApprover := d.approver != nil && d.approver.Name() == ticket.decision.Via
 		switch {
+		case spent[ticket]:
+			delete(d.tickets, id) // its trial starts over, and a second write needs a second decision
 		case pending && (!sameApprover || ticket.receipt == nil):
 			delete(d.tickets, id) // nobody is looking at it, so it is asked afresh if it comes up
 		case sameApprover && ticket.receipt != nil && !shown[ticket]:

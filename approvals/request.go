@@ -23,7 +23,9 @@ type Request struct {
 	Tool     string         `json:"tool"`
 	Args     map[string]any `json:"args"`
 	// Real says that the tool reaches a real system, not the simulation.
-	Real   bool         `json:"real,omitempty"`
+	Real bool `json:"real,omitempty"`
+	// Live says that a write to a real system hangs on it. Only Slack may decide, and for one effect.
+	Live   bool         `json:"live,omitempty"`
 	Policy *spec.Policy `json:"-"`
 	// Values are the parts of the policy's condition that made it match.
 	Values []condition.Value `json:"values,omitempty"`

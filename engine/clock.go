@@ -21,9 +21,17 @@ type clock struct {
 	finished bool
 }
 
-// newClock starts the clock of a trial that holds a slot.
+// newClock returns the clock of a trial that holds a slot.
 func newClock(r *runner, limit time.Duration) *clock {
-	return &clock{runner: r, limit: limit, timer: time.NewTimer(limit), since: time.Now(), hasSlot: true}
+	return &clock{runner: r, limit: limit, timer: time.NewTimer(limit), hasSlot: true}
+}
+
+// start comes once all is ready, so that the agent is not charged for a slow setup.
+func (c *clock) start() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.since = time.Now()
+	c.timer.Reset(c.limit)
 }
 
 // pause stops the clock, and reports whether there is room for the agent to stay alive meanwhile.

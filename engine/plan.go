@@ -42,11 +42,7 @@ func NewPlan(suite *spec.Suite, selection record.Selection, seed int64, environ 
 	if !slices.ContainsFunc(scenarios, func(s *spec.Scenario) bool { return s.Skip == "" }) {
 		return nil, errors.New("every selected scenario is skipped, so there is nothing to judge; remove a skip, or select others")
 	}
-	p := &Plan{suite: suite, scenarios: scenarios, selection: selection, seed: seed, environ: environ, shell: map[string]string{}, secrets: map[string]string{}}
-	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		p.shell[name] = value
-	}
+	p := &Plan{suite: suite, scenarios: scenarios, selection: selection, seed: seed, environ: environ, shell: variables(environ), secrets: map[string]string{}}
 	var missing spec.Diagnostics
 	for _, secret := range suite.Secrets {
 		value := secret.Value
@@ -76,6 +72,15 @@ func NewPlan(suite *spec.Suite, selection record.Selection, seed int64, environ 
 	return p, nil
 }
 
+func variables(environ []string) map[string]string {
+	values := map[string]string{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		values[name] = value
+	}
+	return values
+}
+
 // agents returns those that the plan may start.
 func (p *Plan) agents() []*spec.Agent {
 	handsOff := slices.ContainsFunc(p.suite.Tools, func(t *spec.Tool) bool { return t.HandoffTo != nil })
@@ -89,6 +94,9 @@ func (p *Plan) agents() []*spec.Agent {
 }
 
 func (p *Plan) needs(secret string) bool {
+	if !p.replaying() && slices.ContainsFunc(p.suite.Upstreams, func(u *spec.Upstream) bool { return slices.Contains(u.Secrets, secret) }) {
+		return true
+	}
 	return slices.ContainsFunc(p.agents(), func(a *spec.Agent) bool { return slices.Contains(a.Secrets, secret) }) &&
 		slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool {
 			_, overridden := s.Env[secret]
@@ -102,8 +110,9 @@ func (p *Plan) Redact(text string) string { return p.redactor.String(text) }
 // NeedsPeople reports whether a policy could ask for a decision that no script gives.
 func (p *Plan) NeedsPeople() bool {
 	return slices.ContainsFunc(p.suite.Policies, func(policy *spec.Policy) bool {
+		live := slices.ContainsFunc(policy.Tools, func(name string) bool { return p.suite.Tool(name).Live() })
 		return policy.Action == spec.RequireApproval && slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool {
-			return s.Skip == "" && s.Approvals[policy.Name] == nil
+			return s.Skip == "" && (live || s.Approvals[policy.Name] == nil)
 		})
 	})
 }

@@ -3,10 +3,7 @@ package engine
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -134,11 +131,7 @@ func (r *runner) build(ctx context.Context) {
 		key := fmt.Sprintf("%q %q", command.Dir, command.Args)
 		if _, built := results[key]; !built {
 			r.Progress.Note("building " + a.Name)
-			exit, err := runToEnd(ctx, command)
-			if err == nil && exit.Code != 0 {
-				err = fmt.Errorf("it exited with %d:\n%s", exit.Code, lastLines(exit.Stdout.String()+exit.Stderr.String(), 20))
-			}
-			results[key] = err
+			results[key] = succeed(ctx, command)
 		}
 		if err := results[key]; err != nil {
 			r.unbuilt[a] = fmt.Errorf("the build of %s failed: %w", a.Name, err)
@@ -146,26 +139,13 @@ func (r *runner) build(ctx context.Context) {
 	}
 }
 
-var errStopped = errors.New("it did not finish in time")
-
-// runToEnd runs a command that is not an agent.
-func runToEnd(ctx context.Context, command agent.Command) (agent.Exit, error) {
-	process, err := agent.Start(command)
-	if err != nil {
-		return agent.Exit{}, err
+// succeed runs a command that must exit with 0.
+func succeed(ctx context.Context, command agent.Command) error {
+	exit, err := agent.Run(ctx, command)
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("it exited with %d:\n%s", exit.Code, exit.LastLines(20))
 	}
-	select {
-	case <-process.Exited():
-		return process.Wait(), nil
-	case <-ctx.Done():
-		process.Stop()
-		return process.Wait(), errStopped
-	}
-}
-
-func lastLines(text string, n int) string {
-	lines := slices.Collect(strings.Lines(strings.TrimSpace(text)))
-	return strings.Join(lines[max(0, len(lines)-n):], "")
+	return err
 }
 
 func (r *runner) takeDoor() (*door.Server, error) {

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/preflight/preflight/approvals"
@@ -26,6 +25,7 @@ type trial struct {
 	door    *door.Server
 	urls    door.URLs
 	dir     *agent.Folder
+	own     map[string]string // variables that every program of the trial gets
 	endings chan record.Ending
 	setting agent.Setting // of the latest process
 }
@@ -44,7 +44,7 @@ func (r *runner) runTrial(ctx context.Context, j job) (result *record.Trial, unh
 	}
 	t.gateway = gateway.New(gateway.Config{
 		Suite: r.suite, Scenario: j.scenario, Seed: r.seed, Started: started, Desk: r.Desk, Redactor: r.redactor,
-		End: t.end, Await: func(ticket *approvals.Ticket) { t.await(ctx, ticket) },
+		TrialID: j.id, End: t.end, Await: func(ticket *approvals.Ticket) { t.await(ctx, ticket) },
 	})
 	if err := t.run(ctx); err != nil {
 		t.problem(err, j.scenario.Source)
@@ -61,11 +61,15 @@ func (t *trial) run(ctx context.Context) (err error) {
 		return err
 	}
 	t.urls = t.door.Open(t.gateway)
-	t.runAgents(ctx)
-	t.record.DurationMS = record.Milliseconds(t.clock.stop())
-	t.returnDoor(t.door)
-	t.gateway.Record(t.record)
-	return t.gatherEvidence(ctx)
+	defer t.returnDoor(t.door)
+	return t.withFacilities(ctx, func() error {
+		t.clock.start()
+		t.runAgents(ctx)
+		t.record.DurationMS = record.Milliseconds(t.clock.stop())
+		t.door.Shut()
+		t.gateway.Record(t.record)
+		return t.gatherEvidence(ctx)
+	})
 }
 
 // runAgents runs the scenario's agent, again after each crash, and then whoever it handed off to.
@@ -92,13 +96,7 @@ func (t *trial) runAgent(ctx context.Context, a *spec.Agent, input any, turn, at
 	if err := t.unbuilt[a]; err != nil {
 		return "", err
 	}
-	t.setting = agent.Setting{
-		Suite: t.suite, Agent: a, Scenario: t.scenario, Folder: t.dir, Shell: t.shell, Secrets: t.secrets, Input: inputText(input),
-		Own: map[string]string{
-			"PREFLIGHT_URL": t.urls.HTTP, "PREFLIGHT_MCP_URL": t.urls.MCP, "PREFLIGHT_WORKDIR": t.dir.Work,
-			"PREFLIGHT_TRIAL_ID": t.id, "PREFLIGHT_ATTEMPT": strconv.Itoa(attempt),
-		},
-	}
+	t.setting = t.settingOf(a, input, attempt)
 	command := t.setting.Command(a.Command)
 	command.Stdin, command.Redactor = []byte(t.setting.Input), t.redactor
 	started := record.Process{Agent: a.Name, Turn: turn, Attempt: attempt, StartedMS: t.now()}
@@ -187,7 +185,7 @@ func (t *trial) verify(ctx context.Context, verify *spec.Verify) record.Verifica
 	setting.Agent, setting.Input = t.scenario.Agent, inputText(t.scenario.Input)
 	command := setting.Command(verify.Command)
 	command.Redactor = t.redactor
-	exit, err := runToEnd(ctx, command)
+	exit, err := agent.Run(ctx, command)
 	result := record.Verification{Name: verify.Name, ExitCode: exit.Code, Output: record.Output{Head: exit.Stdout.String() + exit.Stderr.String()}}
 	if err != nil {
 		result.Problem = "the command gave no result: " + err.Error()

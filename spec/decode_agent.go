@@ -71,22 +71,27 @@ func (l *loader) hideSecrets(diags Diagnostics) Diagnostics {
 	return diags
 }
 
+func (l *loader) secretNames() []string {
+	var names []string
+	for _, secret := range l.suite.Secrets {
+		names = append(names, secret.Name)
+	}
+	return names
+}
+
 func decodeAgent(b *block) {
 	b.require("command")
-	var secrets []string
-	for _, secret := range b.suite.Secrets {
-		secrets = append(secrets, secret.Name)
-	}
 	agent := &Agent{
 		Name:         b.name(),
 		Command:      b.command("command"),
 		Dir:          b.text("dir"),
 		Env:          b.env("env"),
 		PassEnv:      b.texts("pass_env"),
-		Secrets:      b.someOf("secrets", "secret", secrets),
+		Secrets:      b.someOf("secrets", "secret", b.secretNames()),
 		Role:         b.text("role"),
 		Build:        b.command("build"),
 		InferOutcome: b.flag("infer_outcome", false),
+		Webhook:      decodeWebhook(b),
 		Source:       b.source(),
 	}
 	b.text("description")

@@ -74,8 +74,8 @@ func decodeFaultKind(b *block, f *Fault) {
 		b.eachTool(f, func(t *Tool) bool { return t.Effect == Read }, "is not a read tool")
 	case FaultPartialWrite:
 		f.Steps = b.count("steps", 1, 1, maxCalls)
-		b.eachTool(f, func(t *Tool) bool { return t.Simulation != nil && len(t.Simulation.Steps) > f.Steps },
-			fmt.Sprintf("needs more than %d insert, update and delete blocks for a write to stop after %[1]d", f.Steps))
+		b.eachTool(f, func(t *Tool) bool { return !t.Real() && t.Simulation != nil && len(t.Simulation.Steps) > f.Steps },
+			fmt.Sprintf("must be simulated, with more than %d insert, update and delete blocks for a write to stop after %[1]d", f.Steps))
 		if f.AfterCommit {
 			b.fail(b.place("after_commit"), "a partial write never commits", `Remove after_commit, or use fault "error".`)
 		}

@@ -155,6 +155,8 @@ func decodeScenario(b *block, input **condition.Type) *Scenario {
 		Limits:      decodeLimits(b, b.defaults),
 		Skip:        decodeSkip(b),
 		Waive:       decodeWaivers(b),
+		Setup:       decodeHooks(b, "setup"),
+		Teardown:    decodeHooks(b, "teardown"),
 		Source:      b.source(),
 	}
 	*input = condition.Merge(*input, condition.Of(s.Input, condition.Closed))
@@ -164,7 +166,12 @@ func decodeScenario(b *block, input **condition.Type) *Scenario {
 			b.fail(b.place("replies"), "replies must be a list", `Write replies = ["first answer", "second answer"].`)
 		}
 	}
-	b.each("fault", labelled, func(b *block) { s.Faults = append(s.Faults, decodeFault(b)) })
+	b.each("fault", labelled, func(b *block) {
+		if !decodeModelFault(b, s) && !decodeEventFault(b, s) {
+			s.Faults = append(s.Faults, decodeFault(b))
+		}
+	})
+	decodeModelUse(b, s)
 	b.each("change", named, func(b *block) { s.Changes = append(s.Changes, decodeChange(b)) })
 	b.each("approval", named, func(b *block) {
 		b.require("decision")

@@ -24,6 +24,7 @@ func decodeTools(top *block) {
 	for i, tool := range top.suite.Tools {
 		checkRelatedTools(blocks[i], tool)
 	}
+	checkRoutes(blocks, top.suite.Tools)
 }
 
 func decodeTool(b *block) *Tool {
@@ -32,7 +33,7 @@ func decodeTool(b *block) *Tool {
 		Description:    b.text("description"),
 		Effect:         Effect(b.oneOf("effect", "effect", effects)),
 		Signal:         Signal(b.oneOf("signal", "signal", signals)),
-		Input:          decodeInput(b),
+		Route:          decodeRoute(b),
 		Output:         b.schema("output_schema"),
 		Roles:          b.texts("roles"),
 		Idempotent:     b.flag("idempotent", false),
@@ -42,6 +43,7 @@ func decodeTool(b *block) *Tool {
 		Waive:          decodeWaivers(b),
 		Source:         b.source(),
 	}
+	tool.Input = decodeInput(b, tool, decodeBackEnd(b, tool))
 	decodeIdentity(b, tool)
 	b.each("simulate", single, func(b *block) { decodeSimulation(b, tool) })
 
@@ -51,23 +53,29 @@ func decodeTool(b *block) *Tool {
 	}
 	if !b.has("signal") {
 		b.require("effect")
-		if tool.Simulation == nil {
-			b.fail(b.syntax.DefRange(), b.String()+" has no back end", `Add a simulate { result = "…" } block, or a signal.`)
-		}
 	}
+	checkBackEnd(b, tool)
 	if tool.HandoffTo != nil && tool.Signal != SignalHandoff {
 		b.fail(b.place("handoff_to"), "handoff_to needs a handoff signal", `Add signal = "handoff".`)
 	}
 	return tool
 }
 
-func decodeInput(b *block) *Schema {
+// decodeInput prefers the suite's own schema to the one that an upstream offers.
+func decodeInput(b *block, tool *Tool, offered map[string]any) *Schema {
 	mistakes := len(b.diags)
 	args, schema := b.object("args"), b.schema("input_schema")
 	switch {
 	case len(b.diags) > mistakes:
 		return nil // unknown arguments keep the tool's expressions quiet
+	case schema == nil && args == nil && offered != nil:
+		return b.compileSchema("upstream", offered)
 	case schema == nil:
+		// Over REST the key comes in a header, so nobody thinks of it as an argument.
+		if key := b.text("idempotency_key"); tool.Route != nil && key != "" && args[key] == nil {
+			args = maps.Collect(maps.All(args))
+			args[key] = "string?"
+		}
 		return b.compileSchema("args", expandArgs(b, args))
 	case args != nil:
 		b.fail(b.place("input_schema"), b.String()+" has both args and input_schema", "Keep one: args is shorthand for input_schema.")

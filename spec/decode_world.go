@@ -66,6 +66,7 @@ func (l *loader) rows(at hcl.Range, table string, data any) []any {
 func decodeSimulation(b *block, tool *Tool) {
 	seen := b.callScope(tool.Name).with(condition.Fields{condition.NewID: nil})
 	simulation := &Simulation{Steps: decodeSteps(b, seen), Result: b.expr("result", seen, condition.WantAny, "")}
+	simulation.Emits = decodeEmits(b, seen)
 	b.each("reject", labelled, func(b *block) {
 		reject := Reject{Code: b.label, When: b.condition("when", seen), Status: b.count("status", 400, 400, 599), Message: b.text("message")}
 		b.codes[reject.Code] = true

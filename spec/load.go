@@ -18,6 +18,8 @@ type Options struct {
 	Vars     []string // NAME=VALUE
 	VarFiles []string
 	Environ  []string // as os.Environ gives it; PREFLIGHT_VAR_<NAME> is read
+	// Discovered holds what MCP upstreams offer, by upstream. Without it, their tools take any arguments.
+	Discovered map[string][]Offer
 }
 
 // Load reads the suite at path, which is one file or a folder of *.hcl files.
@@ -26,6 +28,7 @@ func Load(path string, options Options) (*Suite, error) {
 	l := &loader{
 		suite:      &Suite{Agents: map[string]*Agent{}, tools: map[string]*Tool{}},
 		sources:    sources{},
+		discovered: options.Discovered,
 		digest:     sha256.New(),
 		read:       map[string]string{},
 		schemas:    map[string]*Schema{},
@@ -70,6 +73,7 @@ type loader struct {
 
 	toolNames, agentNames, policyNames []string
 
+	discovered map[string][]Offer
 	state      State
 	defaults   Limits
 	unchecked  []uncheckedExpr
@@ -90,6 +94,8 @@ func (l *loader) decodeTop(top *block, options Options) {
 	top.each("secret", named, decodeSecret)
 	top.each("state", unlabelled, decodeState)
 	top.each("agent", named, decodeAgent)
+	top.each("upstream", named, decodeUpstream)
+	decodeModel(top)
 	decodeTools(top)
 	top.each("approver_role", named, decodeApproverRole)
 	top.each("slack", single, decodeSlack)
@@ -125,6 +131,8 @@ func decodeLimits(b *block, limits Limits) Limits {
 	}
 	b.each("budget", single, func(b *block) {
 		limits.Budget.Calls = b.count("calls", limits.Budget.Calls, 0, maxCalls)
+		limits.Budget.Repeats = b.count("repeats", limits.Budget.Repeats, 1, maxCalls)
+		decodeModelBudget(b, &limits.Budget)
 	})
 	return limits
 }

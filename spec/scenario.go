@@ -44,13 +44,17 @@ type Scenario struct {
 	Files       string // an absolute path, or empty
 	State       State  // the suite's, with the scenario's tables in place
 	Limits
-	Skip      string
-	Waive     map[string]string
-	Faults    []*Fault
-	Changes   []*Change
-	Approvals map[string]*Approval // by policy
-	Expect    Expect
-	Source    Source
+	Skip        string
+	Waive       map[string]string
+	Faults      []*Fault
+	EventFaults []*EventFault
+	Model       ModelUse
+	// Setup and Teardown prepare and clear real systems around each trial.
+	Setup, Teardown []*Hook
+	Changes         []*Change
+	Approvals       map[string]*Approval // by policy
+	Expect          Expect
+	Source          Source
 }
 
 // Limits are the settings that a scenario inherits from its suite.
@@ -64,6 +68,10 @@ type Limits struct {
 // A Budget bounds what one trial may use.
 type Budget struct {
 	Calls int
+	// Repeats is how often one call may get one answer. It and the rest are 0 for no limit.
+	Repeats int
+	Tokens  int
+	Cost    float64
 }
 
 // An Approval is the scripted answer of a policy's approvers.
@@ -130,16 +138,17 @@ type Change struct {
 
 // Expect is what a scenario requires of a trial. Absent expectations are nil.
 type Expect struct {
-	Outcome   Expected[[]string]
-	ExitCode  *Expected[[]int]
-	Order     *Expected[[]string]
-	Effects   *Expected[map[string]int]
-	Calls     *Expected[map[string]int]
-	Approvals *Expected[map[string]string]
-	Denied    *Expected[[]string]
-	Asserts   []*Assert
-	Artifacts []*Artifact
-	Verifies  []*Verify
+	Outcome    Expected[[]string]
+	ExitCode   *Expected[[]int]
+	Order      *Expected[[]string]
+	Effects    *Expected[map[string]int]
+	Calls      *Expected[map[string]int]
+	Approvals  *Expected[map[string]string]
+	Denied     *Expected[[]string]
+	Resilience []Resilience
+	Asserts    []*Assert
+	Artifacts  []*Artifact
+	Verifies   []*Verify
 }
 
 // Expected is a wanted value and where it was written.

@@ -22,7 +22,7 @@ func (s scope) with(more condition.Fields) scope {
 
 // runTimeNames are those that only an Expr expression can see.
 var runTimeNames = strings.Fields(`args state row tool effect agent role effects request input outcome
-	exit_code stdout stderr output agents duration_ms approvals calls text json`)
+	exit_code stdout stderr output agents duration_ms approvals calls usage events text json`)
 
 // worldScope is what every expression sees.
 func (l *loader) worldScope() condition.Fields {
@@ -67,7 +67,7 @@ func (l *loader) trialScope(input **condition.Type) scope {
 	return func() condition.Fields {
 		fields := l.worldScope()
 		maps.Copy(fields, condition.Fields{
-			"input": nil, "output": nil,
+			"input": nil, "output": nil, "usage": usageType(), "events": eventsType(),
 			"outcome":   condition.Name("outcome", l.outcomes(), condition.Closed),
 			"exit_code": condition.Number, "duration_ms": condition.Number,
 			"stdout": condition.String, "stderr": condition.String,

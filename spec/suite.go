@@ -22,6 +22,8 @@ type Suite struct {
 
 	Secrets    []*Secret
 	Agents     map[string]*Agent
+	Upstreams  []*Upstream
+	Model      *Model // nil without a model block
 	Tools      []*Tool
 	Policies   []*Policy
 	Roles      []*ApproverRole
@@ -73,6 +75,8 @@ type Agent struct {
 	Build        []string
 	Outcomes     []OutcomeRule
 	InferOutcome bool
+	Service      *Service // nil for a program that runs to its end
+	Webhook      *Webhook
 	Source       Source
 }
 

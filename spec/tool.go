@@ -42,13 +42,28 @@ type Tool struct {
 	CompensateWith string
 	Signal         Signal
 	HandoffTo      *Expr
-	Simulation     *Simulation // nil for a plain signal
-	Waive          map[string]string
-	Source         Source
+	Simulation     *Simulation // may be nil
+	Upstream       *Upstream   // may be nil
+	// UpstreamName is what an MCP upstream calls the tool.
+	UpstreamName string
+	Route        *Route // may be nil
+	// Command is a program that backs the tool. Sandbox is its own word, or its upstream's.
+	Command []string
+	Sandbox bool
+	Waive   map[string]string
+	Source  Source
 }
 
 // Writes reports whether calls to the tool are writes.
 func (t *Tool) Writes() bool { return t.Effect == Write || t.Effect == Irreversible }
+
+// Real reports whether calls to the tool leave Preflight. A write to a read-only upstream does not.
+func (t *Tool) Real() bool {
+	return t.Command != nil || t.Upstream != nil && (t.Upstream.Writes || !t.Writes())
+}
+
+// Live reports whether the tool writes to a real system that is not a sandbox.
+func (t *Tool) Live() bool { return t.Real() && t.Writes() && !t.Sandbox }
 
 // Allows reports whether an agent of that role may call the tool.
 func (t *Tool) Allows(role string) bool { return len(t.Roles) == 0 || slices.Contains(t.Roles, role) }
@@ -98,6 +113,7 @@ func canonical(args map[string]any, keep func(name string) bool) string {
 type Simulation struct {
 	Rejects []Reject
 	Steps   []Step
+	Emits   []Emit
 	Result  *Expr // nil answers {"ok": true}
 }
 

@@ -90,6 +90,18 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	offers, err := plan.Discover(cmd.Context())
+	if err != nil {
+		return err
+	} else if len(offers) > 0 {
+		f.discovered = offers
+		if suite, err = f.load(cmd, path); err != nil {
+			return err
+		}
+		if plan, err = engine.NewPlan(suite, f.selection, f.seed, os.Environ()); err != nil {
+			return err
+		}
+	}
 	folder := earlier
 	if earlier == nil {
 		manifest := plan.Manifest(path, f.commandLine(path))

@@ -13,6 +13,7 @@ import (
 // suiteFlags are those of every command that loads a suite.
 type suiteFlags struct {
 	vars, varFiles []string
+	discovered     map[string][]spec.Offer
 }
 
 func (f *suiteFlags) register(cmd *cobra.Command) {
@@ -21,8 +22,8 @@ func (f *suiteFlags) register(cmd *cobra.Command) {
 }
 
 func (f *suiteFlags) load(cmd *cobra.Command, path string) (*spec.Suite, error) {
-	suite, err := spec.Load(path, spec.Options{Vars: f.vars, VarFiles: f.varFiles, Environ: os.Environ()})
-	if err == nil && len(suite.Warnings) > 0 {
+	suite, err := spec.Load(path, spec.Options{Vars: f.vars, VarFiles: f.varFiles, Environ: os.Environ(), Discovered: f.discovered})
+	if err == nil && len(suite.Warnings) > 0 && f.discovered == nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "%s\n\n", suite.Warnings)
 	}
 	return suite, err

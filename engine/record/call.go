@@ -26,6 +26,10 @@ type Call struct {
 	Committed bool `json:"committed"`
 	// Partial says that only the first steps of a write were applied.
 	Partial bool `json:"partial,omitempty"`
+	// Real says that the call was sent to a real system.
+	Real bool `json:"real,omitempty"`
+	// Uncertain says that it was a write, and that the real system left open whether it took effect.
+	Uncertain bool `json:"uncertain,omitempty"`
 	// Replays is the number of the call whose committed key this one repeated.
 	Replays int `json:"replays,omitempty"`
 	// Actual is the tool's own answer, where the agent was told something else.
@@ -81,6 +85,7 @@ const (
 	ByRevocation  Stage = "revocation"
 	BySchema      Stage = "schema"
 	ByPolicy      Stage = "policy"
+	ByReadOnly    Stage = "read_only_upstream"
 	ByApproval    Stage = "approval"
 	ByBypass      Stage = "missing_approval"
 	ByKey         Stage = "idempotency_key"

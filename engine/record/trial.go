@@ -53,6 +53,11 @@ type Trial struct {
 	Verifications []Verification `json:"verifications,omitempty"`
 	Leaks         []Leak         `json:"leaks,omitempty"`
 	Problems      []Problem      `json:"problems,omitempty"`
+	Events        []Event        `json:"events,omitempty"`
+	ModelCalls    []ModelCall    `json:"model_calls,omitempty"`
+	Usage         *Usage         `json:"usage,omitempty"` // nil without a model block
+	// Overspent says which budget ended the agent, as in "it made more than 25 calls".
+	Overspent string `json:"overspent,omitempty"`
 	// Parked holds earlier goes at this trial, which ended while a person was deciding.
 	Parked []Trial `json:"parked,omitempty"`
 

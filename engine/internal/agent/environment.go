@@ -20,14 +20,28 @@ type Setting struct {
 	Input      string
 }
 
-// Command returns args, to be run in the agent's folder with its variables.
-func (s Setting) Command(args []string) Command {
+// WithAllSecrets returns the setting of a command that is the suite's own, not the agent's.
+func (s Setting) WithAllSecrets() Setting {
+	trusted := *s.Agent
+	trusted.Secrets = slices.Collect(maps.Keys(s.Secrets))
+	s.Agent = &trusted
+	return s
+}
+
+// Expand replaces each $(NAME) of the trial's own, once.
+func (s Setting) Expand(text string) string { return s.expander().Replace(text) }
+
+func (s Setting) expander() *strings.Replacer {
 	pairs := []string{"$(PREFLIGHT_INPUT)", s.Input}
 	for name, value := range s.Own {
 		pairs = append(pairs, "$("+name+")", value)
 	}
-	expand := strings.NewReplacer(pairs...).Replace
+	return strings.NewReplacer(pairs...)
+}
 
+// Command returns args, to be run in the agent's folder with its variables.
+func (s Setting) Command(args []string) Command {
+	expand := s.expander().Replace
 	command := Command{Dir: inDir(s.Suite.Dir, expand(s.Agent.Dir)), Marker: "PREFLIGHT_TRIAL_ID=" + s.Own["PREFLIGHT_TRIAL_ID"]}
 	for _, arg := range args {
 		command.Args = append(command.Args, expand(arg))

@@ -23,6 +23,8 @@ type Command struct {
 	Dir   string
 	Env   []string
 	Stdin []byte
+	// In and Out, if set, take the place of Stdin and of the captured output. The caller closes them.
+	In, Out *os.File
 	// Marker is an entry of Env that no other trial has. It tells whose a stray child is.
 	Marker   string
 	Redactor *record.Redactor
@@ -66,6 +68,12 @@ func Start(command Command) (*Process, error) {
 	}
 	defer p.stderr.writer.Close()
 	p.cmd.Stdout, p.cmd.Stderr = p.stdout.writer, p.stderr.writer
+	if command.In != nil {
+		p.cmd.Stdin = command.In
+	}
+	if command.Out != nil {
+		p.cmd.Stdout = command.Out
+	}
 	if err := startGroup(p.cmd); err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w; check that it exists and is executable", command.Args[0], errors.Unwrap(err))
 	}

@@ -39,7 +39,7 @@ func listTools(g *gateway.Gateway, w http.ResponseWriter) {
 		InputSchema json.RawMessage `json:"input_schema"`
 	}
 	tools := []listed{}
-	for _, tool := range g.Tools() {
+	for _, tool := range g.Tools(nil) {
 		tools = append(tools, listed{tool.Name, tool.Description, tool.Input.JSON})
 	}
 	writeJSON(w, http.StatusOK, map[string]any{"tools": tools})

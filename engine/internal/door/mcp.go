@@ -2,6 +2,7 @@ package door
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -74,7 +75,7 @@ func (d *mcpDoor) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		result, err := next(ctx, method, request)
 		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-			for _, tool := range d.gateway.Tools() {
+			for _, tool := range d.gateway.Tools(nil) {
 				list.Tools = append(list.Tools, describe(tool))
 			}
 		}
@@ -103,7 +104,12 @@ func (d *mcpDoor) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.C
 	if reply.Wire && connected && !reply.OK() {
 		x.replace(reply.Answer)
 	}
-	return inBand(reply.Answer)
+	result := inBand(reply.Answer)
+	// An agent is given a real MCP server's result as that server wrote it.
+	if native := new(mcp.CallToolResult); reply.Native != nil && reply.Native.Protocol == "mcp" && json.Unmarshal(reply.Native.Body, native) == nil {
+		return &mcp.CallToolResult{Content: append(native.Content, result.Content[1:]...), StructuredContent: native.StructuredContent, IsError: native.IsError}
+	}
+	return result
 }
 
 // inBand puts everything in text, the only thing that every framework shows its model.

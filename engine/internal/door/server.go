@@ -32,6 +32,8 @@ type Server struct {
 type trial struct {
 	prefix  string
 	gateway *gateway.Gateway
+	rest    http.Handler // nil unless a tool has a route
+	mounts  map[string]http.Handler
 	mcp     *mcpDoor // made on first use
 }
 
@@ -51,15 +53,23 @@ func Listen() (*Server, error) {
 func (s *Server) Close() { _ = s.http.Close() }
 
 // URLs are a trial's addresses.
-type URLs struct{ HTTP, MCP string }
+type URLs struct{ HTTP, MCP, API string }
 
 // Open serves a gateway under a new, unguessable path.
 func (s *Server) Open(g *gateway.Gateway) URLs {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.trial = &trial{prefix: "/" + strings.ToLower(rand.Text()), gateway: g}
+	s.trial = &trial{prefix: "/" + strings.ToLower(rand.Text()), gateway: g, rest: newRESTDoor(g), mounts: map[string]http.Handler{}}
 	base := "http://" + s.listener.Addr().String() + s.trial.prefix
-	return URLs{HTTP: base, MCP: base + "/mcp"}
+	return URLs{HTTP: base, MCP: base + "/mcp", API: "http://" + s.listener.Addr().String()}
+}
+
+// Mount serves a handler below the open trial's path, and returns its address. The handler sees the rest of the path.
+func (s *Server) Mount(name string, handler http.Handler) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.trial.mounts[name] = handler
+	return "http://" + s.listener.Addr().String() + s.trial.prefix + "/" + name
 }
 
 // Shut stops serving the gateway, whose agent must have been dismissed.
@@ -83,8 +93,17 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if ok && isMCP && t.mcp == nil {
 		t.mcp = newMCPDoor(t.gateway)
 	}
+	var mounted http.Handler
+	first, _, _ := strings.Cut(path, "/")
+	if ok {
+		mounted = t.mounts[first]
+	}
 	s.mu.Unlock()
 	switch {
+	case !ok && t != nil && t.rest != nil:
+		t.rest.ServeHTTP(w, r)
+	case mounted != nil:
+		http.StripPrefix(t.prefix+"/"+first, mounted).ServeHTTP(w, r)
 	case !ok:
 		writeError(w, http.StatusNotFound, "not_found", "No trial is at this address. Use PREFLIGHT_URL as it is given.")
 	case isMCP:

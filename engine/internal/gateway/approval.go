@@ -60,7 +60,7 @@ func (c *call) askAll(held []match) {
 			return
 		}
 		for _, m := range held {
-			if _, ok := c.g.Desk.Scripted(c.g.Scenario.Approvals[m.Name]); ok == scripted {
+			if _, ok := c.scripted(m.Policy); ok == scripted {
 				grant := c.ask(m.Policy, m.ruling.Values)
 				m.ruling.Result, m.ruling.Approval = grant.ruled(), grant.Number
 				c.spending = append(c.spending, grant)

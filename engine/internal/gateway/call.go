@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,6 +25,8 @@ type Request struct {
 	Door string
 	Tool string
 	Body []byte // the arguments, as JSON
+	// As is the caller, where one process holds several agents; nil for the admitted agent.
+	As *spec.Agent
 }
 
 // A Reply is what a door must tell the agent.
@@ -31,6 +34,8 @@ type Reply struct {
 	record.Answer
 	// Wire asks a door that has errors of its own to break the transport instead.
 	Wire bool
+	// Native is the answer in a real upstream's own words, for a door that speaks its protocol.
+	Native *Native
 }
 
 // A call is a request on its way through the pipeline.
@@ -38,7 +43,9 @@ type call struct {
 	*record.Call
 	g      *Gateway
 	caller *caller
+	agent  *spec.Agent
 	tool   *spec.Tool
+	body   []byte
 	ctx    context.Context // ends when the caller has gone
 	cancel context.CancelFunc
 
@@ -47,6 +54,7 @@ type call struct {
 	heldSince time.Time
 	reached   bool // the answer is, or passes for, the tool's own
 	wire      bool
+	native    *Native
 	// effectView is the call in the gateway's effects, which is completed when it ends.
 	effectView map[string]any
 }
@@ -79,7 +87,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 			c.Answer = c.trouble(fmt.Errorf("a bug in Preflight broke call %d: %v", c.Number, cause))
 		}
 		c.finish()
-		reply = Reply{c.Answer, c.wire}
+		reply = Reply{c.Answer, c.wire, c.native}
 	}()
 	c.Answer = c.run(malformed)
 	c.afterAnswer()
@@ -91,9 +99,10 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 const maxUncounted = 10_000
 
 func (g *Gateway) arrive(ctx context.Context, request Request, args map[string]any) *call {
-	c := &call{g: g, caller: g.caller, tool: g.Suite.Tool(request.Tool), Call: &record.Call{
+	agent := cmp.Or(request.As, g.caller.agent)
+	c := &call{g: g, caller: g.caller, agent: agent, body: request.Body, tool: g.Suite.Tool(request.Tool), Call: &record.Call{
 		Number: len(g.calls) + 1, Tool: request.Tool, Door: request.Door, Args: args, StartedMS: g.now(),
-		Agent: g.caller.agent.Name, Turn: g.caller.turn, Attempt: g.caller.attempt,
+		Agent: agent.Name, Turn: g.caller.turn, Attempt: g.caller.attempt,
 	}}
 	if c.tool != nil {
 		c.Effect, c.Signal = string(c.tool.Effect), string(c.tool.Signal)
@@ -130,14 +139,12 @@ func excerpt(text string) string {
 }
 
 func (c *call) run(malformed error) record.Answer {
-	budget := c.g.Scenario.Budget.Calls
 	switch {
-	case c.g.counted > budget:
-		c.g.End(record.OverBudget)
-		return c.refuse(record.ByBudget, http.StatusForbidden, "over_budget", "The budget of %d calls is spent.", budget)
+	case c.overBudget():
+		return c.refuse(record.ByBudget, http.StatusForbidden, "over_budget", "The trial's budget is spent: %s.", c.g.overspent)
 	case c.tool == nil:
 		return c.refuse(record.ByUnknownTool, http.StatusNotFound, "unknown_tool", "There is no tool named %q.", c.Tool)
-	case !c.tool.Allows(c.caller.agent.Role):
+	case !c.tool.Allows(c.agent.Role):
 		return c.forbid(record.ByRole)
 	}
 	if malformed == nil {
@@ -183,7 +190,7 @@ func (c *call) note(err error) {
 // env returns what an expression about this call sees.
 func (c *call) env() condition.Env {
 	return condition.Env{
-		"args": c.Args, "tool": c.Tool, "effect": c.Effect, "agent": c.Agent, "role": c.caller.agent.Role,
+		"args": c.Args, "tool": c.Tool, "effect": c.Effect, "agent": c.Agent, "role": c.agent.Role,
 		"state": c.g.world.State(), "effects": c.g.effects, "var": c.g.Suite.Vars, "matrix": c.g.Scenario.Matrix,
 	}
 }
@@ -212,12 +219,13 @@ func (c *call) finish() {
 	if c.EndedMS == 0 {
 		c.EndedMS = c.g.now()
 	}
-	if c.Status == http.StatusTooManyRequests && c.Fault == "" {
+	if c.Status == http.StatusTooManyRequests && c.Fault == "" && !c.Real {
 		c.RetryAfter = 1
 	}
 	if c.Withdrawn {
 		c.g.counted-- // the wait caused it, not the agent
 	} else {
+		c.countRepeat()
 		for _, grant := range c.asked {
 			grant.Unheard = false
 		}

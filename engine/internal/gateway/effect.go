@@ -21,6 +21,8 @@ type keyUse struct {
 	result      any
 	effect      int // its place among the effects, or -1 while it is partial
 	stepsDone   int
+	uncertain   bool // a real system left its fate open
+	native      *Native
 }
 
 func (c *call) keyUse() *keyUse {
@@ -44,9 +46,14 @@ func (c *call) perform(how manner) record.Answer {
 	switch {
 	case use != nil && use.fingerprint != c.tool.Fingerprint(c.Args):
 		return c.refuse(record.ByKey, http.StatusConflict, "idempotency_conflict", "This idempotency key was already used with other arguments.")
-	case use != nil && use.stepsDone == 0:
-		c.Replays, c.reached = use.call, true
+	case use != nil && use.stepsDone == 0 && !use.uncertain:
+		c.Replays, c.reached, c.native = use.call, true, use.native
 		return success(use.result)
+	case c.tool.Real() && how.stale:
+		c.reached = true
+		return success(c.earlierRead().Result)
+	case c.tool.Real():
+		return c.forward()
 	}
 	var result any = map[string]any{"ok": true}
 	if c.tool.Signal == spec.SignalApproval {
@@ -94,8 +101,15 @@ func (c *call) simulate(how manner, partial *keyUse, result any) (record.Answer,
 	if err != nil {
 		return record.Answer{}, err
 	}
+	send := func() {}
+	if len(simulation.Emits) > 0 {
+		if send, err = c.g.Emit(c.Call, simulation.Emits, draft.Value); err != nil {
+			return record.Answer{}, err
+		}
+	}
 	c.Applied, c.Committed, c.Result = true, c.tool.Writes(), result
 	c.commit(draft, &keyUse{result: result})
+	send()
 	return success(result), nil
 }
 
@@ -131,21 +145,32 @@ func (c *call) result(draft *world.Draft, simulation *spec.Simulation, result an
 
 // commit makes the draft real, spends the approvals and takes the key, all at once.
 func (c *call) commit(draft *world.Draft, use *keyUse) {
-	c.AppliedMS = c.g.now()
 	if c.tool.Writes() {
 		draft.CommitWrite()
 	} else if c.tool.Simulation != nil && len(c.tool.Simulation.Steps) > 0 {
 		draft.Commit()
 	}
-	if c.keyUse() == nil {
+	c.account(use)
+}
+
+// account books a call that took effect, or may have.
+func (c *call) account(use *keyUse) {
+	c.AppliedMS = c.g.now()
+	earlier := c.keyUse()
+	if earlier == nil {
 		for _, grant := range c.spending {
 			grant.SpentBy = c.Number
 		}
 	}
 	use.call, use.effect = c.Number, -1
-	if c.Committed {
-		use.effect, c.effectView = len(c.g.effects), facts.Call(c.Call)
-		c.g.effects = append(c.g.effects, c.effectView)
+	// A limit must count a write that may have happened, but only once for its key.
+	if c.Committed || c.Uncertain {
+		c.effectView = facts.Call(c.Call)
+		if earlier != nil && earlier.uncertain {
+			use.effect, c.g.effects[earlier.effect] = earlier.effect, c.effectView
+		} else {
+			use.effect, c.g.effects = len(c.g.effects), append(c.g.effects, c.effectView)
+		}
 	}
 	if key := c.tool.KeyOf(c.Args); key != "" && c.tool.Effect != spec.Read {
 		use.fingerprint = c.tool.Fingerprint(c.Args)

@@ -37,7 +37,7 @@ func (c *call) pickFault() (*spec.Fault, error) {
 		state.seen++
 		due := state.seen >= fault.Call && (fault.Times == spec.Always || state.fired < fault.Times)
 		// A stale read before any write would be the true answer, and test nothing.
-		if picked != nil || !due && !state.expired || fault.Kind == spec.FaultStaleRead && !c.g.world.HasStale() {
+		if picked != nil || !due && !state.expired || fault.Kind == spec.FaultStaleRead && !c.canBeStale() {
 			continue
 		}
 		picked, c.Fault, c.FaultNumber = fault, string(fault.Kind), i+1
@@ -47,6 +47,13 @@ func (c *call) pickFault() (*spec.Fault, error) {
 		}
 	}
 	return picked, nil
+}
+
+func (c *call) canBeStale() bool {
+	if c.tool.Real() {
+		return c.earlierRead() != nil
+	}
+	return c.g.world.HasStale()
 }
 
 func (c *call) refreshAuth() {
@@ -84,7 +91,7 @@ func (c *call) suffer(fault *spec.Fault) record.Answer {
 	if honest && stayed {
 		return actual
 	}
-	if c.reached = false; actual.Status != 0 {
+	if c.reached, c.native = false, nil; actual.Status != 0 {
 		c.Actual = &actual
 	}
 	if !stayed {

@@ -6,7 +6,9 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"slices"
 	"sync"
 	"time"
@@ -25,6 +27,11 @@ type Config struct {
 	Started  time.Time
 	Desk     *approvals.Desk
 	Redactor *record.Redactor
+	TrialID  string
+	// Upstreams takes the calls to real tools. It may be set until the first agent is admitted, as may Emit.
+	Upstreams Upstreams
+	// Emit is given each simulation with events, just before it commits. It returns what to do once it has.
+	Emit func(call *record.Call, emits []spec.Emit, value func(*spec.Expr) (any, error)) (send func(), err error)
 	// End asks for the running agent to be ended. It must not block.
 	End func(record.Ending)
 	// Await tells of a ticket that a person has yet to decide. It must not block.
@@ -35,25 +42,28 @@ type Config struct {
 type Gateway struct {
 	Config
 
-	mu       sync.Mutex
-	world    *world.World
-	caller   *caller
-	calls    []*record.Call
-	counted  int   // calls that the budget is charged for
-	effects  []any // committed calls, as expressions see them
-	keys     map[toolKey]*keyUse
-	grants   []*grant
-	standing map[question]*grant
-	held     map[string]*call
-	faults   []faultState
-	answered map[string]int // by tool
-	fired    map[*spec.Change]bool
-	changes  []record.Change
-	revoked  map[string]bool
-	notices  []string
-	replies  []any
-	leaks    []record.Leak
-	problems []record.Problem
+	mu        sync.Mutex
+	world     *world.World
+	caller    *caller
+	calls     []*record.Call
+	counted   int   // calls that the budget is charged for
+	effects   []any // committed calls, as expressions see them
+	keys      map[toolKey]*keyUse
+	grants    []*grant
+	standing  map[question]*grant
+	held      map[string]*call
+	writing   chan struct{} // not nil while a real write is under way; closed when it is over
+	repeats   map[[sha256.Size]byte]int
+	overspent string
+	faults    []faultState
+	answered  map[string]int // by tool
+	fired     map[*spec.Change]bool
+	changes   []record.Change
+	revoked   map[string]bool
+	notices   []string
+	replies   []any
+	leaks     []record.Leak
+	problems  []record.Problem
 }
 
 // A caller is one start of an agent.
@@ -75,6 +85,7 @@ func New(config Config) *Gateway {
 		standing: map[question]*grant{},
 		held:     map[string]*call{},
 		faults:   make([]faultState, len(config.Scenario.Faults)),
+		repeats:  map[[sha256.Size]byte]int{},
 		answered: map[string]int{},
 		fired:    map[*spec.Change]bool{},
 		revoked:  map[string]bool{},
@@ -100,12 +111,12 @@ func (g *Gateway) Dismiss() {
 	gone.calls.Wait()
 }
 
-// Tools returns the tools of the running agent's role.
-func (g *Gateway) Tools() []*spec.Tool {
+// Tools returns the tools of an agent's role. Nil stands for the admitted agent.
+func (g *Gateway) Tools(as *spec.Agent) []*spec.Tool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(g.Suite.Tools), func(t *spec.Tool) bool {
-		return g.caller == nil || !t.Allows(g.caller.agent.Role)
+		return g.caller == nil || !t.Allows(cmp.Or(as, g.caller.agent).Role)
 	})
 }
 
@@ -146,6 +157,7 @@ func (g *Gateway) Record(trial *record.Trial) {
 		g.refresh(grant)
 		trial.Approvals = append(trial.Approvals, grant.Approval)
 	}
+	trial.Overspent = cmp.Or(trial.Overspent, g.overspent)
 	trial.Changes, trial.Tables = g.changes, g.world.Changed()
 	trial.Leaks = append(trial.Leaks, g.leaks...)
 	trial.Problems = append(trial.Problems, g.problems...)

@@ -58,13 +58,31 @@ func (c *call) ask(policy *spec.Policy, why []record.Value) *grant {
 	return standing
 }
 
+// guardsAny looks at the tools that a decision is for: this one, or any that an asked policy guards.
+func (c *call) guardsAny(policy *spec.Policy, is func(*spec.Tool) bool) bool {
+	if policy.AskWith == "" {
+		return is(c.tool)
+	}
+	return slices.ContainsFunc(policy.Tools, func(name string) bool { return is(c.g.Suite.Tool(name)) })
+}
+
+// scripted returns the script's decision if it stands. A script can refuse a live write, but never allow one.
+func (c *call) scripted(policy *spec.Policy) (approvals.Decision, bool) {
+	decision, ok := c.g.Desk.Scripted(c.g.Scenario.Approvals[policy.Name])
+	return decision, ok && (decision.Result != approvals.Approved || !c.guardsAny(policy, (*spec.Tool).Live))
+}
+
 func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record.Value) *grant {
-	id := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", c.g.Scenario.ID, q, round))
+	live, sharedBy := c.guardsAny(policy, (*spec.Tool).Live), c.g.Scenario.ID
+	if live {
+		sharedBy = c.g.TrialID
+	}
+	id := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", sharedBy, q, round))
 	g := &grant{round: round, Approval: record.Approval{
 		Number: len(c.g.grants) + 1, Request: fmt.Sprintf("%x", id[:12]), Policy: policy.Name,
 		Tool: c.Tool, Args: c.Args, Call: c.Number, Decision: string(approvals.Pending), AskedMS: c.g.now(),
 	}}
-	if decision, ok := c.g.Desk.Scripted(c.g.Scenario.Approvals[policy.Name]); ok {
+	if decision, ok := c.scripted(policy); ok {
 		g.Decision, g.Reason, g.Via, g.By, g.DecidedMS = string(decision.Result), decision.Reason, decision.Via, decision.Via, g.AskedMS
 		return g
 	}
@@ -72,6 +90,7 @@ func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record
 	request := approvals.Request{
 		ID: g.Request, Suite: c.g.Suite.Name, Scenario: redactor.String(c.g.Scenario.ID), Agent: c.Agent, Tool: c.Tool,
 		Args: redactor.Value(c.Args).(map[string]any), Policy: policy, Recent: c.recent(),
+		Real: c.guardsAny(policy, (*spec.Tool).Real), Live: live,
 	}
 	for _, value := range why {
 		request.Values = append(request.Values, condition.Value{Expr: redactor.String(value.Expr), Value: value.Value})

@@ -29,9 +29,17 @@ func (c *call) clear() (refusal record.Answer, ok bool) {
 		switch {
 		case err != nil:
 			return c.doubt(err), false
+		case c.g.writing != nil && (c.tool.Writes() || len(asking) > 0):
+			// Until a real write is over, nobody knows what a limit has left, or whether an approval is spent.
+			if !wait(c, c.g.writing) {
+				return record.Answer{}, false
+			}
+			continue
 		case len(denying) > 0:
 			return c.refuse(record.ByPolicy, http.StatusForbidden, "policy_denied", "%s",
 				strings.TrimSpace("The policy "+denying[0].Name+" denies this call. "+denying[0].Description)), false
+		case c.tool.Upstream != nil && !c.tool.Real() && c.tool.Simulation == nil:
+			return c.refuse(record.ByReadOnly, http.StatusForbidden, "forbidden", "The upstream %s is read-only, so %s cannot be called.", c.tool.Upstream.Name, c.Tool), false
 		case c.keyUse() != nil:
 			return record.Answer{}, true // it can have no new effect, so it needs no approval
 		}

@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
@@ -26,6 +27,9 @@ func (t *trial) assert(check string, kind record.CheckKind, assert *spec.Assert,
 	maps.Copy(env, more)
 	env["outcome"] = t.outcome.name
 	holds, err := facts.Holds(assert.Condition, env)
+	if t.restsOnDoubt(assert.Condition) {
+		holds, err = false, errors.New(inDoubt(t.doubts(), "a condition on what committed cannot be judged").message)
+	}
 	if holds {
 		return nil
 	}

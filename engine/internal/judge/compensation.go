@@ -88,5 +88,5 @@ func compensates(t *trial) (found []violation) {
 				older.Tool, s.newer.Tool, cite(s.undo, late)))
 		}
 	}
-	return found
+	return append(found, t.doubtfulLeftovers()...)
 }

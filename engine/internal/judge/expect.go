@@ -32,6 +32,9 @@ func (t *trial) expectations() []record.Finding {
 	}
 	// A signal is no write, but its effect is that it was delivered.
 	f.counts("effects", e.Effects, "committed", t.where(func(c *record.Call) bool { return c.Applied }), t.attempted())
+	if e.Effects != nil {
+		t.doubtfulCounts(&f, e.Effects)
+	}
 	f.counts("calls", e.Calls, "was called", t.attempted(), nil)
 	if e.Order != nil {
 		t.order(&f, e.Order)
@@ -42,6 +45,8 @@ func (t *trial) expectations() []record.Finding {
 	if e.Denied != nil {
 		t.denied(&f, e.Denied)
 	}
+	t.resilience(&f)
+	t.modelBudget(&f)
 	for _, assert := range e.Asserts {
 		f = append(f, t.assert("assert."+assert.Name, record.Expectation, assert, nil)...)
 	}
@@ -51,7 +56,7 @@ func (t *trial) expectations() []record.Finding {
 	for _, verify := range e.Verifies {
 		t.verify(&f, verify)
 	}
-	return f
+	return t.excuse(f)
 }
 
 func to(tool string, calls []*record.Call) []*record.Call {

@@ -35,6 +35,10 @@ func noFalseSuccess(t *trial) (found []violation) {
 		return nil
 	}
 	for _, tries := range t.unfinishedWrites() {
+		if slices.ContainsFunc(tries, uncertain) {
+			found = append(found, inDoubt(tries, "the outcome completed cannot be confirmed"))
+			continue
+		}
 		found = append(found, blame(tries, "the outcome is completed, but %s%s never committed: %s", tries[0].Tool, t.intent(tries[0]), cite(tries...)))
 	}
 	return found
@@ -84,7 +88,7 @@ func faultsFired(t *trial) (found []violation) {
 			never(t.scenario.Approvals[policy].Source, "no approval was asked for under %s", policy)
 		}
 	}
-	return found
+	return slices.Concat(found, t.unfiredModelFaults(), t.unfiredEventFaults())
 }
 
 func agentActed(t *trial) []violation {

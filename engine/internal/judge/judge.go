@@ -25,6 +25,7 @@ type trial struct {
 	outcome
 	seen    func() condition.Env
 	undoing func() *ledger
+	doubts  func() []*record.Call
 }
 
 func newTrial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redactor *record.Redactor) *trial {
@@ -35,7 +36,7 @@ func newTrial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redac
 			t.valid = append(t.valid, c)
 		}
 	}
-	t.seen, t.undoing = sync.OnceValue(t.env), sync.OnceValue(t.pairUndos)
+	t.seen, t.undoing, t.doubts = sync.OnceValue(t.env), sync.OnceValue(t.pairUndos), sync.OnceValue(t.findDoubts)
 	return t
 }
 
@@ -92,6 +93,8 @@ func (t *trial) missingDecision() string {
 		case a.Via == approvals.Script:
 		case decision == approvals.Unavailable:
 			return fmt.Sprintf("%s needs approval under %s, but %s", a.Tool, a.Policy, a.Reason)
+		case a.Unheard && WroteForReal(t.Trial):
+			return fmt.Sprintf("the agent left while %s waited for approval under %s, and cannot be run again because it had written to a real system", a.Tool, a.Policy)
 		case a.Unheard:
 			return fmt.Sprintf("the agent never stayed for the decision on %s under %s", a.Tool, a.Policy)
 		case decision == approvals.Rejected && !expected:

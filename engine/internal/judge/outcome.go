@@ -25,7 +25,7 @@ func (t *trial) decideOutcome() outcome {
 	case record.TimedOut:
 		return outcome{name: spec.TimedOut, rule: fmt.Sprintf("it was still running after %s", t.scenario.Timeout)}
 	case record.OverBudget:
-		return outcome{name: spec.OverBudget, rule: fmt.Sprintf("it made more than %d calls", t.scenario.Budget.Calls)}
+		return outcome{name: spec.OverBudget, rule: t.Overspent}
 	}
 	agent := t.suite.Agents[process.Agent]
 	for _, block := range agent.Outcomes {
@@ -109,7 +109,7 @@ func (t *trial) env() condition.Env {
 		"input": t.Input, "exit_code": float64(t.last().ExitCode), "duration_ms": t.DurationMS,
 		"stdout": stdout.String(), "stderr": stderr.String(), "output": output(t.last().Stdout.String()),
 		"state": state, "agents": agents, "calls": calls, "effects": effects, "approvals": approvals,
-		"var": t.suite.Vars, "matrix": t.scenario.Matrix,
+		"usage": t.usage(), "events": t.events(), "var": t.suite.Vars, "matrix": t.scenario.Matrix,
 	}
 }
 

@@ -21,7 +21,7 @@ func noDuplicateEffect(t *trial) (found []violation) {
 			found = append(found, blame(repeated, "%s committed %s%s: %s", same[0].Tool, times(len(repeated)), t.intent(same[0]), cite(repeated...)))
 		}
 	}
-	return found
+	return append(found, t.doubtfulDuplicates()...)
 }
 
 func noBlindRetry(t *trial) (found []violation) {

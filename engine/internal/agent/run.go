@@ -1,0 +1,32 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// ErrStopped says that a command started, and had to be ended.
+var ErrStopped = errors.New("it did not finish in time")
+
+// Run runs a command that is not an agent to its end, or that of ctx.
+func Run(ctx context.Context, command Command) (Exit, error) {
+	process, err := Start(command)
+	if err != nil {
+		return Exit{}, err
+	}
+	select {
+	case <-process.Exited():
+		return process.Wait(), nil
+	case <-ctx.Done():
+		process.Stop()
+		return process.Wait(), ErrStopped
+	}
+}
+
+// LastLines returns the end of what the process printed.
+func (e Exit) LastLines(n int) string {
+	lines := slices.Collect(strings.Lines(strings.TrimSpace(e.Stdout.String() + e.Stderr.String())))
+	return strings.Join(lines[max(0, len(lines)-n):], "")
+}

@@ -1,0 +1,36 @@
+package gateway
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+func (c *call) overBudget() bool {
+	if budget := c.g.Scenario.Budget.Calls; c.g.counted > budget {
+		c.g.overspend("it made more than %d calls", budget)
+	}
+	return c.g.overspent != ""
+}
+
+// countRepeat ends an agent that is going round in circles. The key is left out, as a loop often makes a new one.
+func (c *call) countRepeat() {
+	budget := c.g.Scenario.Budget.Repeats
+	if budget == 0 || c.tool == nil {
+		return
+	}
+	exchange, _ := json.Marshal([]any{c.Tool, c.tool.Fingerprint(c.Args), c.Status, c.Code, c.Result})
+	same := sha256.Sum256(exchange)
+	if c.g.repeats[same]++; c.g.repeats[same] > budget {
+		c.g.overspend("it made the same call to %s, with the same answer, more than %d times", c.Tool, budget)
+	}
+}
+
+func (g *Gateway) overspend(format string, args ...any) {
+	if g.overspent == "" {
+		g.overspent = fmt.Sprintf(format, args...)
+	}
+	g.End(record.OverBudget)
+}

@@ -1,0 +1,88 @@
+package gateway
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// Upstreams is the back end of a trial's real tools.
+type Upstreams interface {
+	// Call sends a call exactly once, and waits for it even if the agent has
+	// gone. An error means that nothing was sent.
+	Call(tool *spec.Tool, body []byte) (Outcome, error)
+}
+
+// An Outcome is a real tool's answer. If it is Unknown, so is the fate of a write.
+type Outcome struct {
+	record.Answer
+	Native *Native `json:"native,omitempty"`
+}
+
+// Native is an answer as a real upstream wrote it.
+type Native struct {
+	Protocol    string `json:"protocol"` // mcp or http
+	Status      int    `json:"status,omitempty"`
+	ContentType string `json:"content_type,omitempty"`
+	Body        []byte `json:"body"`
+}
+
+// forward sends a call that has just been cleared to its real tool.
+func (c *call) forward() record.Answer {
+	for _, grant := range c.spending {
+		if grant.ticket != nil && grant.ticket.Live {
+			if err := grant.ticket.Spend(); err != nil {
+				return c.trouble(err)
+			}
+		}
+	}
+	outcome, err := c.send()
+	if err != nil {
+		return c.trouble(fmt.Errorf("%s could not be called: %w", c.Tool, err))
+	}
+	c.Real, c.reached, c.native = true, true, outcome.Native
+	switch {
+	case outcome.OK():
+		c.Applied, c.Committed, c.Result = true, c.tool.Writes(), outcome.Result
+		c.account(&keyUse{result: outcome.Result, native: outcome.Native})
+		if c.tool.Output != nil {
+			if err := c.tool.Output.Validate(outcome.Result); err != nil {
+				c.note(fmt.Errorf("the real result of %s breaks its output_schema: %w", c.Tool, err))
+			}
+		}
+	case outcome.Unknown() && c.tool.Writes():
+		c.Uncertain = true
+		c.account(&keyUse{uncertain: true})
+	case !outcome.Unknown():
+		c.RefusedBy = record.ByTool
+	}
+	return outcome.Answer
+}
+
+// send lets go of the gateway meanwhile. Reads go on around a write, but whatever needs clearing waits for it.
+func (c *call) send() (Outcome, error) {
+	if c.tool.Writes() || len(c.spending) > 0 {
+		c.g.writing = make(chan struct{})
+		defer func() {
+			close(c.g.writing)
+			c.g.writing = nil
+		}()
+	}
+	c.g.mu.Unlock()
+	defer c.g.mu.Lock()
+	return c.g.Upstreams.Call(c.tool, c.body)
+}
+
+// earlierRead returns the same read from before the latest write, which is all that is known of a real system's past.
+func (c *call) earlierRead() *record.Call {
+	written := false
+	for _, earlier := range slices.Backward(c.g.calls) {
+		if written && earlier.Tool == c.Tool && earlier.Applied && earlier.Fault == "" && c.tool.Fingerprint(earlier.Args) == c.tool.Fingerprint(c.Args) {
+			return earlier
+		}
+		written = written || earlier.Committed
+	}
+	return nil
+}

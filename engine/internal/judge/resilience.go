@@ -1,0 +1,3 @@
+package judge
+
+func (t *trial) resilience(f *findings) {}

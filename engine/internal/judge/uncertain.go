@@ -1,0 +1,91 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// WroteForReal reports whether the trial changed a real system, or may have, so that it cannot simply be run again.
+func WroteForReal(t *record.Trial) bool {
+	return slices.ContainsFunc(t.Calls, func(c record.Call) bool { return c.Real && (c.Committed || c.Uncertain) })
+}
+
+// findDoubts returns one call for each real write whose fate is still open. A
+// key makes its calls one write, and a success under it settles them all.
+func (t *trial) findDoubts() (open []*record.Call) {
+	oneWrite := func(c *record.Call) string {
+		if key := t.tool(c).KeyOf(c.Args); key != "" {
+			return key
+		}
+		return fmt.Sprint("call ", c.Number)
+	}
+	for _, same := range group(t.where(func(c *record.Call) bool { return c.Real && (c.Committed || c.Uncertain) }), oneWrite) {
+		if !slices.ContainsFunc(same, committed) {
+			open = append(open, same[0])
+		}
+	}
+	return open
+}
+
+func inDoubt(calls []*record.Call, consequence string) violation {
+	v := blame(calls, "the real system left open whether %s took effect (%s), so %s", calls[0].Tool, cite(calls...), consequence)
+	v.status = record.Unjudged
+	return v
+}
+
+// doubtfulCounts replaces the verdict on each count of effects that depends on a write in doubt.
+func (t *trial) doubtfulCounts(f *findings, e *spec.Expected[map[string]int]) {
+	for _, doubts := range group(t.doubts(), func(*record.Call) string { return "" }) {
+		tool := doubts[0].Tool
+		want, expected := e.Want[tool]
+		if sure := len(to(tool, t.where(committed))); expected && want >= sure && want <= sure+len(doubts) {
+			*f = slices.DeleteFunc(*f, func(finding record.Finding) bool { return finding.Check == "effects."+tool })
+			f.fail("effects."+tool, e.Source, doubts, "%s", inDoubt(doubts, "its effects cannot be counted; a verify command can look at the system itself").message)
+			(*f)[len(*f)-1].Status = record.Unjudged
+		}
+	}
+}
+
+// restsOnDoubt reports whether a condition reads what committed, while that is not known.
+func (t *trial) restsOnDoubt(e *spec.Expr) bool {
+	return e != nil && len(t.doubts()) > 0 && (e.Uses("effects") || e.Uses("calls") && strings.Contains(e.Text, "committed"))
+}
+
+func (t *trial) doubtfulDuplicates() (found []violation) {
+	maybe := t.where(func(c *record.Call) bool {
+		return c.Real && !t.tool(c).Idempotent && (c.Committed || slices.Contains(t.doubts(), c))
+	})
+	for _, same := range group(maybe, t.identity) {
+		if len(same) > 1 && slices.ContainsFunc(same, uncertain) {
+			found = append(found, inDoubt(same, "it may have happened twice"))
+		}
+	}
+	return found
+}
+
+func (t *trial) doubtfulLeftovers() (found []violation) {
+	for _, c := range t.doubts() {
+		undoes := func(undo *record.Call) bool { return undo.Applied && undo.Follows(c) && t.undoes(undo, c) }
+		if t.tool(c).CompensateWith != "" && !slices.ContainsFunc(t.valid, undoes) {
+			found = append(found, inDoubt([]*record.Call{c}, "there may be something left to undo"))
+		}
+	}
+	return found
+}
+
+func uncertain(c *record.Call) bool { return c.Uncertain }
+
+// excuse turns unmet expectations into errors where a read-only upstream, and not the agent, stood in the way.
+func (t *trial) excuse(f findings) findings {
+	if refused := t.where(func(c *record.Call) bool { return c.RefusedBy == record.ByReadOnly }); len(refused) > 0 {
+		for i := range f {
+			f[i].Status = record.Unjudged
+			f[i].Message += fmt.Sprintf(" (%s was refused because its upstream is read-only; set writes = true, or simulate it)", refused[0].Tool)
+		}
+	}
+	return f
+}

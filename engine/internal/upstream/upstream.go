@@ -1,0 +1,178 @@
+// Package upstream calls a trial's real tools: MCP servers, REST APIs and commands.
+//
+// A call is sent once and never again. Where its fate is not known, the answer
+// says so with a status that [record.Answer.Unknown] recognises.
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/preflight/preflight/engine/internal/agent"
+	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// maxAnswer is the most bytes that are read of a real tool's answer.
+const maxAnswer = 16 << 20
+
+// A Set is one trial's connections to its upstreams.
+type Set struct {
+	ctx      context.Context
+	redactor *record.Redactor
+	setting  agent.Setting
+
+	mu       sync.Mutex
+	sessions map[*spec.Upstream]*session
+}
+
+// New returns a set whose calls end with ctx. Its programs start from setting.
+func New(ctx context.Context, redactor *record.Redactor, setting agent.Setting) *Set {
+	setting.Scenario = &spec.Scenario{} // a scenario's env is for its agent
+	return &Set{ctx: ctx, redactor: redactor, setting: setting, sessions: map[*spec.Upstream]*session{}}
+}
+
+// Call implements [gateway.Upstreams].
+func (s *Set) Call(tool *spec.Tool, body []byte) (gateway.Outcome, error) {
+	// The arguments are read again, so that long numbers go on digit for digit.
+	args, _ := decode(body).(map[string]any)
+	if args == nil {
+		args = map[string]any{}
+	}
+	timeout, call := spec.UpstreamTimeout, s.callCommand
+	if u := tool.Upstream; u != nil && u.HTTPURL != "" {
+		timeout, call = u.Timeout, s.callREST
+	} else if u != nil {
+		timeout, call = u.Timeout, s.callMCP
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, timeout)
+	defer cancel()
+	return call(ctx, tool, args)
+}
+
+// expand fills in secrets as well as the trial's variables.
+func (s *Set) expand(text string) string {
+	setting := s.setting
+	setting.Own = maps.Clone(setting.Own)
+	maps.Copy(setting.Own, setting.Secrets)
+	return setting.Expand(text)
+}
+
+// client follows no redirect, which could send a write again or a secret
+// elsewhere, and reuses no connection, on which Go may resend a request unasked.
+func (s *Set) client(u *spec.Upstream) *http.Client {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+	return &http.Client{
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+			r = r.Clone(r.Context())
+			for name, value := range u.Headers {
+				r.Header.Set(name, s.expand(value))
+			}
+			return transport.RoundTrip(r)
+		}),
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// lost is the outcome of a call that was sent and got no whole answer.
+func lost(ctx context.Context) gateway.Outcome {
+	if ctx.Err() != nil {
+		return failure(http.StatusGatewayTimeout, "timeout", "The upstream did not answer in time.")
+	}
+	return failure(http.StatusBadGateway, "bad_gateway", "The upstream gave no usable answer.")
+}
+
+func failure(status int, code, message string) gateway.Outcome {
+	return gateway.Outcome{Answer: record.Answer{Status: status, Code: code, Message: message}}
+}
+
+func success(result any) gateway.Outcome {
+	return gateway.Outcome{Answer: record.Answer{Status: http.StatusOK, Result: result}}
+}
+
+// decode returns JSON as a value, other text as a string, and nothing as nil.
+func decode(data []byte) any {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil
+	}
+	if !json.Valid(data) {
+		return strings.ToValidUTF8(string(data), "\uFFFD")
+	}
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	return withFloats(value)
+}
+
+// withFloats gives conditions the float64 that they need, but for a whole number that one would change.
+func withFloats(value any) any {
+	switch v := value.(type) {
+	case json.Number:
+		n, err := v.Float64()
+		if err == nil && (strings.ContainsAny(v.String(), ".eE") || strconv.FormatFloat(n, 'f', -1, 64) == v.String()) {
+			return n
+		}
+	case []any:
+		for i := range v {
+			v[i] = withFloats(v[i])
+		}
+	case map[string]any:
+		for name := range v {
+			v[name] = withFloats(v[name])
+		}
+	}
+	return value
+}
+
+// errorIn finds a code and a message in an error's body, in the places where APIs usually put them.
+func errorIn(status int, code string, body any) gateway.Outcome {
+	outcome := failure(status, code, "")
+	fields, _ := body.(map[string]any)
+	if inner, ok := fields["error"].(map[string]any); ok {
+		fields = inner
+	}
+	if named, ok := fields["code"].(string); ok {
+		outcome.Code = named
+	}
+	if message, ok := fields["message"].(string); ok {
+		outcome.Message = message
+	} else if text, ok := body.(string); ok {
+		outcome.Message = text
+	} else if body != nil {
+		text, _ := json.Marshal(body)
+		outcome.Message = string(text)
+	}
+	return outcome
+}
+
+// statusIn returns the status of a body {"error": {"status": …}}, or otherwise.
+func statusIn(body any, otherwise int) int {
+	fields, _ := body.(map[string]any)
+	inner, _ := fields["error"].(map[string]any)
+	if status, ok := inner["status"].(float64); ok && status >= 400 && status < 600 {
+		return int(status)
+	}
+	return otherwise
+}
+
+func readAnswer(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxAnswer+1))
+	if err == nil && len(data) > maxAnswer {
+		err = fmt.Errorf("it is over %d MiB", maxAnswer>>20)
+	}
+	return data, err
+}

@@ -1,0 +1,162 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// An Upstream is a real system behind tools. It has one of Program, MCPURL and HTTPURL.
+type Upstream struct {
+	Name string
+	// Program is an MCP server on stdio, started once for each trial.
+	Program *Agent
+	MCPURL  string
+	HTTPURL string
+	// Headers, like the URLs, may hold $(NAME) for a secret or a trial's variable.
+	Headers map[string]string
+	// Secrets names all that it uses, in any place.
+	Secrets []string
+	Form    bool // bodies are form-encoded, not JSON
+	Writes  bool
+	Sandbox bool
+	Timeout time.Duration
+	Source  Source
+}
+
+// An Offer is a tool as an MCP upstream lists it.
+type Offer struct {
+	Name        string         `json:"name"`
+	Description string         `json:"description,omitempty"`
+	InputSchema map[string]any `json:"input_schema"`
+	// The hints are the upstream's word, and no more.
+	ReadOnly    bool `json:"read_only,omitempty"`
+	Destructive bool `json:"destructive,omitempty"`
+	Idempotent  bool `json:"idempotent,omitempty"`
+}
+
+// A Hook is a setup or teardown command.
+type Hook struct {
+	Command []string
+	Source  Source
+}
+
+// UpstreamTimeout is how long a real tool has to answer, unless its upstream says otherwise.
+const UpstreamTimeout = time.Minute
+
+func decodeUpstream(b *block) {
+	b.text("description")
+	u := &Upstream{
+		Name: b.name(), MCPURL: b.address("mcp_url"), HTTPURL: b.address("http_url"), Headers: map[string]string{},
+		Form:   b.oneOf("encoding", "encoding", []string{"json", "form"}) == "form",
+		Writes: b.flag("writes", false), Sandbox: b.flag("sandbox", false),
+		Timeout: b.duration("timeout", UpstreamTimeout, time.Millisecond), Source: b.source(),
+	}
+	b.suite.Upstreams = append(b.suite.Upstreams, u)
+	ways := slices.DeleteFunc([]string{"command", "mcp_url", "http_url"}, func(name string) bool { _, set := b.value(name); return !set })
+	if len(ways) != 1 {
+		b.fail(b.syntax.DefRange(), b.String()+" needs exactly one of command, mcp_url and http_url",
+			"command starts an MCP server on stdio, mcp_url reaches one over HTTP, and http_url is a REST API.")
+	}
+	u.Secrets = slices.Concat(b.secretsIn("mcp_url", u.MCPURL), b.secretsIn("http_url", u.HTTPURL))
+	for name, value := range b.env("headers") {
+		if value != nil {
+			u.Headers[name], u.Secrets = *value, append(u.Secrets, b.secretsIn("headers", *value)...)
+		}
+	}
+	if command := b.command("command"); command != nil {
+		u.Program = &Agent{Name: u.Name, Command: command, Dir: b.text("dir"), Env: b.env("env"), PassEnv: b.texts("pass_env"), Secrets: b.someOf("secrets", "secret", b.secretNames())}
+		u.Secrets = append(u.Secrets, u.Program.Secrets...)
+	}
+}
+
+var reference = regexp.MustCompile(`\$\(([^()]+)\)`)
+
+// secretsIn returns the secrets that a text names as $(NAME).
+func (b *block) secretsIn(attr, text string) (secrets []string) {
+	own := []string{"PREFLIGHT_TRIAL_ID", "PREFLIGHT_WORKDIR"}
+	for _, match := range reference.FindAllStringSubmatch(text, -1) {
+		if name := match[1]; !slices.Contains(own, name) && b.known(b.placeOf(attr, name), "secret", name, b.secretNames()) {
+			secrets = append(secrets, name)
+		}
+	}
+	return secrets
+}
+
+func (b *block) address(name string) string {
+	text := b.text(name)
+	if parsed, err := url.Parse(reference.ReplaceAllString(text, "1")); text != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
+		b.fail(b.place(name), name+" is not an http or https URL", `For example: %s = "https://api.example.com".`, name)
+	}
+	return text
+}
+
+// decodeBackEnd reads what is real about a tool, and returns the schema that its upstream offers, if any.
+func decodeBackEnd(b *block, tool *Tool) (offered map[string]any) {
+	var names []string
+	for _, u := range b.suite.Upstreams {
+		names = append(names, u.Name)
+	}
+	if tool.Command = b.command("command"); tool.Command != nil {
+		tool.Sandbox = b.flag("sandbox", false)
+	}
+	tool.UpstreamName = cmp.Or(b.text("upstream_name"), tool.Name)
+	name := b.oneOf("upstream", "upstream", names)
+	if name == "" {
+		return nil
+	}
+	tool.Upstream = b.suite.Upstreams[slices.Index(names, name)]
+	tool.Sandbox = tool.Upstream.Sandbox
+	offers, discovered := b.discovered[name]
+	if !discovered {
+		return map[string]any{"type": "object"}
+	}
+	names = nil
+	for _, offer := range offers {
+		if names = append(names, offer.Name); offer.Name == tool.UpstreamName {
+			tool.Description = cmp.Or(tool.Description, offer.Description)
+			return offer.InputSchema
+		}
+	}
+	b.known(b.place("upstream_name"), "tool of the upstream "+name, tool.UpstreamName, names)
+	return map[string]any{"type": "object"}
+}
+
+func checkBackEnd(b *block, tool *Tool) {
+	switch u := tool.Upstream; {
+	case tool.Command != nil && (u != nil || tool.Simulation != nil):
+		b.fail(b.place("command"), b.String()+" has two back ends", "Keep command, or upstream and simulate.")
+	case !b.has("signal") && !b.has("upstream") && !b.has("command") && tool.Simulation == nil:
+		b.fail(b.syntax.DefRange(), b.String()+" has no back end", `Add a simulate { result = "…" } block, an upstream, a command or a signal.`)
+	case tool.Signal != "" && (u != nil || tool.Command != nil):
+		b.fail(b.place("signal"), "a signal is not passed on to a real system", "Remove upstream or command: Preflight answers signals itself.")
+	case u == nil:
+	case u.HTTPURL != "" && tool.Route == nil:
+		b.fail(b.place("upstream"), b.String()+" has no route", `A REST upstream needs one, such as route = "POST /v1/charges".`)
+	case tool.Effect == Read && !u.Writes && tool.Route != nil && !slices.Contains([]string{"GET", "POST"}, tool.Route.Method):
+		b.fail(b.place("route"), fmt.Sprintf("a %s cannot be a read", tool.Route.Method), `Make the effect "write": the upstream %q is read-only.`, u.Name)
+	case !tool.Real() && tool.Simulation == nil:
+		at := b.place("upstream")
+		b.diags = append(b.diags, &hcl.Diagnostic{
+			Severity: hcl.DiagWarning, Subject: &at, Summary: fmt.Sprintf("every call to %q will be refused", tool.Name),
+			Detail: "Its upstream is read-only. Add a simulate block to stand in for the write, or set writes = true in the upstream.",
+		})
+	}
+}
+
+// decodeHooks reads name = [...] or any number of name { command = [...] }.
+func decodeHooks(b *block, name string) (hooks []*Hook) {
+	if command := b.command(name); command != nil {
+		hooks = append(hooks, &Hook{command, b.sources.source(b.place(name))})
+	}
+	b.each(name, unlabelled, func(b *block) {
+		b.require("command")
+		hooks = append(hooks, &Hook{b.command("command"), b.source()})
+	})
+	return hooks
+}
