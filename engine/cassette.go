@@ -1,9 +1,59 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"net/http"
+	"path/filepath"
+
+	"github.com/preflight/preflight/engine/internal/cassette"
+	"github.com/preflight/preflight/spec"
+)
+
+// Cassettes names a folder in which the answers of the model and of real tools are saved, or from which they are replayed.
+type Cassettes struct {
+	Dir    string // empty for neither
+	Replay bool
+}
 
 // replaying reports whether answers come from cassettes, so that nothing real is touched.
-func (p *Plan) replaying() bool { return false }
+func (p *Plan) replaying() bool { return p.cassettes.Replay }
 
-// openCassette puts itself before t.gateway.Upstreams.
-func (t *trial) openCassette(ctx context.Context) (func(), error) { return nil, nil }
+func (t *trial) openCassette(ctx context.Context) (closer func(), err error) {
+	if t.cassettes.Dir == "" {
+		return nil, nil
+	}
+	config := cassette.Config{
+		Dir: t.cassettes.Dir, Name: t.scenario.Name, Scenario: t.scenarioID, Index: t.index,
+		Redactor: t.redactor, Own: t.own, Secrets: t.secrets,
+	}
+	if !t.replaying() {
+		t.tape = cassette.Record(config)
+	} else if t.tape, err = cassette.Replay(config); err != nil {
+		return nil, err
+	}
+	t.gateway.Upstreams, t.gateway.Replaying, t.record.Replayed = t.tape.Tools(t.gateway.Upstreams), t.replaying(), t.replaying()
+	return func() {
+		if ctx.Err() != nil {
+			return // half a trial must not replace a whole one
+		}
+		for _, err := range t.tape.Finish() {
+			t.problem(err, t.scenario.Source)
+		}
+	}, nil
+}
+
+// modelTransport returns the way to the model's API.
+func (t *trial) modelTransport(real http.RoundTripper) http.RoundTripper {
+	if t.tape == nil {
+		return real
+	}
+	return t.tape.Model(real)
+}
+
+// savedOffers is what a cassette folder holds of its MCP upstreams' tools.
+type savedOffers struct {
+	Format int                     `json:"format"`
+	Offers map[string][]spec.Offer `json:"offers"`
+}
+
+func (p *Plan) offersPath() string { return filepath.Join(p.cassettes.Dir, "upstreams.json") }

@@ -28,21 +28,33 @@ type Plan struct {
 	selection record.Selection
 	seed      int64
 	environ   []string
+	cassettes Cassettes
 	shell     map[string]string
 	secrets   map[string]string
 	redactor  *record.Redactor
 }
 
-// NewPlan selects scenarios and finds their secrets in environ, which is as os.Environ gives it.
-func NewPlan(suite *spec.Suite, selection record.Selection, seed int64, environ []string) (*Plan, error) {
-	scenarios, err := Select(suite, selection)
+// Inputs are what a plan is made from, besides its suite.
+type Inputs struct {
+	Selection record.Selection
+	Seed      int64
+	Environ   []string // as os.Environ gives it
+	Cassettes Cassettes
+}
+
+// NewPlan selects scenarios and finds their secrets.
+func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
+	scenarios, err := Select(suite, in.Selection)
 	if err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(scenarios, func(s *spec.Scenario) bool { return s.Skip == "" }) {
 		return nil, errors.New("every selected scenario is skipped, so there is nothing to judge; remove a skip, or select others")
 	}
-	p := &Plan{suite: suite, scenarios: scenarios, selection: selection, seed: seed, environ: environ, shell: variables(environ), secrets: map[string]string{}}
+	p := &Plan{
+		suite: suite, scenarios: scenarios, selection: in.Selection, seed: in.Seed, cassettes: in.Cassettes,
+		environ: in.Environ, shell: variables(in.Environ), secrets: map[string]string{},
+	}
 	var missing spec.Diagnostics
 	for _, secret := range suite.Secrets {
 		value := secret.Value
@@ -51,6 +63,8 @@ func NewPlan(suite *spec.Suite, selection record.Selection, seed int64, environ 
 		}
 		if len(value) >= spec.MinSecretLength {
 			p.secrets[secret.Name] = value
+		} else if p.replaying() {
+			p.secrets[secret.Name] = "replayed-" + secret.Name // many agents will not start without a key
 		} else if p.needs(secret.Name) {
 			missing = append(missing, spec.Diagnostic{
 				Summary: fmt.Sprintf("the secret %s has no value", secret.Name), Source: secret.Source, Column: 1, Width: len(secret.Source.Text),
@@ -94,7 +108,7 @@ func (p *Plan) agents() []*spec.Agent {
 }
 
 func (p *Plan) needs(secret string) bool {
-	if !p.replaying() && slices.ContainsFunc(p.suite.Upstreams, func(u *spec.Upstream) bool { return slices.Contains(u.Secrets, secret) }) {
+	if slices.ContainsFunc(p.suite.Upstreams, func(u *spec.Upstream) bool { return slices.Contains(u.Secrets, secret) }) {
 		return true
 	}
 	return slices.ContainsFunc(p.agents(), func(a *spec.Agent) bool { return slices.Contains(a.Secrets, secret) }) &&
@@ -110,7 +124,7 @@ func (p *Plan) Redact(text string) string { return p.redactor.String(text) }
 // NeedsPeople reports whether a policy could ask for a decision that no script gives.
 func (p *Plan) NeedsPeople() bool {
 	return slices.ContainsFunc(p.suite.Policies, func(policy *spec.Policy) bool {
-		live := slices.ContainsFunc(policy.Tools, func(name string) bool { return p.suite.Tool(name).Live() })
+		live := !p.replaying() && slices.ContainsFunc(policy.Tools, func(name string) bool { return p.suite.Tool(name).Live() })
 		return policy.Action == spec.RequireApproval && slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool {
 			return s.Skip == "" && (live || s.Approvals[policy.Name] == nil)
 		})
@@ -125,7 +139,7 @@ func (p *Plan) Manifest(path string, command []string) record.Manifest {
 		Format: record.Format, RunID: now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), Started: now,
 		Suite: p.suite.Name, Description: p.suite.Description, Path: path,
 		SuiteDigest: p.suite.Digest, VariablesDigest: fmt.Sprintf("sha256:%x", sha256.Sum256(variables)),
-		Seed: p.seed, Selection: p.selection, Command: command,
+		Seed: p.seed, Selection: p.selection, Command: command, Replayed: p.replaying(),
 		Scenarios: Describe(p.scenarios, p.selection.Trials), Waivers: waivers(p.suite, p.scenarios),
 	}
 	p.redactor.Struct(&manifest)
@@ -140,6 +154,8 @@ func (p *Plan) Resumes(earlier *record.Manifest) error {
 		return errors.New("the suite has changed since it began")
 	case now.VariablesDigest != earlier.VariablesDigest:
 		return errors.New("the variables are not those that it began with")
+	case now.Replayed != earlier.Replayed:
+		return errors.New("it cannot be part replayed and part real")
 	case now.Seed != earlier.Seed:
 		return fmt.Errorf("the seed was %d", earlier.Seed)
 	}

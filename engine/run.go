@@ -10,6 +10,7 @@ import (
 
 	"github.com/preflight/preflight/approvals"
 	"github.com/preflight/preflight/engine/internal/agent"
+	"github.com/preflight/preflight/engine/internal/cassette"
 	"github.com/preflight/preflight/engine/internal/door"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -53,6 +54,7 @@ type job struct {
 	place
 	id     string
 	parked []record.Trial
+	tape   *cassette.Tape // of the go under way; nil without cassettes
 }
 
 // A place is a trial's position in a run, by the scenario's id as it is recorded.
@@ -83,7 +85,7 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 			}
 			id := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", folder.Manifest.RunID, planned.ID, index))
 			trials.Go(func() {
-				if err := r.finish(trialCtx, job{p.scenarios[i], at, fmt.Sprintf("%x", id[:10]), parked[at]}); err != nil {
+				if err := r.finish(trialCtx, job{scenario: p.scenarios[i], place: at, id: fmt.Sprintf("%x", id[:10]), parked: parked[at]}); err != nil {
 					abort(fmt.Errorf("cannot record a trial in %s: %w", folder.Dir, err))
 				}
 			})

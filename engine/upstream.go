@@ -8,24 +8,41 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/engine/internal/agent"
+	"github.com/preflight/preflight/engine/internal/cassette"
 	"github.com/preflight/preflight/engine/internal/upstream"
+	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
 
 // Discover asks each MCP upstream of the suite for its tools. Load the suite
 // again with the result, to have their schemas checked and served.
 func (p *Plan) Discover(ctx context.Context) (map[string][]spec.Offer, error) {
-	offers := map[string][]spec.Offer{}
-	for _, u := range p.suite.Upstreams {
-		if u.HTTPURL != "" {
-			continue
+	servers := slices.DeleteFunc(slices.Clone(p.suite.Upstreams), func(u *spec.Upstream) bool { return u.HTTPURL != "" })
+	if len(servers) == 0 {
+		return nil, nil
+	} else if p.replaying() {
+		var saved savedOffers
+		if err := cassette.Read(p.offersPath(), &saved); err != nil {
+			return nil, fmt.Errorf("cannot replay the upstreams' lists of tools: %w; record them with --record", err)
 		}
+		return saved.Offers, nil
+	}
+	offers := map[string][]spec.Offer{}
+	for _, u := range servers {
 		var err error
 		if offers[u.Name], err = p.offersOf(ctx, u); err != nil {
 			return nil, errors.New(p.Redact(fmt.Sprintf("%s:%d: %v", u.Source.File, u.Source.Line, err)))
 		}
 	}
-	return offers, nil
+	if p.cassettes.Dir == "" {
+		return offers, nil
+	}
+	saved := savedOffers{Format: record.Format, Offers: map[string][]spec.Offer{}}
+	for name, offered := range offers {
+		p.redactor.Struct(&offered)
+		saved.Offers[name] = offered
+	}
+	return offers, cassette.Write(p.offersPath(), saved)
 }
 
 func (p *Plan) offersOf(ctx context.Context, u *spec.Upstream) ([]spec.Offer, error) {

@@ -48,7 +48,10 @@ func openDesk(cmd *cobra.Command, mode string, suite *spec.Suite, plan *engine.P
 	case "slack":
 		connected, err := slack.Connect(cmd.Context(), slack.Config{
 			Suite: suite, RunID: folder.Manifest.RunID, RunDir: folder.Dir, Getenv: os.Getenv,
-			Warn: func(text string) { printer.Note(plan.Redact(text)) },
+			Warn: func(text string) {
+				defer printer.Pause()()
+				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", terminal.Clean(plan.Redact(text)))
+			},
 		})
 		if err != nil {
 			return nil, nil, errors.New(plan.Redact(err.Error()))

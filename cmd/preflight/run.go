@@ -26,11 +26,12 @@ const (
 
 type runFlags struct {
 	suiteFlags
-	selection   record.Selection
-	out, resume string
-	parallel    int
-	seed        int64
-	approvals   string
+	selection      record.Selection
+	out, resume    string
+	record, replay string
+	parallel       int
+	seed           int64
+	approvals      string
 }
 
 func runCommand() *cobra.Command {
@@ -54,6 +55,9 @@ func runCommand() *cobra.Command {
 	flags.IntVar(&f.parallel, "parallel", max(4, runtime.NumCPU()), "run `N` trials at once")
 	flags.Int64Var(&f.seed, "seed", defaultSeed, "the seed `N` of the ids that simulated tools make")
 	flags.StringVar(&f.approvals, "approvals", "auto", "who decides approvals: `MODE` is "+strings.Join(approvalModes, ", "))
+	flags.StringVar(&f.record, "record", "", "save the answers of the model and of real tools as cassettes in `DIR`")
+	flags.StringVar(&f.replay, "replay", "", "answer for the model and real tools from the cassettes in `DIR`")
+	cmd.MarkFlagsMutuallyExclusive("record", "replay")
 	return cmd
 }
 
@@ -82,25 +86,9 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		path = f.inherit(cmd, args, &earlier.Manifest)
 	}
-	suite, err := f.load(cmd, path)
+	suite, plan, err := f.plan(cmd, path)
 	if err != nil {
 		return err
-	}
-	plan, err := engine.NewPlan(suite, f.selection, f.seed, os.Environ())
-	if err != nil {
-		return err
-	}
-	offers, err := plan.Discover(cmd.Context())
-	if err != nil {
-		return err
-	} else if len(offers) > 0 {
-		f.discovered = offers
-		if suite, err = f.load(cmd, path); err != nil {
-			return err
-		}
-		if plan, err = engine.NewPlan(suite, f.selection, f.seed, os.Environ()); err != nil {
-			return err
-		}
 	}
 	folder := earlier
 	if earlier == nil {
@@ -128,6 +116,25 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	err = plan.Run(cmd.Context(), writer, engine.Options{Parallel: f.parallel, Desk: desk, Progress: printer})
 	closeDesk()
 	return conclude(cmd, writer, printer, err)
+}
+
+// plan loads the suite, and once more if its upstreams have schemas to check it against.
+func (f *runFlags) plan(cmd *cobra.Command, path string) (*spec.Suite, *engine.Plan, error) {
+	suite, err := f.load(cmd, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, err := engine.NewPlan(suite, engine.Inputs{
+		Selection: f.selection, Seed: f.seed, Environ: os.Environ(),
+		Cassettes: engine.Cassettes{Dir: cmp.Or(f.record, f.replay), Replay: f.replay != ""},
+	})
+	if err != nil || f.discovered != nil {
+		return suite, plan, err
+	}
+	if f.discovered, err = plan.Discover(cmd.Context()); err != nil || f.discovered == nil {
+		return suite, plan, err
+	}
+	return f.plan(cmd, path)
 }
 
 func claim(folder *record.Folder, resumed bool) (*record.Writer, error) {
@@ -165,6 +172,9 @@ func (f *runFlags) commandLine(path string) []string {
 	}
 	if f.seed != defaultSeed {
 		words = append(words, "--seed", strconv.FormatInt(f.seed, 10))
+	}
+	if f.replay != "" {
+		words = append(words, "--replay", f.replay)
 	}
 	if f.approvals != "auto" {
 		words = append(words, "--approvals", f.approvals)

@@ -15,6 +15,8 @@ type Manifest struct {
 	VariablesDigest string    `json:"variables_digest"`
 	Seed            int64     `json:"seed"`
 	Selection       Selection `json:"selection"`
+	// Replayed says that the model and real tools answered from cassettes.
+	Replayed bool `json:"replayed,omitempty"`
 	// Command is the command line that gives this run again, less its selection and folder.
 	Command   []string   `json:"command"`
 	Scenarios []Scenario `json:"scenarios"`

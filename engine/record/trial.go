@@ -56,6 +56,8 @@ type Trial struct {
 	Events        []Event        `json:"events,omitempty"`
 	ModelCalls    []ModelCall    `json:"model_calls,omitempty"`
 	Usage         *Usage         `json:"usage,omitempty"` // nil without a model block
+	// Replayed says that the model and real tools answered from a cassette.
+	Replayed bool `json:"replayed,omitempty"`
 	// Overspent says which budget ended the agent, as in "it made more than 25 calls".
 	Overspent string `json:"overspent,omitempty"`
 	// Parked holds earlier goes at this trial, which ended while a person was deciding.

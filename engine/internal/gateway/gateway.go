@@ -30,6 +30,8 @@ type Config struct {
 	TrialID  string
 	// Upstreams takes the calls to real tools. It may be set until the first agent is admitted, as may Emit.
 	Upstreams Upstreams
+	// Replaying says that Upstreams answers from a cassette, and so touches nothing real.
+	Replaying bool
 	// Emit is given each simulation with events, just before it commits. It returns what to do once it has.
 	Emit func(call *record.Call, emits []spec.Emit, value func(*spec.Expr) (any, error)) (send func(), err error)
 	// End asks for the running agent to be ended. It must not block.

@@ -60,7 +60,9 @@ func (c *call) ask(policy *spec.Policy, why []record.Value) *grant {
 
 // guardsAny looks at the tools that a decision is for: this one, or any that an asked policy guards.
 func (c *call) guardsAny(policy *spec.Policy, is func(*spec.Tool) bool) bool {
-	if policy.AskWith == "" {
+	if c.g.Replaying {
+		return false
+	} else if policy.AskWith == "" {
 		return is(c.tool)
 	}
 	return slices.ContainsFunc(policy.Tools, func(name string) bool { return is(c.g.Suite.Tool(name)) })

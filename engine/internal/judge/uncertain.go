@@ -11,7 +11,7 @@ import (
 
 // WroteForReal reports whether the trial changed a real system, or may have, so that it cannot simply be run again.
 func WroteForReal(t *record.Trial) bool {
-	return slices.ContainsFunc(t.Calls, func(c record.Call) bool { return c.Real && (c.Committed || c.Uncertain) })
+	return !t.Replayed && slices.ContainsFunc(t.Calls, func(c record.Call) bool { return c.Real && (c.Committed || c.Uncertain) })
 }
 
 // findDoubts returns one call for each real write whose fate is still open. A

@@ -1,0 +1,149 @@
+package cassette
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+)
+
+type model struct {
+	*Tape
+	real http.RoundTripper
+}
+
+// Model puts the tape before the model's API, which a replay never calls.
+func (t *Tape) Model(real http.RoundTripper) http.RoundTripper { return model{t, real} }
+
+func (t model) RoundTrip(r *http.Request) (*http.Response, error) {
+	var body []byte
+	if r.Body != nil {
+		var err error
+		if body, err = io.ReadAll(r.Body); errors.Join(err, r.Body.Close()) != nil {
+			return nil, err
+		}
+	}
+	// Headers change with each retry, and the base URL from one machine to the next.
+	request := r.Method + " " + path.Base(r.URL.Path) + " " + canonical(body)
+	if t.replaying {
+		return t.replay(r, request)
+	}
+	e := t.add("model", request)
+	r = r.Clone(r.Context())
+	if r.Body = http.NoBody; len(body) > 0 {
+		r.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	response, err := t.real.RoundTrip(r)
+	if err == nil {
+		response.Body = &recorder{ReadCloser: response.Body, tape: t.Tape, exchange: e, response: response}
+	}
+	return response, err
+}
+
+func canonical(body []byte) string {
+	var value any
+	if json.Unmarshal(body, &value) == nil {
+		body, _ = json.Marshal(value)
+	}
+	return string(body)
+}
+
+func (t model) replay(r *http.Request, request string) (*http.Response, error) {
+	e, err := t.find("model", request)
+	if err != nil {
+		t.trouble(err)
+		return nil, err
+	} else if e.Status == 0 {
+		return nil, errors.New("it gave no answer when this was recorded")
+	}
+	var body io.Reader = strings.NewReader(t.reveal.Replace(e.Body))
+	if e.Cut {
+		body = io.MultiReader(body, cutOff{})
+	}
+	response := &http.Response{StatusCode: e.Status, Header: http.Header{}, Body: io.NopCloser(body), ContentLength: -1, Request: r}
+	for name, value := range e.Header {
+		response.Header.Set(name, value)
+	}
+	return response, nil
+}
+
+type cutOff struct{}
+
+func (cutOff) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
+
+// A recorder copies an answer as it streams by.
+type recorder struct {
+	io.ReadCloser
+	tape     *Tape
+	exchange *exchange
+	response *http.Response
+	seen     bytes.Buffer
+	saved    sync.Once
+}
+
+func (r *recorder) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	if r.seen.Write(p[:n]); err != nil {
+		r.save(!errors.Is(err, io.EOF))
+	}
+	return n, err
+}
+
+func (r *recorder) Close() error {
+	r.save(true)
+	return r.ReadCloser.Close()
+}
+
+func (r *recorder) save(cut bool) {
+	r.saved.Do(func() {
+		body := r.tape.mask(r.seen.String())
+		if leaks := r.tape.config.Redactor.Leaks(joinedDeltas(body)); len(leaks) > 0 {
+			r.tape.trouble(fmt.Errorf("no cassette was saved: the model streamed the secret %s in pieces that cannot be redacted; keep it out of the prompt", leaks[0].Secret))
+		}
+		header := map[string]string{}
+		for _, name := range []string{"Content-Type", "Retry-After", "X-Should-Retry"} {
+			if value := r.response.Header.Get(name); value != "" {
+				header[name] = value
+			}
+		}
+		r.tape.mu.Lock()
+		defer r.tape.mu.Unlock()
+		r.exchange.Status, r.exchange.Header, r.exchange.Body, r.exchange.Cut = r.response.StatusCode, header, body, cut
+	})
+}
+
+// joinedDeltas puts the pieces of each field of a stream together again.
+func joinedDeltas(stream string) []any {
+	fields := map[string][]string{}
+	var visit func(name string, value any)
+	visit = func(name string, value any) {
+		switch v := value.(type) {
+		case string:
+			fields[name] = append(fields[name], v)
+		case []any:
+			for _, item := range v {
+				visit(name, item)
+			}
+		case map[string]any:
+			for field, item := range v {
+				visit(name+"."+field, item)
+			}
+		}
+	}
+	for line := range strings.Lines(stream) {
+		var event any
+		if data, ok := strings.CutPrefix(line, "data:"); ok && json.Unmarshal([]byte(data), &event) == nil {
+			visit("", event)
+		}
+	}
+	var joined []any
+	for _, pieces := range fields {
+		joined = append(joined, strings.Join(pieces, ""))
+	}
+	return joined
+}
