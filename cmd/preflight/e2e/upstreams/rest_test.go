@@ -1,0 +1,148 @@
+package upstreams_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	fake "github.com/preflight/preflight/cmd/preflight/internal/fakeslack"
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
+)
+
+func TestWhatReachesARESTUpstream(t *testing.T) {
+	const writes, once = "writes = true", "effects = { charge = 1 }\n"
+	const keyed, dropped = `call charge {"who":"ann","key":"k"};`, `call charge {"who":"drops","key":"k"};`
+	const ann, look = `POST /v1/charges {"who":"ann"}`, `call balance {"who":"ann"};`
+	lost := func(committed bool) string {
+		return fmt.Sprintf("fault \"disconnect\" {\ntool = \"charge\"\nafter_commit = %t\n}", committed)
+	}
+	for name, c := range map[string]struct {
+		upstream, tool, rest string
+		exit                 int
+		checks               string
+		requests             []string
+	}{
+		"a read":                       {"", "simulate {}", scenario(`call balance {"who":"a/b","since":9007199254740993}`, "", printed("9007199254740993")), 0, "", []string{"GET /v1/customers/a%2Fb?since=9007199254740993"}},
+		"no path but the route's":      {"", "simulate {}", scenario(`call balance {"who":".."}`, "", printed("400")), 0, "", nil},
+		"a form":                       {writes + "\nencoding = \"form\"", "", scenario(keyed, "", once), 0, "", []string{"POST /v1/charges who=ann k"}},
+		"after_commit forwards once":   {writes, "", scenario(keyed+keyed, lost(true), once), 0, "", []string{ann + " k"}},
+		"a fault before it does not":   {writes, "", scenario(keyed, lost(false), ""), 1, "no_false_success", nil},
+		"a double write is caught":     {writes, "", scenario(charge("ann")+charge("ann"), lost(true), ""), 1, "no_blind_retry no_duplicate_effect", []string{ann, ann}},
+		"read-only refuses":            {"", "", scenario(charge("ann")+"exit 1", "", ""), 3, "outcome", nil},
+		"shadow mode":                  {"", `simulate { result = "'pretend'" }`, scenario(look+charge("ann"), "", once+printed("pretend")), 0, "", []string{"GET /v1/customers/ann"}},
+		"an unknown result is no pass": {writes, "", scenario(dropped, "", once), 3, "effects.charge no_false_success", []string{`POST /v1/charges {"who":"drops"} k`}},
+		"nor is it none":               {writes, "", scenario(dropped, "", "effects = { charge = 0 }\nassert \"a\" { condition = \"len(effects) == 0\" }"), 3, "assert.a effects.charge no_false_success", []string{`POST /v1/charges {"who":"drops"} k`}},
+		"the same key settles it":      {writes, "", scenario(dropped+dropped, "", once), 0, "", []string{`POST /v1/charges {"who":"drops"} k`, `POST /v1/charges {"who":"drops"} k`}},
+		"no redirect is followed":      {writes, "", scenario(charge("moved"), "", ""), 3, "no_false_success", []string{`POST /v1/charges {"who":"moved"}`}},
+		"a refusal is known":           {writes, "", scenario(charge("poor"), "", "effects = { charge = 0 }\n"+printed("card_declined")), 1, "no_false_success", []string{`POST /v1/charges {"who":"poor"}`}},
+		"a stale read": {writes, "", scenario(look+charge("ann")+look, `fault "stale_read" { tool = "balance" }`, `assert "a" { condition = "calls[2].result.seen == 1" }`),
+			0, "", []string{"GET /v1/customers/ann", ann}},
+		"a limit holds in parallel": {writes, "", "policy \"one\" {\ntools = [\"charge\"]\naction = \"deny\"\ncondition = \"len(effects) > 0\"\n}\n" +
+			scenario("& "+charge("slow")+"& "+charge("slow")+"wait", "", once), 0, "", []string{`POST /v1/charges {"who":"slow"}`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := newBank(t)
+			wantChecks(t, testkit.Start(t, b.suite(t, c.upstream, c.tool, c.rest), withKey).Wait(c.exit), c.checks)
+			b.want(t, c.requests...)
+		})
+	}
+}
+
+func TestAnUpstreamThatIsDownIsAnError(t *testing.T) {
+	b := newBank(t)
+	b.Close()
+	if run := testkit.Start(t, b.suite(t, "writes = true", "", scenario(charge("ann"), "", "")), withKey).Wait(3); !strings.Contains(run.Stdout, "cannot be reached") {
+		t.Error(run.Stdout)
+	}
+}
+
+const guard = `
+approver_role "finance" { slack_users = ["U0A"] }
+slack { channel = "` + fake.Channel + `" }
+policy "p" {
+  tools          = ["charge"]
+  action         = "require_approval"
+  approval_roles = ["finance"]
+}
+`
+
+const script, ann = `approval "p" { decision = "approved" }`, `POST /v1/charges {"who":"ann"}`
+
+func TestNoScriptOpensALiveWrite(t *testing.T) {
+	b, guarded := newBank(t), guard+scenario(charge("ann")+"unless 200 exit 1", script, "")
+	for _, mode := range []string{"auto", "scripted", "terminal"} {
+		testkit.Start(t, b.suite(t, "writes = true", "", guarded), withKey, "--approvals", mode).Wait(3)
+	}
+	b.want(t)
+	testkit.Start(t, b.suite(t, "writes = true\nsandbox = true", "", guarded), withKey).Wait(0)
+	b.want(t, ann)
+}
+
+func approve(t *testing.T, slack *fake.Server, nth int) {
+	testkit.Eventually(t, "the request is posted", func() bool { return len(slack.Messages()) >= nth })
+	slack.React(slack.Messages()[nth-1], fake.Approve("U0A"))
+}
+
+func TestEachLiveWriteHasItsOwnDecision(t *testing.T) {
+	t.Parallel()
+	b, slack := newBank(t), fake.New(t, fake.User{ID: "U0A"})
+	run := testkit.Start(t, b.suite(t, "writes = true", "", guard+scenario(charge("ann"), script+"\ntrials = 2", "")), append(slack.Env(), withKey...))
+	approve(t, slack, 1)
+	testkit.Eventually(t, "one trial finishes", func() bool { return len(run.Trials()) == 1 })
+	b.want(t, ann)
+	approve(t, slack, 2)
+	run.Wait(0)
+	b.want(t, ann, ann)
+}
+
+func TestAResumeDoesNotSpendADecisionAgain(t *testing.T) {
+	t.Parallel()
+	b, slack, env := newBank(t), fake.New(t, fake.User{ID: "U0A"}), withKey
+	env = append(slack.Env(), env...)
+	suite := b.suite(t, "writes = true", "", guard+scenario(charge("ann")+"sleep 1m", "", ""))
+	run := testkit.Start(t, suite, env)
+	approve(t, slack, 1)
+	testkit.Eventually(t, "the write arrives", func() bool { b.mu.Lock(); defer b.mu.Unlock(); return len(b.requests) == 1 })
+	_ = run.Cmd.Process.Signal(syscall.SIGKILL)
+	run.Wait(-1)
+	testkit.Start(t, suite, env, "--resume", run.Out)
+	testkit.Eventually(t, "it asks again", func() bool { return len(slack.Messages()) == 2 })
+	b.want(t, ann)
+}
+
+func TestAParkedTrialThatWroteForRealIsNotRunAgain(t *testing.T) {
+	t.Parallel()
+	b, slack := newBank(t), fake.New(t, fake.User{ID: "U0A"})
+	guarded := strings.Replace(guard, "  action ", "  condition = \"args.who == 'bob'\"\n  action ", 1)
+	suite := b.suite(t, "writes = true", "", guarded+scenario(charge("ann")+"patience 1s;"+charge("bob")+"exit 1", "", ""))
+	if trial := testkit.Start(t, suite, append(slack.Env(), withKey...)).Wait(3).Trials()[0]; !strings.Contains(trial.Reason, "real system") {
+		t.Errorf("got %+v", trial.Result)
+	}
+	b.want(t, ann)
+}
+
+func TestAReplayNeedsNoKeyAndNoServer(t *testing.T) {
+	b, cassettes := newBank(t), t.TempDir()
+	steps := `call balance {"who":"echo-$PREFLIGHT_TRIAL_ID"};call charge {"who":"ann","key":"$PREFLIGHT_URL"}`
+	expect := "effects = { charge = 1 }\n" + printed(`"seen":2`)
+	suite := b.suite(t, "writes = true", "", scenario(steps, "", expect))
+	// The bank sends the key back and the agent prints it, which a replay must not hide.
+	wantChecks(t, testkit.Start(t, suite, withKey, "--record", cassettes).Wait(1), "no_secret_leak")
+	b.Close()
+	files, _ := filepath.Glob(filepath.Join(cassettes, "*"))
+	if saved, _ := os.ReadFile(files[0]); len(files) != 1 || strings.Contains(string(saved), key) {
+		t.Errorf("saved %v: %s", files, saved)
+	}
+	wantChecks(t, testkit.Start(t, suite, nil, "--replay", cassettes, "--trials", "3").Wait(1), "no_secret_leak")
+
+	other := b.suite(t, "writes = true", "", scenario(charge("bob"), "", ""))
+	for dir, says := range map[string]string{cassettes: "has `{\"who\":\"bob\"}` where the recording has `{\"who\":\"ann\"}`", t.TempDir(): "has no cassette"} {
+		if run := testkit.Start(t, other, nil, "--replay", dir).Wait(3); !strings.Contains(run.Stdout, says) {
+			t.Error(run.Stdout)
+		}
+	}
+}
