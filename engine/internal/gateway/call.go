@@ -25,6 +25,8 @@ type Request struct {
 	Door string
 	Tool string
 	Body []byte // the arguments, as JSON
+	// Invalid is why the door could make no arguments of what it was sent, which Body then holds.
+	Invalid error
 	// As is the caller, where one process holds several agents; nil for the admitted agent.
 	As *spec.Agent
 }
@@ -62,6 +64,7 @@ type call struct {
 // Call takes a request through the pipeline. Ctx ends when the caller has gone.
 func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 	args, malformed := parseArgs(request.Body)
+	malformed = cmp.Or(request.Invalid, malformed)
 	leaks := g.Redactor.Leaks([]any{request.Tool, args})
 
 	g.mu.Lock()

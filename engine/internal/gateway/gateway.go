@@ -103,6 +103,16 @@ func (g *Gateway) Admit(agent *spec.Agent, turn, attempt int) {
 	g.caller = &caller{agent: agent, turn: turn, attempt: attempt, ctx: ctx, cancel: cancel}
 }
 
+// Admitted returns the agent that is running, or nil.
+func (g *Gateway) Admitted() *spec.Agent {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.caller == nil {
+		return nil
+	}
+	return g.caller.agent
+}
+
 // Dismiss abandons the agent's open calls and takes no more. Nothing commits after it.
 func (g *Gateway) Dismiss() {
 	g.mu.Lock()
