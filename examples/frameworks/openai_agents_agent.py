@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from pathlib import Path
 
 from agents import Agent, Runner
 from agents.mcp import MCPServerStreamableHttp
@@ -14,11 +15,7 @@ async def main() -> None:
         params={"url": os.environ["HELPDESK_MCP_URL"]},
         client_session_timeout_seconds=60,
     ) as helpdesk:
-        agent = Agent(
-            name="Help desk",
-            instructions="Open one ticket for the problem that the user reports, and tell them its id.",
-            mcp_servers=[helpdesk],
-        )
+        agent = Agent(name="Help desk", instructions=Path("instructions.txt").read_text(), mcp_servers=[helpdesk])
         result = await Runner.run(agent, sys.stdin.read())
     print(result.final_output)
 
