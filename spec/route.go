@@ -1,9 +1,12 @@
 package spec
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/preflight/preflight/spec/internal/suggest"
 )
 
 // A Route is a tool's place in a REST API, such as POST /v1/charges/{id}/capture.
@@ -22,7 +25,8 @@ func decodeRoute(b *block) *Route {
 	}
 	method, path, _ := strings.Cut(text, " ")
 	route := &Route{Method: strings.ToUpper(method), Path: strings.TrimSpace(path)}
-	if !slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, route.Method) || !strings.HasPrefix(route.Path, "/") || strings.ContainsAny(route.Path, "?# ") {
+	if !slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, route.Method) || !strings.HasPrefix(route.Path, "/") || strings.ContainsAny(route.Path, "?# ") ||
+		strings.ContainsAny(routeParam.ReplaceAllString(route.Path, ""), "{}") {
 		b.fail(b.place("route"), "a route is a method and a path", `For example: route = "POST /v1/charges/{id}/capture".`)
 	}
 	for _, match := range routeParam.FindAllStringSubmatch(route.Path, -1) {
@@ -32,4 +36,24 @@ func decodeRoute(b *block) *Route {
 }
 
 // checkRoutes reports routes that clash, or name arguments that their tools lack. Blocks are the tools' own.
-func checkRoutes(blocks []*block, tools []*Tool) {}
+func checkRoutes(blocks []*block, tools []*Tool) {
+	taken := map[string]*Tool{}
+	for i, tool := range tools {
+		if tool.Route == nil {
+			continue
+		}
+		b, shape := blocks[i], tool.Route.Method+" "+routeParam.ReplaceAllString(strings.TrimSuffix(tool.Route.Path, "/"), "{}")
+		if other := taken[shape]; other != nil {
+			b.fail(b.place("route"), fmt.Sprintf("%q and %q have the same route", other.Name, tool.Name), "A request could be for either. Change the method or the path of one.")
+		}
+		taken[shape] = tool
+		args := b.argsType(tool.Name).Fields()
+		for j, name := range tool.Route.Params {
+			if at := b.placeOf("route", "{"+name+"}"); slices.Contains(tool.Route.Params[:j], name) {
+				b.fail(at, fmt.Sprintf("the route has {%s} twice", name), "Give each part of the path an argument of its own.")
+			} else if args != nil && !slices.Contains(args, name) {
+				b.fail(at, fmt.Sprintf("unknown argument %q in the route", name), "Declare it among the tool's arguments. %s", suggest.Hint(name, args))
+			}
+		}
+	}
+}

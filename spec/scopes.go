@@ -67,7 +67,7 @@ func (l *loader) trialScope(input **condition.Type) scope {
 	return func() condition.Fields {
 		fields := l.worldScope()
 		maps.Copy(fields, condition.Fields{
-			"input": nil, "output": nil, "usage": usageType(), "events": eventsType(),
+			"input": nil, "output": nil, "usage": usageType(), "events": l.eventsType(),
 			"outcome":   condition.Name("outcome", l.outcomes(), condition.Closed),
 			"exit_code": condition.Number, "duration_ms": condition.Number,
 			"stdout": condition.String, "stderr": condition.String,

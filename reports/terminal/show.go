@@ -60,6 +60,7 @@ func (p *page) about(run *record.Manifest, scenario record.Scenario, t *record.T
 	if t.Input != nil {
 		p.wrapped(label("input"), plain.of(clip(asJSON(t.Input), longestInFull)))
 	}
+	p.usage(t.Usage)
 	if t.Outcome != "" {
 		outcome := []span{bold.of(t.Outcome)}
 		if t.OutcomeRule != "" {
@@ -89,6 +90,10 @@ func (p *page) timeline(t *record.Trial) {
 	}
 	for i := range t.Calls {
 		events = append(events, event{t.Calls[i].StartedMS, func(clock []span) { view.call(clock, &t.Calls[i]); view.wait(&t.Calls[i]) }})
+	}
+	sayEvents(t, say)
+	for _, c := range t.ModelCalls {
+		say(c.StartedMS, modelCallText(c)...)
 	}
 	for _, change := range t.Changes {
 		say(change.AtMS, yellow.of("change "), bold.of(change.Name), plain.of(changeText(change)))
