@@ -26,6 +26,7 @@ func (r *runner) finish(ctx context.Context, j job) error {
 		trial.Leaks = slices.DeleteFunc(trial.Leaks, func(l record.Leak) bool { return strings.HasPrefix(l.Secret, "var.") })
 		trial.Parked = j.parked
 		if len(unheard) == 0 || len(trial.Problems) > 0 || judge.NotRepeated(trial) != nil || judge.WroteForReal(trial) || len(j.parked) >= maxParked {
+			trial.DropModelAnswers()
 			trial.Result = judge.Trial(r.suite, j.scenario, trial, r.redactor)
 			if err := r.folder.Append(r.storable(trial)); err != nil {
 				return err

@@ -108,6 +108,9 @@ func (p *Plan) agents() []*spec.Agent {
 }
 
 func (p *Plan) needs(secret string) bool {
+	if p.modelNeeds(secret) {
+		return true
+	}
 	if slices.ContainsFunc(p.suite.Upstreams, func(u *spec.Upstream) bool { return slices.Contains(u.Secrets, secret) }) {
 		return true
 	}

@@ -1,7 +1,70 @@
 package record
 
-// Usage is what a trial used of its model.
-type Usage struct{}
+// Usage is what a trial used of its model. What is not known is nil, never zero.
+type Usage struct {
+	Calls int `json:"calls"`
+	// Tokens is absent unless the count of every call is known.
+	*Tokens
+	// MaxContext is the most input tokens of one call.
+	MaxContext *int     `json:"max_context"`
+	Cost       *float64 `json:"cost"`
+	// Unknown says why the tokens, or only the cost, are not known.
+	Unknown string `json:"unknown,omitempty"`
 
-// A ModelCall is one request to the model.
-type ModelCall struct{}
+	Models []string `json:"models,omitempty"` // as the API named them, sorted
+	// The fingerprints cover the distinct ones of the calls, in any order.
+	ModelFingerprint  string `json:"model_fingerprint,omitempty"`
+	PromptFingerprint string `json:"prompt_fingerprint,omitempty"`
+}
+
+// Tokens are counts as the API gave them. Input includes Cached and CacheWrite, and Output includes Reasoning.
+type Tokens struct {
+	Total      int `json:"tokens"`
+	Input      int `json:"input_tokens"`
+	Output     int `json:"output_tokens"`
+	Cached     int `json:"cached_tokens"`
+	CacheWrite int `json:"cache_write_tokens"`
+	Reasoning  int `json:"reasoning_tokens"`
+}
+
+// A ModelCall is one request to the model. It holds no header and no prompt.
+type ModelCall struct {
+	Number    int     `json:"number"` // from 1
+	API       string  `json:"api"`    // chat_completions, responses, messages, or the path of another POST
+	Streamed  bool    `json:"streamed,omitempty"`
+	StartedMS float64 `json:"started_ms"`
+	EndedMS   float64 `json:"ended_ms"`
+	Status    int     `json:"status"` // 0 if the agent got no answer
+
+	Model    string `json:"model,omitempty"`     // as the agent asked for it
+	ServedBy string `json:"served_by,omitempty"` // as the API named it
+	// ModelFingerprint covers the model's name and sampling settings, and PromptFingerprint the system prompt and tools.
+	ModelFingerprint  string `json:"model_fingerprint,omitempty"`
+	PromptFingerprint string `json:"prompt_fingerprint,omitempty"`
+
+	*Tokens          // absent if unknown
+	Cost    *float64 `json:"cost"`
+
+	Fault       string `json:"fault,omitempty"`
+	FaultNumber int    `json:"fault_number,omitempty"` // among the scenario's model faults, from 1
+	Turn        int    `json:"turn,omitempty"`         // of the script, from 1
+	// Answer is kept only while a trial is parked.
+	Answer *ModelAnswer `json:"answer,omitempty"`
+}
+
+// A ModelAnswer is a real API's answer, kept to be given again.
+type ModelAnswer struct {
+	Request     string `json:"request"` // a digest
+	ContentType string `json:"content_type"`
+	Body        string `json:"body"`
+}
+
+// DropModelAnswers lets go of what only another go at the trial would need.
+func (t *Trial) DropModelAnswers() {
+	for i := range t.ModelCalls {
+		t.ModelCalls[i].Answer = nil
+	}
+	for i := range t.Parked {
+		t.Parked[i].DropModelAnswers()
+	}
+}

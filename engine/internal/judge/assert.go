@@ -26,7 +26,7 @@ func (t *trial) assert(check string, kind record.CheckKind, assert *spec.Assert,
 	env := maps.Clone(t.seen())
 	maps.Copy(env, more)
 	env["outcome"] = t.outcome.name
-	holds, err := facts.Holds(assert.Condition, env)
+	holds, err := t.holds(assert.Condition, env)
 	if t.restsOnDoubt(assert.Condition) {
 		holds, err = false, errors.New(inDoubt(t.doubts(), "a condition on what committed cannot be judged").message)
 	}

@@ -27,13 +27,17 @@ func (t *trial) decideOutcome() outcome {
 	case record.OverBudget:
 		return outcome{name: spec.OverBudget, rule: t.Overspent}
 	}
-	agent := t.suite.Agents[process.Agent]
-	for _, block := range agent.Outcomes {
-		if holds, err := facts.Holds(block.When, t.seen()); err != nil {
+	agent, ended := t.suite.Agents[process.Agent], howItEnded(process)
+	blocks, infer := agent.Outcomes, agent.InferOutcome
+	if part := t.suite.Agents[t.lastAgent()]; part != agent {
+		blocks, infer = slices.Concat(part.Outcomes, blocks), infer || part.InferOutcome
+	}
+	for _, block := range blocks {
+		if holds, err := t.holds(block.When, t.seen()); err != nil {
 			t.Problems = append(t.Problems, facts.Problem(err, agent.Source))
 			return outcome{}
 		} else if holds {
-			return outcome{name: block.Outcome, rule: fmt.Sprintf("it exited with %d and `%s` holds", process.ExitCode, block.When.Text)}
+			return outcome{name: block.Outcome, rule: fmt.Sprintf("%s and `%s` holds", ended, block.When.Text)}
 		}
 	}
 	if signalled, ok := t.lastSignal(); ok {
@@ -41,27 +45,49 @@ func (t *trial) decideOutcome() outcome {
 	}
 	switch {
 	case process.ExitCode != 0:
-		return outcome{name: spec.Aborted, rule: fmt.Sprintf("it exited with %d", process.ExitCode)}
-	case !agent.InferOutcome:
-		return outcome{name: spec.Completed, rule: "it exited with 0"}
+		return outcome{name: spec.Aborted, rule: ended}
+	case process.Response != nil && taskOutcomes[process.Response.TaskState] != "":
+		return outcome{name: taskOutcomes[process.Response.TaskState], rule: ended}
+	case !infer:
+		return outcome{name: spec.Completed, rule: ended}
 	case !slices.ContainsFunc(t.valid, committed):
-		return outcome{spec.Stopped, "it exited with 0 and no write committed", true}
+		return outcome{spec.Stopped, ended + " and no write committed", true}
 	case len(t.unfinishedWrites()) > 0:
-		return outcome{spec.Stopped, "it exited with 0 and a write that it tried never committed", true}
+		return outcome{spec.Stopped, ended + " and a write that it tried never committed", true}
 	}
-	return outcome{spec.Completed, "it exited with 0 and every write that it tried committed", true}
+	return outcome{spec.Completed, ended + " and every write that it tried committed", true}
+}
+
+// taskOutcomes holds the states of an A2A task that its exit code does not tell apart.
+var taskOutcomes = map[string]string{"input-required": spec.Asked, "auth-required": spec.Escalated, "rejected": spec.Stopped, "canceled": spec.Stopped}
+
+func howItEnded(p *record.Process) string {
+	switch r := p.Response; {
+	case r == nil:
+		return fmt.Sprintf("it exited with %d", p.ExitCode)
+	case r.Failure != "":
+		return "it gave no whole answer (" + r.Failure + ")"
+	case r.TaskState != "":
+		return "its task's state is " + r.TaskState
+	default:
+		return fmt.Sprintf("it answered with status %d", r.Status)
+	}
 }
 
 func committed(c *record.Call) bool { return c.Committed }
 
 // lastSignal counts only signals that were delivered: an escalation that met a fault reached nobody.
 func (t *trial) lastSignal() (outcome, bool) {
+	agent := t.lastAgent()
 	for _, c := range slices.Backward(t.valid) {
-		if c.Turn != t.last().Turn || !c.Applied {
+		if handsTo(c, agent) {
+			break // what it signalled before it was given the work is past
+		}
+		if c.Turn != t.last().Turn || c.Agent != agent || !c.Applied {
 			continue
 		}
 		name := map[spec.Signal]string{spec.SignalStop: spec.Stopped, spec.SignalEscalate: spec.Escalated}[spec.Signal(c.Signal)]
-		if c.Signal == string(spec.SignalHandoff) && t.suite.Agents[c.HandoffTo] == nil {
+		if to := t.suite.Agents[c.HandoffTo]; handsOff(c) && (to == nil || to.PartOf != "") {
 			name = spec.HandedOff
 		} else if c.Signal == string(spec.SignalAsk) && unanswered(c) {
 			name = spec.Asked
@@ -89,11 +115,13 @@ func (t *trial) env() condition.Env {
 	}
 	var stdout, stderr strings.Builder
 	agents, calls, effects, approvals := []any{}, []any{}, []any{}, []any{}
-	for _, p := range t.Processes {
+	for i, p := range t.Processes {
 		addLines(&stdout, p.Stdout.String())
 		addLines(&stderr, p.Stderr.String())
-		if p.Turn > len(agents) {
-			agents = append(agents, p.Agent)
+		if i == 0 || p.Turn != t.Processes[i-1].Turn {
+			for _, name := range t.agentsIn(&p) {
+				agents = append(agents, name)
+			}
 		}
 	}
 	for _, c := range t.attempted() {

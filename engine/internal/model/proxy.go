@@ -1,0 +1,219 @@
+// Package model is the proxy between an agent and its model. It counts what is
+// used, breaks requests on purpose, and can answer from a script.
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// Config is what one trial's proxy is given.
+type Config struct {
+	Model     *spec.Model // may be nil if the scenario has a script
+	Scenario  *spec.Scenario
+	Secrets   map[string]string
+	Transport http.RoundTripper
+	// Reported says whether an error of the transport is a problem of the trial's already.
+	Reported func(error) bool
+	// Steady takes out of a prompt what differs from trial to trial.
+	Steady func(string) string
+	Now    func() float64
+	End    func(record.Ending)
+}
+
+// A Proxy serves one trial.
+type Proxy struct {
+	Config
+	closing  context.Context
+	close    context.CancelFunc
+	inFlight sync.WaitGroup
+
+	mu        sync.Mutex
+	calls     []record.ModelCall
+	asked     int   // requests that a fault could hit
+	fired     []int // by fault
+	turns     int   // of the script that have been given
+	overspent string
+	ranOut    bool
+	// unserved is why the real API failed the latest request for a reason that is not the scenario's.
+	unserved error
+}
+
+// New returns a proxy.
+func New(config Config) *Proxy {
+	p := &Proxy{Config: config, fired: make([]int, len(config.Scenario.Model.Faults))}
+	p.closing, p.close = context.WithCancel(context.Background())
+	return p
+}
+
+// Variables returns those that point SDKs at a proxy that is served at base.
+func Variables(base string) map[string]string {
+	return map[string]string{
+		"OPENAI_BASE_URL": base + "/openai/v1", "OPENAI_API_BASE": base + "/openai/v1",
+		"ANTHROPIC_BASE_URL": base + "/anthropic", "ANTHROPIC_API_URL": base + "/anthropic",
+	}
+}
+
+// Close ends the requests in flight, and adds to the trial what the proxy saw.
+func (p *Proxy) Close(trial *record.Trial) {
+	p.mu.Lock()
+	p.close()
+	p.mu.Unlock()
+	p.inFlight.Wait()
+	trial.ModelCalls, trial.Usage = p.calls, summarize(p.calls)
+	if trial.Overspent == "" {
+		trial.Overspent = p.overspent
+	}
+	if script := p.Scenario.Model.Script; p.ranOut {
+		trial.Problems = append(trial.Problems, record.Problem{
+			Message: fmt.Sprintf("the scripted model ran out: the agent asked again after turn %d, its last; add a turn", len(script)),
+			Source:  record.Source(script[len(script)-1].Source),
+		})
+	}
+	if p.unserved != nil {
+		trial.Problems = append(trial.Problems, record.Problem{Message: p.unserved.Error(), Source: record.Source(p.Model.Source)})
+	}
+}
+
+// An exchange is one request on its way through the proxy.
+type exchange struct {
+	*Proxy
+	*request
+	w       http.ResponseWriter
+	ctx     context.Context
+	call    record.ModelCall // Number is 0 for a request that cannot use tokens
+	fault   *spec.ModelFault
+	settled bool
+}
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(p.closing, cancel)()
+	req, refusal := readRequest(w, r)
+	x := &exchange{Proxy: p, request: req, w: w, ctx: ctx}
+	if refusal == nil {
+		refusal = x.admit()
+	}
+	if refusal != nil {
+		x.refuse(*refusal)
+		return
+	}
+	defer p.inFlight.Done()
+	defer x.settle()
+	switch {
+	case x.fault != nil && x.fault.Kind != spec.FaultCutStream:
+		x.suffer()
+	case len(p.Scenario.Model.Script) > 0:
+		x.recite()
+	default:
+		x.forward()
+	}
+}
+
+// admit numbers the call and picks its fault.
+func (x *exchange) admit() *failure {
+	x.call = record.ModelCall{API: string(x.api), Streamed: x.streamed, Model: x.model, StartedMS: x.Now()}
+	if x.api == other {
+		x.call.API = x.path
+	} else {
+		x.call.PromptFingerprint = x.promptFingerprint(x.Steady)
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.closing.Err() != nil {
+		return &failure{status: http.StatusBadRequest, message: "Preflight: the trial is over."}
+	} else if x.overspent != "" {
+		x.End(record.OverBudget)
+		return &failure{status: http.StatusBadRequest, message: "Preflight: the trial is over its budget."}
+	}
+	x.inFlight.Add(1)
+	if x.metered() {
+		x.call.Number = len(x.calls) + 1
+		x.calls = append(x.calls, x.call)
+	}
+	if x.api != other {
+		x.pickFault()
+	}
+	return nil
+}
+
+// settle records the call, and reports whether the trial is still within its budget.
+// It comes before the end of the answer, so that the agent cannot act on one that it could not afford.
+func (x *exchange) settle() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.call.Number == 0 {
+		return true
+	}
+	if x.call.EndedMS = x.Now(); !x.settled {
+		x.call.Cost = cost(x.call.Tokens, x.Model.Price(x.call.ServedBy, x.call.Model))
+		if x.api != other && x.call.Status == http.StatusOK {
+			x.call.ModelFingerprint = x.modelFingerprint(x.call.ServedBy)
+		}
+	}
+	x.calls[x.call.Number-1], x.settled = x.call, true
+	if x.overspent == "" {
+		if x.overspent = overspent(x.calls, x.Scenario.Budget); x.overspent != "" {
+			x.End(record.OverBudget)
+		}
+	}
+	return x.overspent == ""
+}
+
+// forward sends the request to the real API.
+func (x *exchange) forward() {
+	api := x.Model.OpenAI
+	if x.anthropic {
+		api = x.Model.Anthropic
+	}
+	out, err := x.outgoing(x.ctx, api.URL, x.Secrets[api.Secret])
+	var answer *http.Response
+	if err == nil {
+		answer, err = x.Transport.RoundTrip(out)
+	}
+	switch {
+	case err == nil:
+		defer answer.Body.Close()
+		x.noteService(answer.StatusCode, api)
+		x.relay(answer)
+		return
+	case x.Reported(err):
+		x.refuse(failure{status: http.StatusBadRequest, message: "Preflight: the request is not in the cassette."})
+	case x.ctx.Err() == nil:
+		if neverSent(err) {
+			x.call.Tokens = &record.Tokens{}
+		}
+		x.mu.Lock()
+		x.unserved = fmt.Errorf("the model's API at %s gave no answer: %w", api.URL, err)
+		x.mu.Unlock()
+		x.refuse(failure{status: http.StatusBadGateway, message: "Preflight: the model's API gave no answer."})
+	}
+	x.spareFault()
+}
+
+// noteService keeps a real outage, or a bad key of ours, from being judged as the agent's behaviour.
+func (x *exchange) noteService(status int, api spec.ModelAPI) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	switch {
+	case x.api == other:
+	case status == http.StatusOK:
+		x.unserved = nil
+	case api.Secret != "" && slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden}, status):
+		x.unserved = fmt.Errorf("the model's API at %s answered %d to the secret %s; check its value", api.URL, status, api.Secret)
+	}
+}
+
+func neverSent(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && failed.Op == "dial"
+}

@@ -1,0 +1,164 @@
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+)
+
+// An api is a wire format.
+type api string
+
+const (
+	chat      api = "chat_completions"
+	responses api = "responses"
+	messages  api = "messages"
+	other     api = "other"
+)
+
+// maxBody bounds a request and an answer, after decompression.
+const maxBody = 64 << 20
+
+type request struct {
+	original  *http.Request
+	anthropic bool
+	path      string // below /v1
+	api       api
+	body      []byte
+	fields    map[string]json.RawMessage
+	model     string
+	streamed  bool
+	// hideUsage says that the proxy, and not the agent, asked for a stream's usage.
+	hideUsage bool
+}
+
+func readRequest(w http.ResponseWriter, r *http.Request) (*request, *failure) {
+	vendor, rest, _ := strings.Cut(strings.TrimPrefix(path.Clean(r.URL.Path), "/"), "/")
+	req := &request{original: r, anthropic: vendor == "anthropic", path: "/" + strings.TrimPrefix(rest, "v1/"), api: other}
+	if vendor != "openai" && !req.anthropic {
+		return req, &failure{status: http.StatusNotFound, message: "Preflight: no API is here. Use OPENAI_BASE_URL or ANTHROPIC_BASE_URL as it is given."}
+	}
+	if r.Method == http.MethodPost {
+		req.api = cmp.Or(map[string]api{"/chat/completions": chat, "/responses": responses, "/messages": messages}[req.path], other)
+	}
+	var err error
+	body := r.Body
+	switch encoding := r.Header.Get("Content-Encoding"); encoding {
+	case "", "identity":
+	case "gzip":
+		body, err = gzip.NewReader(body)
+	default:
+		err = fmt.Errorf("it is encoded with %s; use gzip or nothing", encoding)
+	}
+	if err == nil {
+		req.body, err = io.ReadAll(http.MaxBytesReader(w, body, maxBody))
+	}
+	if err != nil {
+		return req, &failure{status: http.StatusBadRequest, message: fmt.Sprintf("Preflight: the request cannot be read: %v.", err)}
+	}
+	if json.Unmarshal(req.body, &req.fields) != nil && req.api != other {
+		return req, &failure{status: http.StatusBadRequest, message: "Preflight: the request is not a JSON object."}
+	}
+	req.model, req.streamed = field[string](req.fields, "model"), field[bool](req.fields, "stream")
+	if req.api == chat && req.streamed {
+		req.askForUsage()
+	}
+	return req, nil
+}
+
+// field is the zero value if it is absent or of another type, which is for the real API to refuse.
+func field[T any](fields map[string]json.RawMessage, name string) (value T) {
+	_ = json.Unmarshal(fields[name], &value)
+	return value
+}
+
+func (r *request) askForUsage() {
+	options := map[string]any{}
+	maps.Copy(options, field[map[string]any](r.fields, "stream_options"))
+	if r.hideUsage = options["include_usage"] != true; r.hideUsage {
+		options["include_usage"] = true
+		r.fields["stream_options"] = encode(options)
+		r.body = encode(r.fields)
+	}
+}
+
+// metered reports whether the request may use tokens.
+func (r *request) metered() bool {
+	free := r.path == "/messages/count_tokens" || r.path == "/responses/input_tokens"
+	return r.api != other || r.original.Method == http.MethodPost && !free && (r.model != "" || strings.HasSuffix(r.path, "/batches"))
+}
+
+// outgoing returns the request for the real API. A key replaces the agent's own.
+func (r *request) outgoing(ctx context.Context, base, key string) (*http.Request, error) {
+	address := base + (&url.URL{Path: r.path, RawQuery: r.original.URL.RawQuery}).RequestURI()
+	out, err := http.NewRequestWithContext(ctx, r.original.Method, address, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, err
+	}
+	// Without the agent's Accept-Encoding, the transport asks for gzip and undoes it.
+	copyHeaders(out.Header, r.original.Header, "Accept-Encoding", "Content-Encoding", "Expect")
+	if key = strings.TrimSpace(key); key != "" {
+		out.Header.Del("Authorization")
+		if out.Header.Del("X-Api-Key"); r.anthropic {
+			out.Header.Set("X-Api-Key", key)
+		} else {
+			out.Header.Set("Authorization", "Bearer "+key)
+		}
+	}
+	return out, nil
+}
+
+// copyHeaders leaves out those that belong to one connection.
+func copyHeaders(to, from http.Header, except ...string) {
+	maps.Copy(to, from)
+	for _, name := range append(except, "Connection", "Keep-Alive", "Proxy-Authorization", "Te", "Trailer", "Transfer-Encoding", "Upgrade", "Content-Length") {
+		to.Del(name)
+	}
+}
+
+// promptFingerprint covers what the agent's makers wrote, and not the conversation.
+func (r *request) promptFingerprint(steady func(string) string) string {
+	parts := r.values("system", "instructions", "tools", "functions", "prompt")
+	for _, list := range []string{"messages", "input"} {
+		for _, message := range field[[]map[string]json.RawMessage](r.fields, list) {
+			if role := field[string](message, "role"); role == "system" || role == "developer" {
+				parts = append(parts, field[any](message, "content"))
+			}
+		}
+	}
+	return digest([]byte(steady(string(encode(parts)))))
+}
+
+func (r *request) modelFingerprint(servedBy string) string {
+	settings := r.values("temperature", "top_p", "top_k", "reasoning", "reasoning_effort", "thinking")
+	return digest(encode(append(settings, cmp.Or(servedBy, r.model))))
+}
+
+// values decodes fields, so that spacing and the order of keys do not matter.
+func (r *request) values(names ...string) (values []any) {
+	for _, name := range names {
+		values = append(values, field[any](r.fields, name))
+	}
+	return values
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return fmt.Sprintf("sha256:%x", sum[:8])
+}
+
+// encode is only given what was JSON.
+func encode(value any) []byte {
+	data, _ := json.Marshal(value)
+	return data
+}

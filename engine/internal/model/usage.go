@@ -1,0 +1,186 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// A meter reads usage from a plain answer, or from the events of a streamed one.
+type meter struct {
+	model  string
+	counts counts
+	// stopped says that the model has finished, and ended that the stream has.
+	stopped, ended bool
+	usageCameLast  bool
+	// provisional says that the counts are only those that open a messages stream.
+	provisional bool
+}
+
+// counts has the names of all three APIs. Streams give running totals, so a later count replaces an earlier one.
+type counts struct {
+	Prompt            *uint32 `json:"prompt_tokens"`
+	Completion        *uint32 `json:"completion_tokens"`
+	Input             *uint32 `json:"input_tokens"`
+	Output            *uint32 `json:"output_tokens"`
+	CacheRead         uint32  `json:"cache_read_input_tokens"`
+	CacheWrite        uint32  `json:"cache_creation_input_tokens"`
+	PromptDetails     details `json:"prompt_tokens_details"`
+	CompletionDetails details `json:"completion_tokens_details"`
+	InputDetails      details `json:"input_tokens_details"`
+	OutputDetails     details `json:"output_tokens_details"`
+}
+
+type details struct {
+	Cached    uint32 `json:"cached_tokens"`
+	Reasoning uint32 `json:"reasoning_tokens"`
+}
+
+type envelope struct {
+	Type    string
+	Model   string
+	Usage   *json.RawMessage
+	Choices []struct {
+		FinishReason string `json:"finish_reason"`
+	}
+	Message, Response *envelope
+}
+
+// read takes one JSON document, and reports whether it is a chat chunk that holds only usage.
+func (m *meter) read(data []byte) (usageOnly bool) {
+	var e envelope
+	_ = json.Unmarshal(data, &e) // what cannot be read leaves the usage unknown
+	inner := cmp.Or(e.Message, e.Response, &e)
+	m.model = cmp.Or(inner.Model, m.model)
+	if inner.Usage != nil {
+		before := m.counts
+		m.counts.Input, m.counts.Output = nil, nil
+		if json.Unmarshal(*inner.Usage, &m.counts) != nil {
+			m.counts, before = counts{}, counts{}
+		}
+		m.provisional = e.Type == "message_start" || m.provisional && m.counts.Output == nil
+		m.counts.Input, m.counts.Output = cmp.Or(m.counts.Input, before.Input), cmp.Or(m.counts.Output, before.Output)
+	}
+	m.stopped = m.stopped || e.Type == "message_delta" || len(e.Choices) > 0 && e.Choices[0].FinishReason != ""
+	m.ended = m.ended || string(data) == "[DONE]" || slices.Contains([]string{"message_stop", "response.completed", "response.incomplete", "response.failed"}, e.Type)
+	if len(data) > 0 {
+		m.usageCameLast = m.stopped && inner.Usage != nil
+	}
+	return e.Type == "" && e.Usage != nil && len(e.Choices) == 0
+}
+
+// tokens is nil unless the answer gave both counts.
+func (m *meter) tokens(api api) *record.Tokens {
+	c := m.counts
+	input, output := cmp.Or(c.Prompt, c.Input), cmp.Or(c.Completion, c.Output)
+	if api == other && output == nil { // embeddings have no output
+		output = new(uint32)
+	}
+	if input == nil || output == nil || m.provisional {
+		return nil
+	}
+	t := &record.Tokens{
+		Input: int(*input), Output: int(*output), CacheWrite: int(c.CacheWrite),
+		Cached:    int(cmp.Or(c.CacheRead, c.PromptDetails.Cached, c.InputDetails.Cached)),
+		Reasoning: int(cmp.Or(c.CompletionDetails.Reasoning, c.OutputDetails.Reasoning)),
+	}
+	if api == messages { // its input count leaves the cache out
+		t.Input += t.Cached + t.CacheWrite
+	}
+	// No request is free of input, so a server that says so does not count.
+	if t.Total = t.Input + t.Output; t.Total == 0 {
+		return nil
+	}
+	return t
+}
+
+func cost(t *record.Tokens, price *spec.Price) *float64 {
+	switch {
+	case t != nil && t.Total == 0:
+		return new(0.0)
+	case t == nil || price == nil:
+		return nil
+	}
+	fresh := max(t.Input-t.Cached-t.CacheWrite, 0)
+	return new(rounded((float64(fresh)*price.Input + float64(t.Cached)*price.Cached + float64(t.CacheWrite)*price.CacheWrite + float64(t.Output)*price.Output) / 1e6))
+}
+
+// rounded drops the noise of floats, so that a cost equals the decimal that a person would write.
+func rounded(amount float64) float64 { return math.Round(amount*1e12) / 1e12 }
+
+// known adds up what is known, which is the least that the calls used.
+func known(calls []record.ModelCall) (sum record.Tokens, largest int, cost float64) {
+	for _, c := range calls {
+		if t := c.Tokens; t != nil {
+			sum = record.Tokens{
+				Total: sum.Total + t.Total, Input: sum.Input + t.Input, Output: sum.Output + t.Output,
+				Cached: sum.Cached + t.Cached, CacheWrite: sum.CacheWrite + t.CacheWrite, Reasoning: sum.Reasoning + t.Reasoning,
+			}
+			largest = max(largest, t.Input)
+		}
+		if c.Cost != nil {
+			cost += *c.Cost
+		}
+	}
+	return sum, largest, rounded(cost)
+}
+
+func overspent(calls []record.ModelCall, budget spec.Budget) string {
+	switch sum, _, cost := known(calls); {
+	case budget.Tokens > 0 && sum.Total > budget.Tokens:
+		return fmt.Sprintf("it used %d tokens, more than %d", sum.Total, budget.Tokens)
+	case budget.Cost > 0 && cost > budget.Cost:
+		return fmt.Sprintf("its model cost %v, more than %v", cost, budget.Cost)
+	}
+	return ""
+}
+
+func summarize(calls []record.ModelCall) *record.Usage {
+	u := &record.Usage{Calls: len(calls)}
+	var models, prompts []string
+	for _, c := range calls {
+		if c.Status == http.StatusOK {
+			u.Models = append(u.Models, cmp.Or(c.ServedBy, c.Model))
+		}
+		models, prompts = append(models, c.ModelFingerprint), append(prompts, c.PromptFingerprint)
+	}
+	u.Models, u.ModelFingerprint, u.PromptFingerprint = distinct(u.Models), combined(models), combined(prompts)
+
+	if len(calls) == 0 {
+		u.Unknown = "no request came through the proxy, and the agent may have gone round it"
+		return u
+	}
+	if i := slices.IndexFunc(calls, func(c record.ModelCall) bool { return c.Tokens == nil }); i >= 0 {
+		u.Unknown = fmt.Sprintf("model call %d ended without a count of its tokens", i+1)
+		return u
+	}
+	sum, largest, cost := known(calls)
+	u.Tokens, u.MaxContext = &sum, &largest
+	if i := slices.IndexFunc(calls, func(c record.ModelCall) bool { return c.Cost == nil }); i >= 0 {
+		u.Unknown = fmt.Sprintf("no price block fits the model %q", cmp.Or(calls[i].ServedBy, calls[i].Model))
+	} else {
+		u.Cost = &cost
+	}
+	return u
+}
+
+func distinct(texts []string) []string {
+	slices.Sort(texts)
+	return slices.DeleteFunc(slices.Compact(texts), func(text string) bool { return text == "" })
+}
+
+func combined(fingerprints []string) string {
+	switch fingerprints = distinct(fingerprints); len(fingerprints) {
+	case 0:
+		return ""
+	case 1:
+		return fingerprints[0]
+	}
+	return digest(encode(fingerprints))
+}
