@@ -61,6 +61,21 @@ func (c *clock) resume() {
 	}
 }
 
+// standStill stops the clock for a wait that is not the agent's work. The trial keeps its slot.
+func (c *clock) standStill() (resume func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.halt()
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.waits == 0 && c.since.IsZero() {
+			c.since = time.Now()
+			c.timer.Reset(c.limit - c.used)
+		}
+	}
+}
+
 // stop ends the trial's time, and returns how much it used.
 func (c *clock) stop() time.Duration {
 	c.mu.Lock()

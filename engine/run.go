@@ -43,7 +43,9 @@ type runner struct {
 	unbuilt map[*spec.Agent]error
 
 	mu    sync.Mutex
-	doors []*door.Server // idle
+	doors []*door.Server          // idle
+	fixed map[string]*door.Server // by gateway_address
+	turns sync.Map                // a semaphore for each address that one trial uses at a time
 }
 
 const maxHolding = 32
@@ -71,6 +73,7 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 		return err
 	}
 	r := &runner{Plan: p, Options: options, folder: folder, slots: semaphore.NewWeighted(int64(options.Parallel)), holding: semaphore.NewWeighted(maxHolding)}
+	r.fixed = map[string]*door.Server{}
 	r.Progress.Begin(&folder.Manifest, len(finished))
 	r.build(ctx)
 
@@ -92,9 +95,7 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 		}
 	}
 	trials.Wait()
-	for _, server := range r.doors {
-		server.Close()
-	}
+	r.closeDoors()
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -148,22 +149,4 @@ func succeed(ctx context.Context, command agent.Command) error {
 		err = fmt.Errorf("it exited with %d:\n%s", exit.Code, exit.LastLines(20))
 	}
 	return err
-}
-
-func (r *runner) takeDoor() (*door.Server, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if last := len(r.doors) - 1; last >= 0 {
-		server := r.doors[last]
-		r.doors = r.doors[:last]
-		return server, nil
-	}
-	return door.Listen()
-}
-
-func (r *runner) returnDoor(server *door.Server) {
-	server.Shut()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.doors = append(r.doors, server)
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/preflight/preflight/approvals"
@@ -35,6 +34,12 @@ type trial struct {
 func (r *runner) runTrial(ctx context.Context, j job) (result *record.Trial, unheard []*approvals.Ticket) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	release, err := r.takeTurn(ctx, j.scenario)
+	defer release()
+	if err != nil { // the run was interrupted, and drops this trial
+		r.slots.Release(1)
+		return nil, nil
+	}
 	started := time.Now()
 	t := &trial{runner: r, job: j, clock: newClock(r, j.scenario.Timeout), endings: make(chan record.Ending, 1)}
 	defer t.clock.release()
@@ -61,7 +66,7 @@ func (t *trial) run(ctx context.Context) (err error) {
 		return err
 	}
 	t.urls = t.door.Open(t.gateway)
-	defer t.returnDoor(t.door)
+	defer t.returnDoor()
 	return t.withFacilities(ctx, func() error {
 		t.clock.start()
 		t.runAgents(ctx)
@@ -70,77 +75,6 @@ func (t *trial) run(ctx context.Context) (err error) {
 		t.gateway.Record(t.record)
 		return t.gatherEvidence(ctx)
 	})
-}
-
-// runAgents runs the scenario's agent, again after each crash, and then whoever it handed off to.
-func (t *trial) runAgents(ctx context.Context) {
-	current, input := t.scenario.Agent, t.scenario.Input
-	for turn, attempt := 1, 1; ctx.Err() == nil; {
-		ending, err := t.runAgent(ctx, current, input, turn, attempt)
-		handoff := t.gateway.Handoff(turn)
-		switch {
-		case err != nil:
-			t.problem(err, current.Source)
-			return
-		case ending == record.Crashed:
-			attempt++
-		case ending == "" && handoff != nil && t.suite.Agents[handoff.HandoffTo] != nil:
-			current, input, turn, attempt = t.suite.Agents[handoff.HandoffTo], handoff.Args, turn+1, 1
-		default:
-			return
-		}
-	}
-}
-
-func (t *trial) runAgent(ctx context.Context, a *spec.Agent, input any, turn, attempt int) (record.Ending, error) {
-	if err := t.unbuilt[a]; err != nil {
-		return "", err
-	}
-	t.setting = t.settingOf(a, input, attempt)
-	command := t.setting.Command(a.Command)
-	command.Stdin, command.Redactor = []byte(t.setting.Input), t.redactor
-	started := record.Process{Agent: a.Name, Turn: turn, Attempt: attempt, StartedMS: t.now()}
-
-	t.gateway.Admit(a, turn, attempt)
-	process, err := agent.Start(command)
-	if err != nil {
-		t.gateway.Dismiss()
-		return "", fmt.Errorf("the agent %s did not start: %w", a.Name, err)
-	}
-	ending := t.watch(ctx, process)
-	exit := process.Wait()
-	t.door.Drain()
-	t.gateway.Dismiss()
-	select {
-	case late := <-t.endings: // it exited by itself before it could be ended
-		if ending == "" || late == record.OverBudget {
-			ending = late
-		}
-	default:
-	}
-
-	started.EndedMS, started.EndedBy, started.ExitCode, started.Stdout, started.Stderr = t.now(), ending, exit.Code, exit.Stdout, exit.Stderr
-	t.record.Processes = append(t.record.Processes, started)
-	t.record.Leaks = append(t.record.Leaks, exit.Leaks...)
-	return ending, nil
-}
-
-// watch returns when the process has ended, and says why if that was our doing.
-func (t *trial) watch(ctx context.Context, process *agent.Process) (ending record.Ending) {
-	select {
-	case <-process.Exited():
-		return ""
-	case <-ctx.Done():
-	case <-t.clock.timer.C:
-		ending = record.TimedOut
-	case ending = <-t.endings:
-	}
-	if ending == record.Crashed || ending == record.SetAside {
-		process.Kill()
-	} else {
-		process.Stop()
-	}
-	return ending
 }
 
 func (t *trial) end(why record.Ending) {
@@ -160,37 +94,6 @@ func (t *trial) await(ctx context.Context, ticket *approvals.Ticket) {
 		awaitAll(ctx, []*approvals.Ticket{ticket})
 		t.clock.resume()
 	}()
-}
-
-// gatherEvidence reads the folder before any verify command can change it.
-func (t *trial) gatherEvidence(ctx context.Context) error {
-	for _, artifact := range t.scenario.Expect.Artifacts {
-		t.record.Artifacts = append(t.record.Artifacts, t.dir.Artifact(artifact.Path))
-	}
-	leaks, err := t.dir.Leaks(t.redactor)
-	t.record.Leaks = append(t.record.Leaks, leaks...)
-	for _, verify := range t.scenario.Expect.Verifies {
-		if len(t.record.Problems) == 0 && ctx.Err() == nil {
-			t.record.Verifications = append(t.record.Verifications, t.verify(ctx, verify))
-		}
-	}
-	return err
-}
-
-func (t *trial) verify(ctx context.Context, verify *spec.Verify) record.Verification {
-	// A scenario that expects a timeout may have a very short one.
-	ctx, cancel := context.WithTimeout(ctx, max(t.scenario.Timeout, 30*time.Second))
-	defer cancel()
-	setting := t.setting
-	setting.Agent, setting.Input = t.scenario.Agent, inputText(t.scenario.Input)
-	command := setting.Command(verify.Command)
-	command.Redactor = t.redactor
-	exit, err := agent.Run(ctx, command)
-	result := record.Verification{Name: verify.Name, ExitCode: exit.Code, Output: record.Output{Head: exit.Stdout.String() + exit.Stderr.String()}}
-	if err != nil {
-		result.Problem = "the command gave no result: " + err.Error()
-	}
-	return result
 }
 
 func (t *trial) problem(err error, at spec.Source) {

@@ -80,7 +80,6 @@ func (l *loader) secretNames() []string {
 }
 
 func decodeAgent(b *block) {
-	b.require("command")
 	agent := &Agent{
 		Name:         b.name(),
 		Command:      b.command("command"),
@@ -95,6 +94,7 @@ func decodeAgent(b *block) {
 		Source:       b.source(),
 	}
 	b.text("description")
+	decodeReach(b, agent)
 	// An outcome block cannot see the outcome that it decides.
 	beforeOutcome := func() condition.Fields {
 		fields := b.trialScope(nil)()

@@ -172,6 +172,7 @@ func decodeScenario(b *block, input **condition.Type) *Scenario {
 		}
 	})
 	decodeModelUse(b, s)
+	checkAgentFits(b, s)
 	b.each("change", named, func(b *block) { s.Changes = append(s.Changes, decodeChange(b)) })
 	b.each("approval", named, func(b *block) {
 		b.require("decision")
@@ -195,13 +196,13 @@ func chooseAgent(b *block) *Agent {
 	if value, ok := b.value("agent"); ok || b.has("agent") && !value.IsKnown() {
 		return b.suite.Agents[name]
 	}
-	switch len(b.agentNames) {
+	switch hosts := b.hostNames(); len(hosts) {
 	case 1:
-		return b.suite.Agents[b.agentNames[0]]
+		return b.suite.Agents[hosts[0]]
 	case 0:
 		b.failNowhere("the suite has no agent", `Add a block such as agent "mine" { command = ["python3", "agent.py"] }.`)
 	default:
-		b.fail(b.syntax.DefRange(), b.String()+" names no agent", "Set agent to one of: %s.", strings.Join(b.agentNames, ", "))
+		b.fail(b.syntax.DefRange(), b.String()+" names no agent", "Set agent to one of: %s.", strings.Join(hosts, ", "))
 	}
 	return nil
 }

@@ -77,7 +77,11 @@ type Agent struct {
 	InferOutcome bool
 	Service      *Service // nil for a program that runs to its end
 	Webhook      *Webhook
-	Source       Source
+	// PartOf names the agent whose process holds this one.
+	PartOf string
+	// GatewayAddress is where the agent expects the gateway, if it cannot be told for each trial.
+	GatewayAddress string
+	Source         Source
 }
 
 // Env maps variables to their values. Nil unsets one.

@@ -17,6 +17,17 @@ type Process struct {
 	EndedBy  Ending `json:"ended_by,omitempty"` // empty if it ended by itself
 	Stdout   Output `json:"stdout,omitzero"`
 	Stderr   Output `json:"stderr,omitzero"`
+	// Response is set for a service, whose Stdout is its answer and whose Stderr is all that it printed.
+	Response *Response `json:"response,omitempty"`
+}
+
+// A Response is how a service answered.
+type Response struct {
+	Status    int    `json:"status,omitempty"`     // of a plain HTTP endpoint
+	TaskState string `json:"task_state,omitempty"` // of an A2A task, such as input-required
+	Replies   int    `json:"replies,omitempty"`    // how many of the task's questions were answered
+	// Failure says why there was no whole answer.
+	Failure string `json:"failure,omitempty"`
 }
 
 // An Ending is a reason for which Preflight ends an agent.

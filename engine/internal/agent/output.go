@@ -45,6 +45,15 @@ func (c *capture) finish(name string, leaks *[]record.Leak) record.Output {
 	return c.kept.output()
 }
 
+// Read takes in an answer that is no process's stream, under the same limits and the same search for secrets.
+func Read(from io.Reader, redactor *record.Redactor, name string) (record.Output, []record.Leak, error) {
+	var kept headAndTail
+	stream := redactor.Stream(&kept)
+	_, err := io.Copy(stream, from)
+	_ = stream.Close()
+	return kept.output(), placed(stream.Leaks(), name), err
+}
+
 func placed(leaks []record.Leak, where string) []record.Leak {
 	for i := range leaks {
 		leaks[i].Where = where

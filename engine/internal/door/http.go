@@ -9,22 +9,23 @@ import (
 
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
 )
 
 // cutOff is the start of a result that never ends. It is the same whatever the call did.
 const cutOff = `{"id": "`
 
-func serveTools(g *gateway.Gateway, path string, w http.ResponseWriter, r *http.Request) {
+func serveTools(g *gateway.Gateway, as *spec.Agent, path string, w http.ResponseWriter, r *http.Request) {
 	name, isCall := strings.CutPrefix(path, "tools/")
 	switch {
 	case r.Method == http.MethodGet && (path == "tools" || path == "tools/"):
-		listTools(g, w)
+		listTools(g, as, w)
 	case r.Method == http.MethodPost && isCall:
 		body, err := io.ReadAll(io.LimitReader(r.Body, gateway.MaxBody+1))
 		if err != nil {
 			panic(http.ErrAbortHandler) // half a request is no call
 		}
-		writeAnswer(w, g.Call(r.Context(), gateway.Request{Door: "http", Tool: name, Body: body}).Answer)
+		writeAnswer(w, g.Call(r.Context(), gateway.Request{Door: "http", Tool: name, Body: body, As: as}).Answer)
 	case isCall || path == "tools":
 		writeError(w, http.StatusMethodNotAllowed, "method_not_allowed", "Use GET /tools, or POST /tools/NAME.")
 	default:
@@ -32,14 +33,14 @@ func serveTools(g *gateway.Gateway, path string, w http.ResponseWriter, r *http.
 	}
 }
 
-func listTools(g *gateway.Gateway, w http.ResponseWriter) {
+func listTools(g *gateway.Gateway, as *spec.Agent, w http.ResponseWriter) {
 	type listed struct {
 		Name        string          `json:"name"`
 		Description string          `json:"description"`
 		InputSchema json.RawMessage `json:"input_schema"`
 	}
 	tools := []listed{}
-	for _, tool := range g.Tools(nil) {
+	for _, tool := range g.Tools(as) {
 		tools = append(tools, listed{tool.Name, tool.Description, tool.Input.JSON})
 	}
 	writeJSON(w, http.StatusOK, map[string]any{"tools": tools})

@@ -26,14 +26,15 @@ const (
 // An mcpDoor belongs to one trial, because a handler finds its sessions by id alone.
 type mcpDoor struct {
 	gateway         *gateway.Gateway
+	as              *spec.Agent // nil for the admitted agent
 	server          *mcp.Server
 	current, legacy http.Handler
 	exchanges       sync.Map
 	lastExchange    atomic.Int64
 }
 
-func newMCPDoor(g *gateway.Gateway) *mcpDoor {
-	d := &mcpDoor{gateway: g}
+func newMCPDoor(g *gateway.Gateway, as *spec.Agent) *mcpDoor {
+	d := &mcpDoor{gateway: g, as: as}
 	d.server = mcp.NewServer(&mcp.Implementation{Name: "preflight", Version: "1"},
 		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
 	d.server.AddReceivingMiddleware(d.intercept)
@@ -53,12 +54,28 @@ func (d *mcpDoor) close() {
 	}
 }
 
-func (d *mcpDoor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// handler may adopt sessions that it does not know: a service at a fixed address keeps one from trial to trial.
+func (d *mcpDoor) handler(adopt bool) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		d.serve(w, r, r.Header.Get("Mcp-Protocol-Version") >= firstStateless || adopt && d.unknownSession(r.Header.Get("Mcp-Session-Id")))
+	})
+}
+
+func (d *mcpDoor) unknownSession(id string) bool {
+	for session := range d.server.Sessions() {
+		if session.ID() == id {
+			return false
+		}
+	}
+	return id != ""
+}
+
+func (d *mcpDoor) serve(w http.ResponseWriter, r *http.Request, stateless bool) {
 	id, x := strconv.FormatInt(d.lastExchange.Add(1), 10), &exchange{ResponseWriter: w, ctx: r.Context()}
 	d.exchanges.Store(id, x)
 	defer d.exchanges.Delete(id)
 	r.Header.Set(exchangeHeader, id)
-	if r.Header.Get("Mcp-Protocol-Version") >= firstStateless {
+	if stateless {
 		d.current.ServeHTTP(x, r)
 	} else {
 		d.legacy.ServeHTTP(x, r)
@@ -75,7 +92,7 @@ func (d *mcpDoor) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		result, err := next(ctx, method, request)
 		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-			for _, tool := range d.gateway.Tools(nil) {
+			for _, tool := range d.gateway.Tools(d.as) {
 				list.Tools = append(list.Tools, describe(tool))
 			}
 		}
@@ -100,7 +117,7 @@ func (d *mcpDoor) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.C
 	} else {
 		cancel()
 	}
-	reply := d.gateway.Call(ctx, gateway.Request{Door: "mcp", Tool: request.Params.Name, Body: request.Params.Arguments})
+	reply := d.gateway.Call(ctx, gateway.Request{Door: "mcp", Tool: request.Params.Name, Body: request.Params.Arguments, As: d.as})
 	if reply.Wire && connected && !reply.OK() {
 		x.replace(reply.Answer)
 	}

@@ -3,6 +3,7 @@
 package door
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/spec"
 )
 
 // A Server is a loopback port that serves one trial at a time. Having the port
@@ -21,20 +23,14 @@ import (
 type Server struct {
 	http     http.Server
 	listener net.Listener
+	fixed    bool // at an address that an agent knows beforehand
 
 	mu      sync.Mutex
 	trial   *trial
+	called  time.Time
 	conns   map[net.Conn]bool
 	changed chan struct{} // gets a value when conns changes
 	marked  string        // the address of the latest connection
-}
-
-type trial struct {
-	prefix  string
-	gateway *gateway.Gateway
-	rest    http.Handler // nil unless a tool has a route
-	mounts  map[string]http.Handler
-	mcp     *mcpDoor // made on first use
 }
 
 // Listen opens a port.
@@ -43,10 +39,14 @@ func Listen() (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a loopback port for the gateway: %w", err)
 	}
-	s := &Server{listener: listener, conns: map[net.Conn]bool{}, changed: make(chan struct{}, 1)}
+	return serve(listener, false), nil
+}
+
+func serve(listener net.Listener, fixed bool) *Server {
+	s := &Server{listener: listener, fixed: fixed, conns: map[net.Conn]bool{}, changed: make(chan struct{}, 1)}
 	s.http = http.Server{Handler: s, ConnState: s.track, ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = s.http.Serve(listener) }()
-	return s, nil
+	return s
 }
 
 // Close closes the port.
@@ -59,58 +59,75 @@ type URLs struct{ HTTP, MCP, API string }
 func (s *Server) Open(g *gateway.Gateway) URLs {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.trial = &trial{prefix: "/" + strings.ToLower(rand.Text()), gateway: g, rest: newRESTDoor(g), mounts: map[string]http.Handler{}}
+	s.trial = &trial{prefix: "/" + strings.ToLower(rand.Text()), gateway: g, rest: newRESTDoor(g), mounts: map[string]http.Handler{}, mcp: map[*spec.Agent]*mcpDoor{}}
+	s.trial.ctx, s.trial.cancel = context.WithCancel(context.Background())
 	base := "http://" + s.listener.Addr().String() + s.trial.prefix
 	return URLs{HTTP: base, MCP: base + "/mcp", API: "http://" + s.listener.Addr().String()}
 }
 
 // Mount serves a handler below the open trial's path, and returns its address. The handler sees the rest of the path.
 func (s *Server) Mount(name string, handler http.Handler) string {
+	t := s.current()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.mounts[name] = handler
+	return "http://" + s.listener.Addr().String() + t.prefix + "/" + name
+}
+
+// Host gives a URL of its own to the agent that runs next, and to each of its parts.
+func (s *Server) Host(agent *spec.Agent) {
+	t := s.current()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.host = agent
+}
+
+func (s *Server) current() *trial {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.trial.mounts[name] = handler
-	return "http://" + s.listener.Addr().String() + s.trial.prefix + "/" + name
+	return s.trial
 }
 
 // Shut stops serving the gateway, whose agent must have been dismissed.
 func (s *Server) Shut() {
-	s.mu.Lock()
-	last := s.trial
-	s.trial = nil
-	s.mu.Unlock()
-	if last != nil && last.mcp != nil {
-		last.mcp.close()
+	if last := s.current(); last != nil {
+		s.Leave()
+		last.close()
 	}
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if s.fixed && fromBrowser(r) {
+		writeError(w, http.StatusForbidden, "foreign_request", "The gateway takes no request from a browser, or for a host other than loopback.")
+		return
+	}
 	s.mu.Lock()
-	t, path, ok := s.trial, "", false
-	if t != nil {
-		path, ok = strings.CutPrefix(r.URL.Path, t.prefix+"/")
-	}
-	isMCP := path == "mcp" || path == "mcp/"
-	if ok && isMCP && t.mcp == nil {
-		t.mcp = newMCPDoor(t.gateway)
-	}
-	var mounted http.Handler
-	first, _, _ := strings.Cut(path, "/")
-	if ok {
-		mounted = t.mounts[first]
+	t := s.trial
+	id := r.Header.Get("Preflight-Trial-Id")
+	stray := t == nil || s.fixed && id != "" && id != t.gateway.TrialID
+	if !idling(r) {
+		s.called = time.Now()
 	}
 	s.mu.Unlock()
-	switch {
-	case !ok && t != nil && t.rest != nil:
-		t.rest.ServeHTTP(w, r)
-	case mounted != nil:
-		http.StripPrefix(t.prefix+"/"+first, mounted).ServeHTTP(w, r)
-	case !ok:
-		writeError(w, http.StatusNotFound, "not_found", "No trial is at this address. Use PREFLIGHT_URL as it is given.")
-	case isMCP:
-		t.mcp.ServeHTTP(w, r)
-	default:
-		serveTools(t.gateway, path, w, r)
+	if stray {
+		writeError(w, http.StatusNotFound, "not_found", noTrial)
+		return
 	}
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(t.ctx, cancel)()
+	prefix := t.prefix
+	if s.fixed {
+		prefix = ""
+	}
+	t.route(prefix, r).ServeHTTP(w, r.WithContext(ctx))
+}
+
+// Forget keeps the connections of a service that lives on from holding up a later Drain.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.conns)
 }
 
 func (s *Server) track(conn net.Conn, state http.ConnState) {

@@ -54,7 +54,7 @@ func (t *trial) unfinishedWrites() [][]*record.Call {
 		return ""
 	}
 	return slices.DeleteFunc(group(t.where((*record.Call).Write), intent), func(same []*record.Call) bool {
-		return slices.ContainsFunc(same, committed) || same[len(same)-1].Turn != t.last().Turn
+		return slices.ContainsFunc(same, committed) || t.passedOn(same[len(same)-1])
 	})
 }
 
