@@ -52,7 +52,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(runCommand(), validateCommand(), listCommand(), showCommand(), slackCommand(), mcpCommand())
+	root.AddCommand(initCommand(), runCommand(), validateCommand(), listCommand(), showCommand(), slackCommand(), mcpCommand())
 	return root
 }
 

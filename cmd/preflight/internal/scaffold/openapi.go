@@ -1,0 +1,202 @@
+package scaffold
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/preflight/preflight/spec"
+)
+
+const (
+	maxDocument = 32 << 20
+	formType    = "application/x-www-form-urlencoded"
+)
+
+// FromOpenAPI drafts a tool for each operation of a document. It reads nothing else.
+func FromOpenAPI(r io.Reader, u Upstream) (*Draft, error) {
+	doc, err := load(r)
+	if err != nil {
+		return nil, err
+	}
+	var root any
+	data, err := json.Marshal(doc)
+	if err = errors.Join(err, json.Unmarshal(data, &root)); err != nil {
+		return nil, fmt.Errorf("it holds a value that JSON cannot: %w", err)
+	}
+	d, routes := &Draft{}, map[string]bool{}
+	paths := doc.Paths.Map()
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		item := cmp.Or(paths[path], &openapi3.PathItem{})
+		for _, method := range slices.Sorted(maps.Keys(item.Operations())) {
+			op := operation{Operation: item.GetOperation(method), method: method, path: path, item: item, schemas: newSchemas(root)}
+			tool, form, err := op.tool()
+			shape := pathParam.ReplaceAllString(strings.TrimSuffix(tool.route, "/"), "{}")
+			if err == nil && routes[shape] {
+				err = errors.New("another tool has the same route")
+			}
+			if err != nil {
+				d.Skipped = append(d.Skipped, fmt.Sprintf("%s: %v", quote(method+" "+path), err))
+				continue
+			}
+			routes[shape] = true
+			u.HTTPURL, u.Form = op.address(doc), form
+			tool.name, tool.upstream = d.claim(cmp.Or(op.OperationID, strings.ToLower(method)+path)), d.upstreamLike(u, op.RequestBody != nil)
+			d.Tools = append(d.Tools, tool)
+		}
+	}
+	return d, nil
+}
+
+func load(r io.Reader) (*openapi3.T, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxDocument+1))
+	if err != nil {
+		return nil, err
+	} else if len(data) > maxDocument {
+		return nil, fmt.Errorf("it is over the limit of %d MiB", maxDocument>>20)
+	}
+	doc, err := openapi3.NewLoader().LoadFromData(data)
+	if external, ok := errors.AsType[*openapi3.DisallowedExternalRefError](err); ok {
+		return nil, fmt.Errorf("the $ref %q points outside the file, and is not followed; bundle the document into one file", external.Ref)
+	} else if err != nil {
+		return nil, fmt.Errorf("it is not an OpenAPI document in JSON or YAML: %s", quote(err.Error()))
+	} else if !strings.HasPrefix(doc.OpenAPI, "3.") {
+		return nil, errors.New(`it does not say "openapi: 3.…"; convert a Swagger 2 document to OpenAPI 3 first`)
+	}
+	return doc, nil
+}
+
+// upstreamLike returns the upstream with that address and, where it matters, that encoding. It adds one if need be.
+func (d *Draft) upstreamLike(u Upstream, hasBody bool) string {
+	for i, other := range d.Upstreams {
+		if other.HTTPURL != u.HTTPURL {
+			continue
+		}
+		if hasBody && !other.encodes {
+			d.Upstreams[i].Form, d.Upstreams[i].encodes = u.Form, true
+		}
+		if !hasBody || d.Upstreams[i].Form == u.Form {
+			return other.Name
+		}
+	}
+	if u.encodes = hasBody; len(d.Upstreams) > 0 {
+		u.Name = fmt.Sprintf("%s_%d", u.Name, len(d.Upstreams)+1)
+	}
+	d.Upstreams = append(d.Upstreams, u)
+	return u.Name
+}
+
+type operation struct {
+	*openapi3.Operation
+	method, path string
+	item         *openapi3.PathItem
+	schemas      *schemas
+}
+
+// address returns the nearest server's URL, or "" if that is not a whole one.
+func (op operation) address(doc *openapi3.T) string {
+	servers := slices.Concat(*cmp.Or(op.Servers, &openapi3.Servers{}), op.item.Servers, doc.Servers)
+	if len(servers) == 0 || servers[0] == nil {
+		return ""
+	}
+	address := servers[0].URL
+	for _, name := range slices.Sorted(maps.Keys(servers[0].Variables)) {
+		if variable := servers[0].Variables[name]; variable != nil {
+			address = strings.ReplaceAll(address, "{"+name+"}", variable.Default)
+		}
+	}
+	// With $(NAME), a document could have one of the suite's secrets sent to it.
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || parsed.User != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || strings.Contains(address, "$(") {
+		return ""
+	}
+	return address
+}
+
+var (
+	effectOf  = map[string]spec.Effect{"GET": spec.Read, "POST": spec.Write, "PUT": spec.Write, "PATCH": spec.Write, "DELETE": spec.Irreversible}
+	pathParam = regexp.MustCompile(`\{([^{}/]+)\}`)
+)
+
+func (op operation) tool() (t Tool, form bool, err error) {
+	t = Tool{description: cmp.Or(op.Summary, op.Description), route: op.method + " " + op.path, effect: effectOf[op.method], why: "it is a " + op.method}
+	if t.effect == "" || !strings.HasPrefix(op.path, "/") || strings.ContainsAny(op.path, "?# ") {
+		return t, false, errors.New("a route cannot have this method or path")
+	}
+	args := arguments{properties: map[string]any{}}
+	if form, err = op.body(&args); err != nil {
+		return t, false, err
+	}
+	for _, match := range pathParam.FindAllStringSubmatch(op.path, -1) {
+		args.add(match[1], map[string]any{"type": "string"}, true)
+	}
+	for _, ref := range slices.Concat(op.item.Parameters, op.Parameters) {
+		if ref == nil || ref.Value == nil {
+			continue
+		}
+		switch p := ref.Value; {
+		case p.In == "header" && strings.EqualFold(p.Name, "Idempotency-Key"):
+			t.key = "idempotency_key"
+			args.add(t.key, map[string]any{"type": "string"}, p.Required)
+		case p.In == "path" || p.In == "query":
+			schema := op.schemas.convert(generic(p.Schema))
+			if object := objectIn(schema); object != nil && p.Description != "" {
+				object["description"] = p.Description
+			}
+			args.add(p.Name, schema, p.Required)
+			if p.In == "query" && op.method != "GET" && op.method != "DELETE" {
+				t.notes = append(t.notes, fmt.Sprintf("The API takes %s in the query, but the upstream is sent it in the body.", quote(p.Name)))
+			}
+		case p.Required:
+			t.notes = append(t.notes, fmt.Sprintf("The API requires the %s %s: add it to the upstream's headers.", quote(p.In), quote(p.Name)))
+		}
+	}
+	t.schema = map[string]any{"type": "object", "properties": args.properties}
+	if args.required != nil {
+		t.schema["required"] = args.required
+	}
+	if len(op.schemas.defs) > 0 {
+		t.schema["$defs"] = op.schemas.defs
+	}
+	return t, form, nil
+}
+
+// body adds the fields of the request's body to the arguments.
+func (op operation) body(args *arguments) (form bool, err error) {
+	if op.RequestBody == nil || op.RequestBody.Value == nil || len(op.RequestBody.Value.Content) == 0 {
+		return false, nil
+	}
+	content := op.RequestBody.Value.Content
+	types := slices.Sorted(maps.Keys(content))
+	i := slices.IndexFunc(types, func(name string) bool { return strings.Contains(name, "json") || name == "*/*" })
+	if form = i < 0; form {
+		i = slices.IndexFunc(types, func(name string) bool { return strings.HasPrefix(name, formType) })
+	}
+	if i < 0 {
+		return false, errors.New("its body is neither JSON nor a form")
+	}
+	schema := objectIn(op.schemas.convert(generic(cmp.Or(content[types[i]], &openapi3.MediaType{}).Schema)))
+	if kind := schema["type"]; kind != nil && kind != "object" && !slices.Contains(listIn(kind), any("object")) {
+		return false, errors.New("its body is not an object")
+	}
+	args.merge(schema)
+	return form, nil
+}
+
+// generic returns a schema as JSON would hold it.
+func generic(schema *openapi3.SchemaRef) (value any) {
+	data, _ := json.Marshal(schema)
+	_ = json.Unmarshal(data, &value)
+	return value
+}

@@ -1,0 +1,119 @@
+// Package scaffold drafts tool blocks from an MCP server's list or an OpenAPI document.
+//
+// It never decides an effect or an identity: both are suggested in comments.
+package scaffold
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/spec"
+)
+
+// A Draft is a file of tools that is yet to be written.
+type Draft struct {
+	Secrets   []string // each is taken from the variable of its name
+	Upstreams []Upstream
+	Tools     []Tool
+	// Skipped says what was left out, and why.
+	Skipped []string
+
+	names map[string]bool
+}
+
+// An Upstream is an upstream block. With no way to reach it, its http_url is left open.
+type Upstream struct {
+	Name, Dir, MCPURL, HTTPURL string
+	Command, PassEnv           []string
+	Headers                    map[string]string
+	Form                       bool
+
+	encodes bool // a tool with a body has settled Form
+}
+
+// A Tool is a tool block.
+type Tool struct {
+	name, description, upstream, upstreamName, route, key string
+
+	schema map[string]any
+	effect spec.Effect // a guess
+	why    string      // what the guess rests on
+	notes  []string
+}
+
+// FromMCP drafts the tools that a server offers.
+func FromMCP(u Upstream, offers []spec.Offer) *Draft {
+	d := &Draft{Upstreams: []Upstream{u}}
+	for _, offer := range offers {
+		tool := Tool{
+			name: d.claim(offer.Name), description: offer.Description, upstream: u.Name, schema: offer.InputSchema,
+			effect: spec.Write, why: "the server does not call it read-only",
+		}
+		if tool.name != offer.Name {
+			tool.upstreamName = offer.Name
+		}
+		if offer.ReadOnly {
+			tool.effect, tool.why = spec.Read, "the server calls it read-only"
+		} else if offer.Destructive {
+			tool.effect, tool.why = spec.Irreversible, "the server calls it destructive"
+		}
+		if offer.Idempotent && !offer.ReadOnly {
+			tool.notes = []string{"The server calls it idempotent. If so, idempotent = true can replace the identity."}
+		}
+		d.Tools = append(d.Tools, tool)
+	}
+	return d
+}
+
+var unfit = regexp.MustCompile(`[^\pL\pN_.-]+`)
+
+// claim returns the nearest name that a tool may have and no other has.
+func (d *Draft) claim(wanted string) string {
+	words := slices.DeleteFunc(unfit.Split(wanted, -1), func(word string) bool { return word == "" })
+	letters := []rune(cmp.Or(strings.TrimLeft(strings.Join(words, "_"), ".-"), "tool"))
+	base := string(letters[:min(len(letters), 120)])
+	name := base
+	for n := 2; d.names[name]; n++ {
+		name = fmt.Sprintf("%s_%d", base, n)
+	}
+	if d.names == nil {
+		d.names = map[string]bool{}
+	}
+	d.names[name] = true
+	return name
+}
+
+// identity guesses the required arguments that are ids, or else all that are required.
+func (t Tool) identity() any {
+	var required, ids []any
+	for _, item := range listIn(t.schema["required"]) {
+		name, _ := item.(string)
+		if name == t.key || objectIn(t.schema["properties"])[name] == nil {
+			continue
+		}
+		if required = append(required, name); idLike.MatchString(name) || strings.Contains(t.route, "{"+name+"}") {
+			ids = append(ids, name)
+		}
+	}
+	if ids != nil {
+		return ids
+	} else if required != nil {
+		return required
+	}
+	return "all"
+}
+
+var idLike = regexp.MustCompile(`(^|[_-])(id|path)$|[a-z](Id|ID)$`)
+
+func objectIn(value any) map[string]any {
+	object, _ := value.(map[string]any)
+	return object
+}
+
+func listIn(value any) []any {
+	list, _ := value.([]any)
+	return list
+}
