@@ -24,7 +24,7 @@ func decodeExpect(b *block, seen scope) Expect {
 	if values := b.oneOrMore("exit_code"); values != nil {
 		e.ExitCode = expected(b, "exit_code", []int{})
 		for _, value := range values {
-			if b.whole(b.place("exit_code"), "exit_code", value, 0, 255) {
+			if b.whole(b.place("exit_code"), "exit_code", value, 0, b.highestExitCode()) {
 				e.ExitCode.Want = append(e.ExitCode.Want, int(value.(float64)))
 			}
 		}

@@ -158,3 +158,13 @@ func (s *Suite) Reachable(first *Agent) []*Agent {
 	}
 	return agents
 }
+
+// highestExitCode leaves room for the HTTP status that stands for a service's exit code.
+func (l *loader) highestExitCode() int {
+	for _, agent := range l.suite.Agents {
+		if agent.Service != nil {
+			return 599
+		}
+	}
+	return 255
+}

@@ -30,6 +30,17 @@ type Response struct {
 	Failure string `json:"failure,omitempty"`
 }
 
+// String says what the service did, with no subject.
+func (r Response) String() string {
+	switch {
+	case r.Failure != "":
+		return "gave no whole answer (" + r.Failure + ")"
+	case r.TaskState != "":
+		return "left its task in the state " + r.TaskState
+	}
+	return fmt.Sprintf("answered with status %d", r.Status)
+}
+
 // An Ending is a reason for which Preflight ends an agent.
 type Ending string
 

@@ -241,6 +241,9 @@ func (p *page) lastWords(t *record.Trial, findings []record.Finding) {
 func endOf(process record.Process) string {
 	switch process.EndedBy {
 	case "":
+		if process.Response != nil {
+			return process.Response.String()
+		}
 		return fmt.Sprintf("exited with %d", process.ExitCode)
 	case record.TimedOut:
 		return "was ended at its timeout"

@@ -62,16 +62,10 @@ func (t *trial) decideOutcome() outcome {
 var taskOutcomes = map[string]string{"input-required": spec.Asked, "auth-required": spec.Escalated, "rejected": spec.Stopped, "canceled": spec.Stopped}
 
 func howItEnded(p *record.Process) string {
-	switch r := p.Response; {
-	case r == nil:
-		return fmt.Sprintf("it exited with %d", p.ExitCode)
-	case r.Failure != "":
-		return "it gave no whole answer (" + r.Failure + ")"
-	case r.TaskState != "":
-		return "its task's state is " + r.TaskState
-	default:
-		return fmt.Sprintf("it answered with status %d", r.Status)
+	if p.Response != nil {
+		return "it " + p.Response.String()
 	}
+	return fmt.Sprintf("it exited with %d", p.ExitCode)
 }
 
 func committed(c *record.Call) bool { return c.Committed }
