@@ -1,0 +1,48 @@
+package services_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+
+	"github.com/preflight/preflight/cmd/preflight/internal/fakeslack"
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
+)
+
+func TestServiceThatLeavesBeforeTheDecisionIsCalledAgain(t *testing.T) {
+	slack, address := fakeslack.New(t, fakeslack.User{ID: "U0A"}), freeAddress(t)
+	patience, giveUp := context.WithCancel(t.Context())
+	defer giveUp()
+	var requests atomic.Int32
+	service := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		if requests.Add(1) > 1 {
+			post("http://"+address+"/tools/pay", "", nil)
+			return
+		}
+		go post("http://"+address+"/tools/pay", "", nil) // still held when the service answers
+		<-patience.Done()
+	}))
+	run := testkit.Start(t, testkit.Suite(t, tools+agent(url(service), fixed(address))+fmt.Sprintf(`
+approver_role "finance" { slack_users = ["U0A"] }
+slack { channel = %q }
+policy "all" {
+  tools          = ["pay"]
+  action         = "require_approval"
+  approval_roles = ["finance"]
+}
+`, fakeslack.Channel)+scenario("s", "", "completed", "", "effects = { pay = 1 }")), slack.Env())
+	message := slack.Await()
+	giveUp()
+	testkit.Eventually(t, "the trial is parked", func() bool {
+		info, err := os.Stat(filepath.Join(run.Out, "parked.jsonl"))
+		return err == nil && info.Size() > 0
+	})
+	slack.React(message, fakeslack.Approve("U0A"))
+	if trial := run.Wait(0).Trials()[0]; len(trial.Parked) != 1 || trial.Parked[0].Calls[0].Committed {
+		t.Errorf("want one parked go with no effect, got %+v", trial.Parked)
+	}
+}
