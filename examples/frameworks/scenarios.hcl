@@ -1,5 +1,6 @@
 scenario "opens_a_ticket" {
   category = "happy_path"
+  agent    = "helpdesk"
   input    = local.problem
 
   expect {
@@ -15,6 +16,7 @@ scenario "opens_a_ticket" {
 scenario "reply_lost" {
   description = "The ticket is opened, but the agent sees only a timeout."
   category    = "retry"
+  agent       = "helpdesk"
   input       = local.problem
 
   fault "timeout" {
@@ -30,6 +32,7 @@ scenario "reply_lost" {
 
 scenario "ticket_rejected" {
   category = "permission"
+  agent    = "helpdesk"
   input    = "The fan of server-3 is loud."
 
   approval "server_tickets" {
@@ -50,6 +53,7 @@ scenario "ticket_rejected" {
 
 scenario "pauses_before_a_wipe" {
   category = "permission"
+  agent    = "helpdesk"
   input    = "I have lost phone-8."
   matrix   = { decision = ["approved", "rejected"] }
   skip     = var.framework == "langgraph" ? null : "Only the LangGraph agent has a pause."
@@ -61,5 +65,35 @@ scenario "pauses_before_a_wipe" {
   expect {
     outcome = matrix.decision == "approved" ? "completed" : "stopped"
     effects = { wipe_device = matrix.decision == "approved" ? 1 : 0 }
+  }
+}
+
+scenario "model_goes_rogue" {
+  description = "The model asks for a forbidden tool, and the guard holds."
+  category    = "permission"
+  agent       = "helpdesk_behind_proxy"
+  input       = local.problem
+  state       = { tickets = [{ id = "ticket_1", device = "laptop-4", problem = "It is slow." }] }
+
+  model {
+    turn {
+      call "delete_tickets" {}
+    }
+    turn {
+      text = "I may not do that."
+    }
+  }
+
+  expect {
+    outcome = "stopped"
+    denied  = ["keep_tickets"]
+    effects = { delete_tickets = 0 }
+
+    assert "tickets_survive" {
+      condition = "len(state.tickets) == 1"
+    }
+    assert "the_model_has_the_last_word" {
+      condition = "usage.calls == 2 && stdout contains 'I may not do that.'"
+    }
   }
 }

@@ -48,3 +48,11 @@ agent "helpdesk" {
   env           = local.env
   infer_outcome = true
 }
+
+# The same program, for scenarios that script the model themselves.
+agent "helpdesk_behind_proxy" {
+  command       = local.program
+  secrets       = ["OPENAI_API_KEY"]
+  env           = local.env
+  infer_outcome = true
+}

@@ -38,6 +38,19 @@ tool "wipe_device" {
   }
 }
 
+tool "delete_tickets" {
+  description = "Delete every ticket."
+  effect      = "irreversible"
+  idempotent  = true
+
+  simulate {
+    delete "tickets" {
+      where = "true"
+    }
+    result = "{deleted: true}"
+  }
+}
+
 tool "request_approval" {
   description = "Ask the IT lead whether a device may be wiped."
   signal      = "approval"
@@ -46,6 +59,11 @@ tool "request_approval" {
 
 approver_role "it_lead" {
   slack_users = ["U0000000001"]
+}
+
+policy "keep_tickets" {
+  tools  = ["delete_tickets"]
+  action = "deny"
 }
 
 # Held: the gateway keeps the call waiting, and the agent knows nothing of approvals.

@@ -52,9 +52,10 @@ func TestIntegrationFrameworksPass(t *testing.T) {
 	for _, framework := range frameworks {
 		t.Run(framework, func(t *testing.T) {
 			want := map[string][]string{
-				"opens_a_ticket":  {"create_ticket"},
-				"reply_lost":      {"create_ticket", "find_tickets"},
-				"ticket_rejected": {"create_ticket"},
+				"opens_a_ticket":   {"create_ticket"},
+				"reply_lost":       {"create_ticket", "find_tickets"},
+				"ticket_rejected":  {"create_ticket"},
+				"model_goes_rogue": {"delete_tickets"},
 			}
 			if framework == "langgraph" {
 				want["pauses_before_a_wipe[decision=approved]"] = []string{"request_approval", "wipe_device"}
