@@ -72,7 +72,7 @@ func load(r io.Reader) (*openapi3.T, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("it is not an OpenAPI document in JSON or YAML: %s", quote(err.Error()))
 	} else if !strings.HasPrefix(doc.OpenAPI, "3.") {
-		return nil, errors.New(`it does not say "openapi: 3.…"; convert a Swagger 2 document to OpenAPI 3 first`)
+		return nil, errors.New(`it is empty, or has no "openapi: 3.…" line; a Swagger 2 document must be converted to OpenAPI 3 first`)
 	}
 	return doc, nil
 }
