@@ -58,3 +58,8 @@ bin/node/bin/node:
 		echo '$*/package-lock.json names a registry. Run: npm install --omit-lockfile-registry-resolved' >&2; exit 1; fi
 	cd $* && $(WITH_NODE) npm ci --no-audit --no-fund --no-update-notifier
 	mkdir -p $(@D) && touch $@
+
+# Outside CI: a real model through the proxy, recorded and replayed. Needs micromamba and Hugging Face.
+.PHONY: real-model
+real-model: build .ci/real-model/.venv/installed cmd/preflight/e2e/model/testdata/.venv/installed
+	bash .ci/real-model/run .ci/real-model/.venv/bin/python cmd/preflight/e2e/model/testdata/.venv/bin/python
