@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"mime"
-	"net"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -30,7 +28,7 @@ func newRESTDoor(g *gateway.Gateway) http.Handler {
 }
 
 func (d restDoor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if foreign(r) {
+	if fromBrowser(r) {
 		writeError(w, http.StatusForbidden, "foreign_request", "Use PREFLIGHT_API_URL as it is given, and not from a web page.")
 		return
 	}
@@ -57,15 +55,6 @@ func (d restDoor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		request.Body = []byte(strings.TrimSpace(text.String()))
 	}
 	writeBare(w, d.gateway.Call(r.Context(), request))
-}
-
-// foreign reports a request that a web page made, directly or by pointing its own name at loopback.
-func foreign(r *http.Request) bool {
-	host := (&url.URL{Host: r.Host}).Hostname()
-	site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin")
-	return !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() ||
-		site != "" && site != "none" && site != "same-origin" ||
-		origin != "" && origin != "http://"+r.Host
 }
 
 var (

@@ -36,7 +36,7 @@ func (t *trial) unfiredEventFaults() (found []violation) {
 		for _, e := range t.Events {
 			switch {
 			case e.FaultNumber != i+1:
-			case fault.Kind == spec.FaultDuplicate && !(seen(e, false) > 0 && seen(e, true) > 0):
+			case fault.Kind == spec.FaultDuplicate && (seen(e, false) == 0 || seen(e, true) == 0):
 				why = " (the agent did not take both copies)"
 			case fault.Kind == spec.FaultReorder && !t.overtaken(e):
 				why = " (no later event reached the agent first)"
