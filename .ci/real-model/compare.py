@@ -7,7 +7,9 @@ from pathlib import Path
 
 def main(folder: Path) -> None:
     live, replay = (json.loads((folder / run / "trials.jsonl").read_text()) for run in ("live", "replay"))
-    metrics = dict(line.split() for line in (folder / "metrics").read_text().splitlines() if line.startswith("llamacpp:"))
+    metrics = dict(
+        line.split() for line in (folder / "metrics").read_text().splitlines() if line.startswith("llamacpp:")
+    )
     usage = live["usage"]
     pairs = {
         "input tokens, proxy and server": (usage["input_tokens"], int(metrics["llamacpp:prompt_tokens_total"])),

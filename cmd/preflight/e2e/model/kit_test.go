@@ -101,7 +101,8 @@ func (api *fakeAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch r.URL.Path {
 	case "/v1/chat/completions":
 		whole = id + `"model":"m-1","choices":[{"message":{"content":"hi"}}],` + chatUsage + "}"
-		events = []string{id + `"model":"m-1","choices":[{"index":0,"delta":{"content":"hi"}}]}`, id + `"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`}
+		id += `"object":"chat.completion.chunk",`
+		events = []string{id + `"model":"m-1","choices":[{"index":0,"delta":{"role":"assistant","content":"hi"}}]}`, id + `"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`}
 		if asked.Model == "mute" {
 			whole = `{"choices":[]}`
 		} else if asked.Options["include_usage"] {
@@ -110,7 +111,7 @@ func (api *fakeAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		events = append(events, "[DONE]")
 	case "/v1/responses":
 		whole = id + response + "}"
-		events = []string{`{"type":"response.created","response":{"output":[],"usage":null}}`, `{"type":"response.completed","response":` + whole + "}"}
+		events = []string{`{"type":"response.created","response":` + id + `"output":[],"usage":null}}`, `{"type":"response.completed","response":` + whole + "}"}
 	case "/v1/messages":
 		whole = id + `"content":[{"type":"text","text":"hi"}],` + message + "20}}"
 		events = []string{
