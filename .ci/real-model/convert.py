@@ -43,7 +43,8 @@ def main(out: str) -> None:
     writer.add_chat_template(settings["chat_template"])
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, tensor in safetensors.deserialize((folder / "model.safetensors").read_bytes()):
+    weights = (folder / "model.safetensors").read_bytes()
+    for name, tensor in safetensors.deserialize(weights):  # type: ignore[no-untyped-call]
         # A bfloat16 is the upper half of a float32.
         values = (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
         shape = tensor["shape"]

@@ -164,8 +164,8 @@ policy "all" {
 	run := testkit.Start(t, suite, slack.Env())
 	asked := slack.Await()
 	testkit.Eventually(t, "the trial is parked", func() bool {
-		for trial := range (&record.Folder{Dir: run.Out}).Parked() {
-			return trial != nil
+		for _, err := range (&record.Folder{Dir: run.Out}).Parked() {
+			return err == nil
 		}
 		return false
 	})
