@@ -143,7 +143,7 @@ func TestMistakes(t *testing.T) {
 		{scenario(`fault "timout" { tool = "refund" }`), "timout", `Did you mean "timeout"?`},
 		{scenario(`fault "slow" { tool = "refund" }`), "slow", "has no delay"},
 		{scenario(`fault "stale_read" { tool = "refund" }`), "refund", "not a read tool"},
-		{scenario(`fault "partial_write" { tool = "refund" }`), "refund", "needs more than 1"},
+		{scenario(`fault "partial_write" { tool = "refund" }`), "refund", "with more than 1"},
 		{scenario(block(`fault "error"`, `tool = "refund"; times = "allways"`)), "allways", `"always"`},
 		{scenario(`change "c" { after = "refund" }`), "c", "changes nothing"},
 		{scenario(`change "c" { notice = "x" }`), "c", "either after or during_approval"},

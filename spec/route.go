@@ -13,6 +13,8 @@ import (
 type Route struct {
 	Method string
 	Path   string
+	// Query lists the arguments that an upstream takes in the query though the request has a body.
+	Query  []string
 	Params []string // the arguments in braces in Path
 }
 
@@ -32,6 +34,7 @@ func decodeRoute(b *block) *Route {
 	for _, match := range routeParam.FindAllStringSubmatch(route.Path, -1) {
 		route.Params = append(route.Params, match[1])
 	}
+	route.Query = b.texts("query")
 	return route
 }
 
@@ -48,6 +51,11 @@ func checkRoutes(blocks []*block, tools []*Tool) {
 		}
 		taken[shape] = tool
 		args := b.argsType(tool.Name).Fields()
+		for _, name := range tool.Route.Query {
+			if args != nil {
+				b.known(b.placeOf("query", name), "argument", name, args)
+			}
+		}
 		for j, name := range tool.Route.Params {
 			if at := b.placeOf("route", "{"+name+"}"); slices.Contains(tool.Route.Params[:j], name) {
 				b.fail(at, fmt.Sprintf("the route has {%s} twice", name), "Give each part of the path an argument of its own.")

@@ -16,7 +16,7 @@ type tools struct {
 // Tools puts the tape before a trial's real tools, which a replay never calls.
 func (t *Tape) Tools(real gateway.Upstreams) gateway.Upstreams { return tools{t, real} }
 
-func (t tools) Call(tool *spec.Tool, body []byte) (gateway.Outcome, error) {
+func (t tools) Call(tool *spec.Tool, body []byte, relay gateway.Relay) (gateway.Outcome, error) {
 	var args map[string]any
 	_ = json.Unmarshal(body, &args)
 	// The key is left out, since a good agent makes a new one for each run.
@@ -24,7 +24,7 @@ func (t tools) Call(tool *spec.Tool, body []byte) (gateway.Outcome, error) {
 	if t.replaying {
 		return t.replay(to, request)
 	}
-	outcome, err := t.real.Call(tool, body)
+	outcome, err := t.real.Call(tool, body, relay)
 	if err != nil {
 		return outcome, err
 	}

@@ -36,7 +36,7 @@ type mcpDoor struct {
 func newMCPDoor(g *gateway.Gateway, as *spec.Agent) *mcpDoor {
 	d := &mcpDoor{gateway: g, as: as}
 	d.server = mcp.NewServer(&mcp.Implementation{Name: "preflight", Version: "1"},
-		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
+		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Logging: &mcp.LoggingCapabilities{}}})
 	d.server.AddReceivingMiddleware(d.intercept)
 	handler := func(options *mcp.StreamableHTTPOptions) http.Handler {
 		options.MaxRequestBodyBytes = 2 * gateway.MaxBody // so that the gateway sees, and records, a call that is too large
@@ -117,7 +117,7 @@ func (d *mcpDoor) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.C
 	} else {
 		cancel()
 	}
-	reply := d.gateway.Call(ctx, gateway.Request{Door: "mcp", Tool: request.Params.Name, Body: request.Params.Arguments, As: d.as})
+	reply := d.gateway.Call(ctx, gateway.Request{Door: "mcp", Tool: request.Params.Name, Body: request.Params.Arguments, As: d.as, Relay: relayTo(ctx, request)})
 	if reply.Wire && connected && !reply.OK() {
 		x.replace(reply.Answer)
 	}
@@ -127,6 +127,19 @@ func (d *mcpDoor) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.C
 		return &mcp.CallToolResult{Content: append(native.Content, result.Content[1:]...), StructuredContent: native.StructuredContent, IsError: native.IsError}
 	}
 	return result
+}
+
+func relayTo(ctx context.Context, request *mcp.CallToolRequest) gateway.Relay {
+	return func(notification any) {
+		switch n := notification.(type) {
+		case *mcp.ProgressNotificationParams:
+			if token := request.Params.GetProgressToken(); token != nil {
+				_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: n.Progress, Total: n.Total, Message: n.Message})
+			}
+		case *mcp.LoggingMessageParams:
+			_ = request.Session.Log(ctx, &mcp.LoggingMessageParams{Level: n.Level, Logger: n.Logger, Data: n.Data})
+		}
+	}
 }
 
 // inBand puts everything in text, the only thing that every framework shows its model.

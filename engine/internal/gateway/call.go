@@ -27,6 +27,8 @@ type Request struct {
 	Body []byte // the arguments, as JSON
 	// Invalid is why the door could make no arguments of what it was sent, which Body then holds.
 	Invalid error
+	// Relay, if not nil, takes what a real tool says while it works, such as its progress.
+	Relay Relay
 	// As is the caller, where one process holds several agents; nil for the admitted agent.
 	As *spec.Agent
 }
@@ -48,6 +50,7 @@ type call struct {
 	agent  *spec.Agent
 	tool   *spec.Tool
 	body   []byte
+	relay  Relay
 	ctx    context.Context // ends when the caller has gone
 	cancel context.CancelFunc
 
@@ -103,7 +106,7 @@ const maxUncounted = 10_000
 
 func (g *Gateway) arrive(ctx context.Context, request Request, args map[string]any) *call {
 	agent := cmp.Or(request.As, g.caller.agent)
-	c := &call{g: g, caller: g.caller, agent: agent, body: request.Body, tool: g.Suite.Tool(request.Tool), Call: &record.Call{
+	c := &call{g: g, caller: g.caller, agent: agent, body: request.Body, relay: request.Relay, tool: g.Suite.Tool(request.Tool), Call: &record.Call{
 		Number: len(g.calls) + 1, Tool: request.Tool, Door: request.Door, Args: args, StartedMS: g.now(),
 		Agent: agent.Name, Turn: g.caller.turn, Attempt: g.caller.attempt,
 	}}

@@ -12,8 +12,11 @@ import (
 type Upstreams interface {
 	// Call sends a call exactly once, and waits for it even if the agent has
 	// gone. An error means that nothing was sent.
-	Call(tool *spec.Tool, body []byte) (Outcome, error)
+	Call(tool *spec.Tool, body []byte, relay Relay) (Outcome, error)
 }
+
+// A Relay passes an MCP notification from a real tool on to the agent.
+type Relay func(notification any)
 
 // An Outcome is a real tool's answer. If it is Unknown, so is the fate of a write.
 type Outcome struct {
@@ -70,9 +73,13 @@ func (c *call) send() (Outcome, error) {
 			c.g.writing = nil
 		}()
 	}
+	relay := c.relay
+	if relay == nil || c.Fault != "" { // progress would give away that a faulted call went through
+		relay = func(any) {}
+	}
 	c.g.mu.Unlock()
 	defer c.g.mu.Lock()
-	return c.g.Upstreams.Call(c.tool, c.body)
+	return c.g.Upstreams.Call(c.tool, c.body, relay)
 }
 
 // earlierRead returns the same read from before the latest write, which is all that is known of a real system's past.

@@ -20,9 +20,9 @@ type trial struct {
 	scenario *spec.Scenario
 	redactor *record.Redactor
 
-	all   []*record.Call
-	valid []*record.Call // less those that broke their schema
-	outcome
+	all     []*record.Call
+	valid   []*record.Call // less those that broke their schema
+	outcome outcome
 	seen    func() condition.Env
 	undoing func() *ledger
 	doubts  func() []*record.Call

@@ -23,6 +23,7 @@ import (
 type session struct {
 	*mcp.ClientSession
 	process *agent.Process
+	relays
 }
 
 // Connect reaches every MCP upstream that a tool uses, so that no agent's call waits for one to start.
@@ -66,16 +67,19 @@ func (s *Set) session(u *spec.Upstream) (*session, error) {
 	if open := s.sessions[u]; open != nil {
 		return open, nil
 	}
+	ctx, cancel := context.WithTimeout(s.ctx, max(u.Timeout, spec.UpstreamTimeout))
+	defer cancel()
 	open := &session{}
 	transport, err := s.transport(u, open)
 	if err == nil {
-		ctx, cancel := context.WithTimeout(s.ctx, max(u.Timeout, spec.UpstreamTimeout))
-		defer cancel()
-		open.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "preflight", Version: "1"}, nil).Connect(ctx, transport, nil)
+		open.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "preflight", Version: "1"}, open.options()).Connect(ctx, transport, nil)
 	}
 	if err != nil {
 		said := open.close().LastLines(10)
 		return nil, errors.New(strings.TrimSpace(fmt.Sprintf("the upstream %s does not answer as an MCP server: %v; check its command or mcp_url\n%s", u.Name, err, said)))
+	}
+	if offered := open.InitializeResult().Capabilities; offered != nil && offered.Logging != nil {
+		_ = open.SetLoggingLevel(ctx, &mcp.SetLoggingLevelParams{Level: "debug"}) // the agent chooses its own
 	}
 	s.sessions[u] = open
 	return open, nil
@@ -115,12 +119,14 @@ func (s *Set) drop(u *spec.Upstream, open *session) {
 	}
 }
 
-func (s *Set) callMCP(ctx context.Context, tool *spec.Tool, args map[string]any) (gateway.Outcome, error) {
+func (s *Set) callMCP(ctx context.Context, tool *spec.Tool, args map[string]any, relay gateway.Relay) (gateway.Outcome, error) {
 	open, err := s.session(tool.Upstream)
 	if err != nil {
 		return gateway.Outcome{}, err
 	}
-	result, err := open.CallTool(ctx, &mcp.CallToolParams{Name: tool.UpstreamName, Arguments: args})
+	params := &mcp.CallToolParams{Name: tool.UpstreamName, Arguments: args}
+	defer open.listen(params, relay)()
+	result, err := open.CallTool(ctx, params)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && slices.Contains([]int64{jsonrpc.CodeInvalidParams, jsonrpc.CodeMethodNotFound}, refusal.Code) {
 		return failure(http.StatusBadRequest, "invalid_arguments", refusal.Message), nil
 	} else if err != nil {

@@ -66,6 +66,12 @@ func (s *Set) request(ctx context.Context, tool *spec.Tool, args map[string]any)
 		delete(args, name)
 	}
 	base, query, _ := strings.Cut(s.expand(tool.Upstream.HTTPURL), "?")
+	inQuery := map[string]any{}
+	for _, name := range route.Query {
+		inQuery[name] = args[name]
+		delete(args, name)
+	}
+	query = strings.Trim(query+"&"+form(inQuery, tool.Upstream.Form), "&")
 	var body []byte
 	switch {
 	case route.Method == http.MethodGet || route.Method == http.MethodDelete:

@@ -42,7 +42,7 @@ func New(ctx context.Context, redactor *record.Redactor, setting agent.Setting) 
 }
 
 // Call implements [gateway.Upstreams].
-func (s *Set) Call(tool *spec.Tool, body []byte) (gateway.Outcome, error) {
+func (s *Set) Call(tool *spec.Tool, body []byte, relay gateway.Relay) (gateway.Outcome, error) {
 	// The arguments are read again, so that long numbers go on digit for digit.
 	args, _ := decode(body).(map[string]any)
 	if args == nil {
@@ -52,7 +52,9 @@ func (s *Set) Call(tool *spec.Tool, body []byte) (gateway.Outcome, error) {
 	if u := tool.Upstream; u != nil && u.HTTPURL != "" {
 		timeout, call = u.Timeout, s.callREST
 	} else if u != nil {
-		timeout, call = u.Timeout, s.callMCP
+		timeout, call = u.Timeout, func(ctx context.Context, tool *spec.Tool, args map[string]any) (gateway.Outcome, error) {
+			return s.callMCP(ctx, tool, args, relay)
+		}
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, timeout)
 	defer cancel()

@@ -24,7 +24,7 @@ func TestIntegrationMCPConformance(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	run := testkit.Start(t, suite, nil, "--var", "fixture="+fixture).Wait(0)
-	if got := len(run.Trials()); got != 15 {
-		t.Errorf("%d scenarios ran, and docs/frameworks.md lists 15", got)
+	if got := len(run.Trials()); got != 17 {
+		t.Errorf("%d scenarios ran, and docs/frameworks.md lists 17", got)
 	}
 }

@@ -156,7 +156,7 @@ func (op operation) tool() (t Tool, form bool, err error) {
 			}
 			args.add(p.Name, schema, p.Required)
 			if p.In == "query" && op.method != "GET" && op.method != "DELETE" {
-				t.notes = append(t.notes, fmt.Sprintf("The API takes %s in the query, but the upstream is sent it in the body.", quote(p.Name)))
+				t.query = append(t.query, p.Name)
 			}
 		case p.Required:
 			t.notes = append(t.notes, fmt.Sprintf("The API requires the %s %s: add it to the upstream's headers.", quote(p.In), quote(p.Name)))

@@ -37,6 +37,7 @@ type Upstream struct {
 // A Tool is a tool block.
 type Tool struct {
 	name, description, upstream, upstreamName, route, key string
+	query                                                 []any
 
 	schema map[string]any
 	effect spec.Effect // a guess

@@ -43,6 +43,18 @@ tool "test_error_handling" {
   effect   = "read"
 }
 
+tool "test_tool_with_progress" {
+  upstream      = "fixture"
+  upstream_name = "talk"
+  effect        = "read"
+}
+
+tool "test_tool_with_logging" {
+  upstream      = "fixture"
+  upstream_name = "talk"
+  effect        = "read"
+}
+
 tool "json_schema_2020_12_tool" {
   description = "Has a schema that must be listed as it is written."
   effect      = "read"
@@ -85,7 +97,7 @@ scenario "protocol" {
 scenario "call" {
   category = "happy_path"
   input    = "tools-call-${matrix.name}"
-  matrix   = { name = ["simple-text", "image", "audio", "embedded-resource", "mixed-content", "error"] }
+  matrix   = { name = ["simple-text", "image", "audio", "embedded-resource", "mixed-content", "error", "with-progress", "with-logging"] }
 
   expect {
     outcome = "completed"
