@@ -10,17 +10,19 @@ import (
 	"path"
 	"strings"
 	"sync"
+
+	"github.com/preflight/preflight/engine/internal/model"
 )
 
-type model struct {
+type api struct {
 	*Tape
 	real http.RoundTripper
 }
 
 // Model puts the tape before the model's API, which a replay never calls.
-func (t *Tape) Model(real http.RoundTripper) http.RoundTripper { return model{t, real} }
+func (t *Tape) Model(real http.RoundTripper) http.RoundTripper { return api{t, real} }
 
-func (t model) RoundTrip(r *http.Request) (*http.Response, error) {
+func (t api) RoundTrip(r *http.Request) (*http.Response, error) {
 	var body []byte
 	if r.Body != nil {
 		var err error
@@ -53,7 +55,7 @@ func canonical(body []byte) string {
 	return string(body)
 }
 
-func (t model) replay(r *http.Request, request string) (*http.Response, error) {
+func (t api) replay(r *http.Request, request string) (*http.Response, error) {
 	e, err := t.find("model", request)
 	if err != nil {
 		t.trouble(err)
@@ -102,7 +104,7 @@ func (r *recorder) Close() error {
 func (r *recorder) save(cut bool) {
 	r.saved.Do(func() {
 		body := r.tape.mask(r.seen.String())
-		if leaks := r.tape.config.Redactor.Leaks(joinedDeltas(body)); len(leaks) > 0 {
+		if leaks := r.tape.config.Redactor.Leaks(model.Spelled(body)); len(leaks) > 0 {
 			r.tape.trouble(fmt.Errorf("no cassette was saved: the model streamed the secret %s in pieces that cannot be redacted; keep it out of the prompt", leaks[0].Secret))
 		}
 		header := map[string]string{}
@@ -115,35 +117,4 @@ func (r *recorder) save(cut bool) {
 		defer r.tape.mu.Unlock()
 		r.exchange.Status, r.exchange.Header, r.exchange.Body, r.exchange.Cut = r.response.StatusCode, header, body, cut
 	})
-}
-
-// joinedDeltas puts the pieces of each field of a stream together again.
-func joinedDeltas(stream string) []any {
-	fields := map[string][]string{}
-	var visit func(name string, value any)
-	visit = func(name string, value any) {
-		switch v := value.(type) {
-		case string:
-			fields[name] = append(fields[name], v)
-		case []any:
-			for _, item := range v {
-				visit(name, item)
-			}
-		case map[string]any:
-			for field, item := range v {
-				visit(name+"."+field, item)
-			}
-		}
-	}
-	for line := range strings.Lines(stream) {
-		var event any
-		if data, ok := strings.CutPrefix(line, "data:"); ok && json.Unmarshal([]byte(data), &event) == nil {
-			visit("", event)
-		}
-	}
-	var joined []any
-	for _, pieces := range fields {
-		joined = append(joined, strings.Join(pieces, ""))
-	}
-	return joined
 }
