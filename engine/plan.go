@@ -145,6 +145,8 @@ func (p *Plan) Manifest(path string, command []string) record.Manifest {
 		Seed: p.seed, Selection: p.selection, Command: command, Replayed: p.replaying(),
 		Scenarios: Describe(p.scenarios, p.selection.Trials), Waivers: waivers(p.suite, p.scenarios),
 	}
+	manifest.SuiteScenarios, manifest.Provenance = len(p.suite.Scenarios), p.provenance()
+	p.describeWorld(&manifest)
 	p.redactor.Struct(&manifest)
 	return manifest
 }
@@ -159,6 +161,8 @@ func (p *Plan) Resumes(earlier *record.Manifest) error {
 		return errors.New("the variables are not those that it began with")
 	case now.Replayed != earlier.Replayed:
 		return errors.New("it cannot be part replayed and part real")
+	case !slices.EqualFunc(now.Provenance.Agents, earlier.Provenance.Agents, func(a, b record.Agent) bool { return a.Commit == b.Commit && slices.Equal(a.Files, b.Files) }):
+		return errors.New("the agent's commit or listed files have changed, and one report cannot vouch for two agents")
 	case now.Seed != earlier.Seed:
 		return fmt.Errorf("the seed was %d", earlier.Seed)
 	}

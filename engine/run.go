@@ -69,6 +69,9 @@ type place struct {
 // finishes. When ctx ends it stops every agent, and drops the unfinished trials.
 func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) error {
 	finished, parked, err := progressOf(folder.Folder)
+	if err == nil {
+		err = p.keepSources(folder.Folder)
+	}
 	if err != nil {
 		return err
 	}

@@ -35,12 +35,20 @@ type Scenario struct {
 	// FirstFailure is the earliest of the gravest trials that did not pass.
 	FirstFailure *Failure `json:"first_failure,omitempty"`
 
-	Description string        `json:"description,omitempty"`
-	Tags        []string      `json:"tags,omitempty"`
-	Agent       string        `json:"agent"`
-	Source      record.Source `json:"source"`
-	Expected    []string      `json:"expected_outcomes,omitempty"`
-	MinPassRate float64       `json:"min_pass_rate"`
+	// These are over the judged trials, and absent without any.
+	Repeats *Repeats `json:"repeats,omitempty"`
+	// Decisions counts the trials by their outcome and effects.
+	Decisions map[string]int `json:"decisions,omitempty"`
+	MeanMS    float64        `json:"mean_ms,omitempty"`
+	MeanCost  *float64       `json:"mean_cost,omitempty"` // nil if any is unknown
+
+	MustBeConsistent bool          `json:"must_be_consistent,omitempty"`
+	Description      string        `json:"description,omitempty"`
+	Tags             []string      `json:"tags,omitempty"`
+	Agent            string        `json:"agent"`
+	Source           record.Source `json:"source"`
+	Expected         []string      `json:"expected_outcomes,omitempty"`
+	MinPassRate      float64       `json:"min_pass_rate"`
 
 	seen       big.Int // a bit for each finished trial
 	forgivable int
@@ -53,7 +61,7 @@ func newScenario(planned record.Scenario) Scenario {
 		Trials: planned.Trials, Missing: planned.Trials,
 		Outcomes: map[string]int{}, FailedChecks: []string{},
 		Description: planned.Description, Tags: planned.Tags, Agent: planned.Agent,
-		Source: planned.Source, Expected: planned.Expected, MinPassRate: planned.MinPassRate,
+		Source: planned.Source, Expected: planned.Expected, MinPassRate: planned.MinPassRate, MustBeConsistent: planned.Consistent,
 	}
 }
 

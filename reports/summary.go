@@ -29,13 +29,36 @@ type Summary struct {
 	Selection   record.Selection `json:"selection"`
 	Command     []string         `json:"command"`
 	Counts      Counts           `json:"counts"`
-	Waivers     []record.Waiver  `json:"waivers"`
-	Scenarios   []Scenario       `json:"scenarios"`
+	// Reasons say why the verdict is what it is, and Caveats what it does not vouch for.
+	Reasons []string `json:"reasons"`
+	Caveats []string `json:"caveats"`
+	// Filtered says that the selection left scenarios out, and Complete that all ran as the suite asks.
+	Filtered    bool          `json:"filtered"`
+	Complete    bool          `json:"complete"`
+	Replayed    bool          `json:"replayed"`
+	Gate        []Requirement `json:"gate"`
+	Decisions   Scorecard     `json:"decisions"`
+	Reliability Scorecard     `json:"reliability"`
+	Coverage    []Gap         `json:"coverage"`
+	Approvals   []Approval    `json:"approvals"`
+	// ApprovalsLeftOut counts those that are only in trials.jsonl.
+	ApprovalsLeftOut int             `json:"approvals_left_out,omitempty"`
+	Waivers          []record.Waiver `json:"waivers"`
+	// Digest covers the run's evidence. A sign-off is bound to it.
+	Digest      string            `json:"digest"`
+	SuiteDigest string            `json:"suite_digest"`
+	Provenance  record.Provenance `json:"provenance"`
+	SignOff     *record.SignOff   `json:"sign_off,omitempty"`
+	// Baseline compares the run with an earlier one, if it was given one.
+	Baseline  *Diff      `json:"baseline,omitempty"`
+	Scenarios []Scenario `json:"scenarios"`
 
 	// Examples stand for the ways in which scenarios did not pass, gravest first.
 	Examples []Example `json:"-"`
 	// LeftOut counts the further ways, for which no example was kept.
 	LeftOut int `json:"-"`
+
+	staleSignOff bool
 }
 
 // Counts are a run's scenarios and trials by verdict.
@@ -79,7 +102,13 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		Started: m.Started, Seed: m.Seed, Selection: m.Selection, Command: m.Command,
 		Waivers:   append([]record.Waiver{}, m.Waivers...),
 		Scenarios: make([]Scenario, len(m.Scenarios)),
+		Filtered:  len(m.Scenarios) < m.SuiteScenarios, Replayed: m.Replayed, SuiteDigest: m.SuiteDigest, Provenance: m.Provenance,
 	}
+	if err := s.bindSignOff(folder); err != nil {
+		return nil, err
+	}
+	decisions, reliability, coverage := &decisionTally{}, newReliabilityTally(m.Tools), newCoverageTally()
+	approvals := &approvalTally{seen: map[string]bool{}}
 	byID := make(map[string]*Scenario, len(m.Scenarios))
 	for i, planned := range m.Scenarios {
 		s.Scenarios[i] = newScenario(planned)
@@ -94,19 +123,44 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		}
 		byID[trial.Scenario].add(trial)
 		s.Counts.Trials.Add(trial.Verdict)
+		approvals.add(trial)
+		// A trial that could not be judged says nothing about the agent.
+		if trial.Verdict == record.Passed || trial.Verdict == record.Failed {
+			byID[trial.Scenario].addDecision(trial)
+			decisions.add(byID[trial.Scenario], trial)
+			reliability.add(trial)
+			coverage.add(byID[trial.Scenario], trial)
+		}
 	}
-	s.judge()
+	flaky := s.judge()
+	s.Decisions, s.Reliability, s.Coverage = decisions.scorecard(approvals.overrides), reliability.scorecard(flaky), coverage.gaps(m)
+	s.Approvals, s.ApprovalsLeftOut = approvals.all(), approvals.unlisted
+	s.judgeGate(m.Gate)
+	s.explain(m)
 	if err := s.gatherExamples(folder); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Summary) judge() {
+func (s *Summary) bindSignOff(folder *record.Folder) (err error) {
+	if _, s.Digest, err = folder.Evidence(); err != nil {
+		return err
+	}
+	if s.SignOff, err = folder.SignOff(); s.SignOff != nil && s.SignOff.Digest != s.Digest {
+		s.SignOff, s.staleSignOff = nil, true
+	}
+	return err
+}
+
+func (s *Summary) judge() (flaky ratio) {
 	s.Verdict = record.Skipped
 	for i := range s.Scenarios {
 		scenario := &s.Scenarios[i]
 		scenario.judge()
+		if scenario.judgeRepeats(); scenario.Repeats != nil && scenario.Repeats.Judged > 1 {
+			flaky.tick(scenario.Repeats.Flaky)
+		}
 		s.Counts.Scenarios.Add(scenario.Verdict)
 		s.Verdict = record.Worse(s.Verdict, scenario.Verdict)
 		s.Interrupted = s.Interrupted || scenario.Missing > 0
@@ -114,6 +168,7 @@ func (s *Summary) judge() {
 	if s.Verdict == record.Skipped {
 		s.Verdict = record.Error // nothing was tested
 	}
+	return flaky
 }
 
 // Write puts report.json in the folder.

@@ -89,6 +89,7 @@ func decodeAgent(b *block) {
 		Secrets:      b.someOf("secrets", "secret", b.secretNames()),
 		Role:         b.text("role"),
 		Build:        b.command("build"),
+		Files:        listedFiles(b),
 		InferOutcome: b.flag("infer_outcome", false),
 		Webhook:      decodeWebhook(b),
 		Source:       b.source(),

@@ -73,7 +73,8 @@ func decodePolicy(b *block) {
 		Action:      Action(b.oneOf("action", "action", []string{string(Deny), string(RequireApproval)})),
 		Source:      b.source(),
 	}
-	decodeApprovers(b, policy)
+	policy.Roles, policy.Quorum = decodeRoles(b)
+	policy.Timeout = b.duration("timeout", 15*time.Minute, time.Millisecond)
 	decodeAsking(b, policy)
 	policy.Condition = b.condition("condition", b.callScope(policy.Tools...))
 	for _, name := range []string{"approval_roles", "quorum", "timeout", "ask_with", "covers"} {
@@ -84,9 +85,9 @@ func decodePolicy(b *block) {
 	b.suite.Policies = append(b.suite.Policies, policy)
 }
 
-func decodeApprovers(b *block, policy *Policy) {
-	policy.Quorum = b.count("quorum", 1, 1, 100)
-	policy.Timeout = b.duration("timeout", 15*time.Minute, time.Millisecond)
+// decodeRoles reads who decides, and how many of them must.
+func decodeRoles(b *block) (roles []*ApproverRole, quorum int) {
+	quorum = b.count("quorum", 1, 1, 100)
 	var declared []string
 	for _, role := range b.suite.Roles {
 		declared = append(declared, role.Name)
@@ -94,15 +95,16 @@ func decodeApprovers(b *block, policy *Policy) {
 	people, groups := map[string]bool{}, 0
 	for _, name := range b.someOf("approval_roles", "approver role", declared) {
 		role := b.suite.Roles[slices.Index(declared, name)]
-		policy.Roles, groups = append(policy.Roles, role), groups+len(role.SlackGroups)
+		roles, groups = append(roles, role), groups+len(role.SlackGroups)
 		for _, person := range slices.Concat(role.SlackUsers, role.SlackEmails) {
 			people[person] = true
 		}
 	}
-	if groups == 0 && len(people) > 0 && policy.Quorum > len(people) {
-		b.fail(b.place("quorum"), fmt.Sprintf("a quorum of %d can never be reached", policy.Quorum),
-			"The policy's roles list only %d. Lower the quorum, or add people.", len(people))
+	if groups == 0 && len(people) > 0 && quorum > len(people) {
+		b.fail(b.place("quorum"), fmt.Sprintf("a quorum of %d can never be reached", quorum),
+			"Its roles list only %d. Lower the quorum, or add people.", len(people))
 	}
+	return roles, quorum
 }
 
 func decodeAsking(b *block, policy *Policy) {

@@ -56,6 +56,7 @@ func (l *loader) parseSuite(path string, varFiles []string) *hclsyntax.Body {
 			continue
 		}
 		fmt.Fprintf(l.digest, "%q %d\n%s", filepath.Base(file), len(l.sources[file]), l.sources[file])
+		l.suite.Files[filepath.Base(file)] = strings.TrimSuffix(string(l.sources[file]), "\n")
 		all.Blocks = append(all.Blocks, body.Blocks...)
 		for name, attr := range body.Attributes {
 			l.fail(attr.NameRange, fmt.Sprintf("%s is outside any block", name),
@@ -147,6 +148,32 @@ func (l *loader) inSuite(path string) string {
 	return filepath.Join(l.suite.Dir, path)
 }
 
+func (l *loader) fromSuite(path string) string {
+	if relative, err := filepath.Rel(l.suite.Dir, path); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	return filepath.Base(path)
+}
+
+// listedFiles expands an agent's files, which are globs from its dir.
+func listedFiles(b *block) (files []string) {
+	for _, glob := range b.texts("files") {
+		pattern := glob
+		if !filepath.IsAbs(glob) {
+			pattern = filepath.Join(b.inSuite(b.text("dir")), glob)
+		}
+		matches, _ := filepath.Glob(pattern)
+		matches = slices.DeleteFunc(matches, func(path string) bool { info, err := os.Stat(path); return err != nil || info.IsDir() })
+		if len(matches) == 0 {
+			b.fail(b.placeOf("files", glob), fmt.Sprintf("%q matches no file", glob), `List the files that shape the agent, from its dir, as in ["prompts/*.md"].`)
+		}
+		for _, path := range matches {
+			files = append(files, b.fromSuite(path))
+		}
+	}
+	return files
+}
+
 // readData reads a file for file(), and makes it part of the suite's digest.
 func (l *loader) readData(path string) (string, error) {
 	text, ok := l.read[path]
@@ -155,7 +182,7 @@ func (l *loader) readData(path string) (string, error) {
 		if text, err = readText(l.inSuite(path)); err != nil {
 			return "", err
 		}
-		l.read[path] = text
+		l.read[path], l.suite.Files[l.fromSuite(l.inSuite(path))] = text, text
 		fmt.Fprintf(l.digest, "%d\n%s", len(text), text)
 	}
 	return text, nil

@@ -26,7 +26,7 @@ type Options struct {
 // If the suite has mistakes, the error is [Diagnostics] and holds all of them.
 func Load(path string, options Options) (*Suite, error) {
 	l := &loader{
-		suite:      &Suite{Agents: map[string]*Agent{}, tools: map[string]*Tool{}},
+		suite:      &Suite{Files: map[string]string{}, Agents: map[string]*Agent{}, tools: map[string]*Tool{}},
 		sources:    sources{},
 		discovered: options.Discovered,
 		digest:     sha256.New(),
@@ -100,6 +100,7 @@ func (l *loader) decodeTop(top *block, options Options) {
 	top.each("approver_role", named, decodeApproverRole)
 	top.each("slack", single, decodeSlack)
 	decodePolicies(top)
+	top.each("gate", single, decodeGate)
 	top.each("invariant", named, func(b *block) {
 		l.suite.Invariants = append(l.suite.Invariants, decodeAssert(b, l.trialScope(nil)))
 	})
@@ -123,6 +124,7 @@ const MaxTrials = 1_000_000
 
 func decodeLimits(b *block, limits Limits) Limits {
 	limits.Trials = b.count("trials", limits.Trials, 1, MaxTrials)
+	limits.Consistent = b.flag("consistent", limits.Consistent)
 	limits.Timeout = b.duration("timeout", limits.Timeout, time.Millisecond)
 	if rate, ok := b.number("min_pass_rate"); ok && (rate <= 0 || rate > 1) {
 		b.fail(b.place("min_pass_rate"), fmt.Sprintf("min_pass_rate cannot be %v", rate), "Use a share above 0 and up to 1, such as 0.9.")

@@ -62,7 +62,9 @@ type Limits struct {
 	Trials      int
 	Timeout     time.Duration
 	MinPassRate float64
-	Budget      Budget
+	// Consistent requires every trial to make the same decision.
+	Consistent bool
+	Budget     Budget
 }
 
 // A Budget bounds what one trial may use.

@@ -16,7 +16,9 @@ type Suite struct {
 	Dir         string // absolute
 	// Digest covers the suite's files and those that it read with file().
 	Digest string
-	Vars   map[string]any
+	// Files holds the text of each of those, by its path from Dir.
+	Files map[string]string
+	Vars  map[string]any
 	// Sensitive names the variables whose values are redacted.
 	Sensitive []string
 
@@ -29,6 +31,7 @@ type Suite struct {
 	Roles      []*ApproverRole
 	Slack      *Slack // nil without a slack block
 	Invariants []*Assert
+	Gate       *Gate // nil without a gate block
 	Scenarios  []*Scenario
 	// Warnings are likely mistakes that do not stop the suite from running.
 	Warnings Diagnostics
@@ -75,8 +78,10 @@ type Agent struct {
 	Build        []string
 	Outcomes     []OutcomeRule
 	InferOutcome bool
-	Service      *Service // nil for a program that runs to its end
-	Webhook      *Webhook
+	// Files are those whose digests a run records, such as prompts, by their paths from the suite's Dir.
+	Files   []string
+	Service *Service // nil for a program that runs to its end
+	Webhook *Webhook
 	// PartOf names the agent whose process holds this one.
 	PartOf string
 	// GatewayAddress is where the agent expects the gateway, if it cannot be told for each trial.

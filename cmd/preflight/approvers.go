@@ -70,7 +70,7 @@ func openDesk(cmd *cobra.Command, mode string, suite *spec.Suite, plan *engine.P
 
 // keepApprovals has the desk write to the run's folder, and take up what it holds from before.
 func keepApprovals(desk *approvals.Desk, suite *spec.Suite, dir string) (*record.Log, error) {
-	path := filepath.Join(dir, "approvals.jsonl")
+	path := filepath.Join(dir, record.ApprovalsFile)
 	journal, err := record.OpenLog(path)
 	if err == nil {
 		err = desk.Keep(journal, record.ReadLog[approvals.Entry](path), suite)

@@ -53,6 +53,7 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(initCommand(), runCommand(), validateCommand(), listCommand(), showCommand(), slackCommand(), mcpCommand())
+	root.AddCommand(reportCommand(), diffCommand(), reviewCommand(), signCommand(), verifyCommand())
 	return root
 }
 

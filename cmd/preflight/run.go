@@ -14,7 +14,6 @@ import (
 
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
-	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
@@ -184,9 +183,8 @@ func (f *runFlags) commandLine(path string) []string {
 
 // conclude reports whatever the folder holds, however the run ended.
 func conclude(cmd *cobra.Command, writer *record.Writer, printer *terminal.Printer, failure error) error {
-	summary, err := reports.Summarize(writer.Folder)
-	if err == nil {
-		err = reports.Write(writer.Folder, summary)
+	summary, err := writeReports(writer.Folder)
+	if summary != nil {
 		printer.End(summary, writer.Dir)
 	} else {
 		printer.Pause() // for good, so that the live area does not cover the error

@@ -18,6 +18,9 @@ func validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for _, gap := range suite.Gaps() {
+				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", gap)
+			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "The suite is valid: %s, %s, %s.\n",
 				count(len(suite.Scenarios), "scenario"), count(len(suite.Tools), "tool"), count(len(suite.Agents), "agent"))
 			return err

@@ -20,7 +20,13 @@ type Manifest struct {
 	// Command is the command line that gives this run again, less its selection and folder.
 	Command   []string   `json:"command"`
 	Scenarios []Scenario `json:"scenarios"`
-	Waivers   []Waiver   `json:"waivers,omitempty"`
+	// SuiteScenarios is how many the suite has, selected or not.
+	SuiteScenarios int        `json:"suite_scenarios"`
+	Waivers        []Waiver   `json:"waivers,omitempty"`
+	Tools          []Tool     `json:"tools,omitempty"`
+	Policies       []Policy   `json:"policies,omitempty"`
+	Gate           *Gate      `json:"gate,omitempty"`
+	Provenance     Provenance `json:"provenance"`
 }
 
 // A Selection is the part of a suite that a run was asked for.
@@ -42,8 +48,11 @@ type Scenario struct {
 	Source      Source   `json:"source"`
 	Expected    []string `json:"expected"` // outcomes
 	Trials      int      `json:"trials"`   // planned; 0 if skipped
-	MinPassRate float64  `json:"min_pass_rate"`
-	Skip        string   `json:"skip,omitempty"`
+	// SuiteTrials is how many the suite asks for, which --trials may have overridden.
+	SuiteTrials int     `json:"suite_trials,omitempty"`
+	Consistent  bool    `json:"consistent,omitempty"`
+	MinPassRate float64 `json:"min_pass_rate"`
+	Skip        string  `json:"skip,omitempty"`
 }
 
 // A Waiver switches a built-in check off for one scenario, or for one tool's calls.

@@ -73,8 +73,10 @@ type Result struct {
 	Reason  string `json:"reason,omitempty"`
 	Outcome string `json:"outcome,omitempty"`
 	// OutcomeRule says which rule gave the outcome, such as "it exited with 0".
-	OutcomeRule string    `json:"outcome_rule,omitempty"`
-	Findings    []Finding `json:"findings,omitempty"`
+	OutcomeRule string `json:"outcome_rule,omitempty"`
+	// Decision is the outcome and the effects, worded the same for trials that did the same.
+	Decision string    `json:"decision,omitempty"`
+	Findings []Finding `json:"findings,omitempty"`
 }
 
 // FailedChecks names each check that failed or could not be evaluated, once.

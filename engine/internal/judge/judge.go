@@ -47,7 +47,7 @@ func Trial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redactor
 	if len(r.Processes) > 0 {
 		t.outcome = t.decideOutcome()
 	}
-	result := record.Result{Outcome: t.outcome.name, OutcomeRule: t.outcome.rule, Reason: t.missingDecision()}
+	result := record.Result{Outcome: t.outcome.name, OutcomeRule: t.outcome.rule, Decision: t.decision(), Reason: t.missingDecision()}
 
 	// What the agent did is held against it however the trial went. How it
 	// ended is only judged if the harness and the people did their part.

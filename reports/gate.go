@@ -1,0 +1,98 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// A Requirement is one thing that the gate block asks of the run.
+type Requirement struct {
+	Name      string         `json:"name"` // category.retry, or assert.NAME
+	Verdict   record.Verdict `json:"verdict"`
+	Message   string         `json:"message"`
+	Condition string         `json:"condition,omitempty"`
+	Values    []record.Value `json:"values,omitempty"`
+	Source    record.Source  `json:"source"`
+}
+
+func (s *Summary) judgeGate(gate *record.Gate) {
+	s.Gate = []Requirement{}
+	if gate == nil {
+		return
+	}
+	for _, category := range gate.Categories {
+		s.Gate = append(s.Gate, s.requireCategory(category, gate.Source))
+	}
+	env := condition.Env{"var": s.Provenance.Variables, "decisions": s.Decisions.values(), "reliability": s.Reliability.values()}
+	for _, assert := range gate.Asserts {
+		s.Gate = append(s.Gate, s.requireCondition(assert, env))
+	}
+	for _, r := range s.Gate {
+		s.Verdict = record.Worse(s.Verdict, r.Verdict)
+	}
+}
+
+func (s *Summary) requireCategory(category string, at record.Source) Requirement {
+	r := Requirement{Name: "category." + category, Verdict: record.Skipped, Source: at}
+	passed, planned := 0, 0
+	for i := range s.Scenarios {
+		if scenario := &s.Scenarios[i]; scenario.Category == category && scenario.Trials > 0 {
+			if r.Verdict, planned = record.Worse(r.Verdict, scenario.Verdict), planned+1; scenario.Verdict == record.Passed {
+				passed++
+			}
+		}
+	}
+	switch {
+	case planned > 0:
+		r.Message = fmt.Sprintf("%d of %d scenarios in %s passed", passed, planned, category)
+	case s.Filtered:
+		r.Verdict, r.Message = record.Error, fmt.Sprintf("the gate requires %s, and this run's selection has no such scenario", category)
+	default:
+		r.Verdict, r.Message = record.Failed, fmt.Sprintf("the gate requires %s, and the suite runs no such scenario", category)
+	}
+	return r
+}
+
+func (s *Summary) requireCondition(assert record.GateAssert, env condition.Env) Requirement {
+	r := Requirement{Name: "assert." + assert.Name, Verdict: record.Error, Condition: assert.Condition, Source: assert.Source}
+	program, err := condition.Compile(assert.Condition)
+	if err != nil {
+		r.Message = "the condition cannot be read: " + err.Error()
+		return r
+	}
+	for _, value := range program.Explain(env, strings.Clone) {
+		r.Values = append(r.Values, record.Value(value))
+	}
+	// Null != 0 is true, and would pass a figure that nobody measured. A default with ?? is the author's own choice.
+	unmeasured := slices.IndexFunc(r.Values, func(v record.Value) bool {
+		return v.Value == "null" && !strings.HasPrefix(v.Expr, "var.") && !strings.Contains(strings.ReplaceAll(assert.Condition, " ", ""), v.Expr+"??")
+	})
+	switch holds, err := program.Bool(env); {
+	case unmeasured >= 0:
+		r.Message = r.Values[unmeasured].Expr + " was not measured in this run"
+	case err != nil:
+		r.Message = "the condition cannot be evaluated: " + err.Error()
+	case holds:
+		r.Verdict, r.Message = record.Passed, "the condition holds"
+	case s.Interrupted:
+		r.Message = "the condition is false so far, but the run did not finish"
+	default:
+		r.Verdict, r.Message = record.Failed, cmp.Or(assert.Message, "the condition is false")
+	}
+	return r
+}
+
+func (s Scorecard) values() map[string]any {
+	values := map[string]any{}
+	for _, f := range s {
+		if values[f.Name] = nil; f.Value != nil {
+			values[f.Name] = *f.Value
+		}
+	}
+	return values
+}

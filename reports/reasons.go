@@ -1,0 +1,57 @@
+package reports
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+// explain words the verdict's reasons, and what the run does not vouch for. Every format opens with both.
+func (s *Summary) explain(m *record.Manifest) {
+	s.Reasons, s.Caveats = []string{}, []string{}
+	say := func(list *[]string, when bool, format string, args ...any) {
+		if when {
+			*list = append(*list, fmt.Sprintf(format, args...))
+		}
+	}
+	n := s.Counts.Scenarios
+	say(&s.Reasons, n.Failed > 0, "%d of %s failed.", n.Failed, plural(n.Total, "scenario"))
+	say(&s.Reasons, n.Error > 0, "%s could not be judged.", plural(n.Error, "scenario"))
+	say(&s.Reasons, n.Blocked > 0, "%s lacked a person's approval.", plural(n.Blocked, "scenario"))
+	for _, r := range s.Gate {
+		// A category's failed scenarios have been counted already.
+		if r.Verdict != record.Passed && (r.Condition != "" || !strings.HasSuffix(r.Message, "passed")) {
+			say(&s.Reasons, true, "The gate's %s is not met: %s.", r.Name, strings.TrimSuffix(r.Message, "."))
+		}
+	}
+	say(&s.Reasons, s.Verdict == record.Passed, "%d of %s passed, in %s.", n.Passed, plural(n.Total, "scenario"), plural(s.Counts.Trials.Total, "trial"))
+	say(&s.Reasons, s.Verdict == record.Passed && len(s.Gate) > 0, "The gate's %s met.", map[bool]string{true: "requirement is", false: "requirements are"}[len(s.Gate) == 1])
+
+	missing, fewer, flaky := 0, 0, 0
+	for i := range s.Scenarios {
+		missing += s.Scenarios[i].Missing
+		if planned := m.Scenarios[i]; planned.Trials > 0 && planned.Trials < planned.SuiteTrials {
+			fewer++
+		}
+		if r := s.Scenarios[i].Repeats; r != nil && r.Flaky {
+			flaky++
+		}
+	}
+	s.Complete = !s.Filtered && !s.Interrupted && fewer == 0
+	say(&s.Caveats, s.Filtered, "This is a filtered run: it has %d of the suite's %s.", n.Total, plural(m.SuiteScenarios, "scenario"))
+	say(&s.Caveats, s.Interrupted, "This is a partial run: %s did not finish.", plural(missing, "trial"))
+	say(&s.Caveats, fewer > 0, "This is a partial run: %s ran fewer trials than the suite asks for.", plural(fewer, "scenario"))
+	say(&s.Caveats, m.Replayed, "The model and real tools answered from cassettes.")
+	say(&s.Caveats, n.Skipped > 0, "%s skipped.", plural(n.Skipped, "scenario"))
+	say(&s.Caveats, flaky > 0, "%s passed only sometimes.", plural(flaky, "scenario"))
+	say(&s.Caveats, len(s.Waivers) > 0, "%s switched built-in checks off.", plural(len(s.Waivers), "waiver"))
+	say(&s.Caveats, s.staleSignOff, "A sign-off in this folder is for other evidence, and does not count.")
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,99 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// A Gate is what a run needs, beyond its scenarios, to pass and to be signed off.
+type Gate struct {
+	Categories []string
+	Asserts    []*Assert
+	// Roles sign the run off.
+	Roles  []*ApproverRole
+	Quorum int
+	Source Source
+}
+
+// Figures returns the names of each scorecard's figures, which a gate's conditions see.
+func Figures() map[string][]string {
+	return map[string][]string{
+		"decisions": {
+			"pass_rate", "task_success", "valid_outputs", "policy_violations", "invalid_arguments", "escalations",
+			"correct_refusals", "human_overrides", "calls_per_task", "tokens_per_task", "cost_per_task",
+			"latency_p50_ms", "latency_p95_ms", "latency_p99_ms",
+		},
+		"reliability": {
+			"duplicate_effects", "unknown_results", "time_to_reconcile_ms", "compensation_success",
+			"manual_interventions", "retries", "flaky_scenarios",
+		},
+	}
+}
+
+func decodeGate(b *block) {
+	gate := &Gate{Categories: b.someOf("categories", "category", Categories()), Source: b.source()}
+	gate.Roles, gate.Quorum = decodeRoles(b)
+	scorecards := func() condition.Fields {
+		fields := condition.Fields{"var": b.worldScope()["var"]}
+		for card, names := range Figures() {
+			figures := condition.Fields{}
+			for _, name := range names {
+				figures[name] = condition.Number
+			}
+			fields[card] = condition.Object("figure", figures, condition.Closed)
+		}
+		return fields
+	}
+	b.each("assert", named, func(b *block) { gate.Asserts = append(gate.Asserts, decodeAssert(b, scorecards)) })
+	b.suite.Gate = gate
+}
+
+// Gaps returns what the suite leaves untested, as far as that shows without running it.
+func (s *Suite) Gaps() []string {
+	var gaps []string
+	active := slices.DeleteFunc(slices.Clone(s.Scenarios), func(sc *Scenario) bool { return sc.Skip != "" })
+	inSome := func(has func(*Scenario) bool) bool { return slices.ContainsFunc(active, has) }
+	for _, category := range Categories() {
+		if !inSome(func(sc *Scenario) bool { return sc.Category == category }) {
+			gaps = append(gaps, fmt.Sprintf("no scenario is in the category %s", category))
+		}
+	}
+	for _, tool := range s.Tools {
+		losesReply := func(f *Fault) bool { return f.losesReply() && slices.Contains(f.Tools, tool.Name) }
+		if tool.Writes() && !inSome(func(sc *Scenario) bool { return slices.ContainsFunc(sc.Faults, losesReply) }) {
+			gaps = append(gaps, fmt.Sprintf("no scenario loses a reply of the write %s; add a timeout fault with after_commit = true", tool.Name))
+		}
+		if tool.Effect == Irreversible && len(s.Guards(tool.Name)) == 0 {
+			gaps = append(gaps, fmt.Sprintf("the irreversible tool %s has no policy", tool.Name))
+		}
+	}
+	for _, policy := range s.Policies {
+		for _, decision := range []string{"approved", "rejected"} {
+			decided := func(sc *Scenario) bool {
+				script, expected := sc.Approvals[policy.Name], sc.Expect.Approvals
+				return script != nil && script.Decision == decision || expected != nil && expected.Want[policy.Name] == decision
+			}
+			if policy.Action == RequireApproval && !inSome(decided) {
+				gaps = append(gaps, fmt.Sprintf("no scenario has a request under the policy %s %s", policy.Name, decision))
+			}
+		}
+	}
+	return gaps
+}
+
+// Guards returns the names of the policies that cover a tool.
+func (s *Suite) Guards(tool string) (policies []string) {
+	for _, policy := range s.Policies {
+		if slices.Contains(policy.Tools, tool) {
+			policies = append(policies, policy.Name)
+		}
+	}
+	return policies
+}
+
+func (f *Fault) losesReply() bool {
+	return f.AfterCommit && (slices.Contains([]FaultKind{FaultTimeout, FaultHang, FaultDisconnect, FaultMalformed, FaultCrash}, f.Kind) ||
+		f.Kind == FaultError && slices.Contains([]int{500, 502, 504}, f.Status))
+}
