@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/preflight/preflight/engine/internal/agent"
+	"github.com/preflight/preflight/engine/internal/traces"
 	"github.com/preflight/preflight/spec"
 )
 
@@ -27,6 +28,9 @@ func (t *trial) withFacilities(ctx context.Context, body func() error) error {
 	}
 	if slices.ContainsFunc(t.suite.Tools, func(tool *spec.Tool) bool { return tool.Route != nil }) {
 		t.own["PREFLIGHT_API_URL"] = t.urls.API
+	}
+	if t.traces != nil {
+		t.own["TRACEPARENT"] = traces.Parent(t.id)
 	}
 	for _, open := range facilities {
 		closer, err := open(t, ctx)

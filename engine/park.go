@@ -31,6 +31,7 @@ func (r *runner) finish(ctx context.Context, j job) error {
 			if err := r.folder.Append(r.storable(trial)); err != nil {
 				return err
 			}
+			r.traces.Export(trial)
 			r.Progress.Finished(trial)
 			return nil
 		}

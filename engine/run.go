@@ -12,6 +12,7 @@ import (
 	"github.com/preflight/preflight/engine/internal/agent"
 	"github.com/preflight/preflight/engine/internal/cassette"
 	"github.com/preflight/preflight/engine/internal/door"
+	"github.com/preflight/preflight/engine/internal/traces"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -40,6 +41,7 @@ type runner struct {
 	slots  *semaphore.Weighted
 	// holding bounds the agents that stay alive, outside any slot, while people decide.
 	holding *semaphore.Weighted
+	traces  *traces.Exporter // nil unless the OTEL variables ask for them
 	unbuilt map[*spec.Agent]error
 
 	mu    sync.Mutex
@@ -78,6 +80,8 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 	r := &runner{Plan: p, Options: options, folder: folder, slots: semaphore.NewWeighted(int64(options.Parallel)), holding: semaphore.NewWeighted(maxHolding)}
 	r.fixed = map[string]*door.Server{}
 	r.Progress.Begin(&folder.Manifest, len(finished))
+	r.traces = traces.Open(ctx, &folder.Manifest, func(text string) { r.Progress.Note(p.Redact(text)) })
+	defer r.traces.Close()
 	r.build(ctx)
 
 	trialCtx, abort := context.WithCancelCause(ctx)

@@ -149,7 +149,9 @@ func TestTrialsThatDoNotBelongAreRefused(t *testing.T) {
 func written(t *testing.T, r *run) []byte {
 	t.Helper()
 	folder := r.folder(t)
-	if err := reports.Write(folder, r.summary(t)); err != nil {
+	summary := r.summary(t)
+	summary.Digest = "" // of the files' bytes, and so of their order
+	if err := reports.Write(folder, summary); err != nil {
 		t.Fatal(err)
 	}
 	data, err := os.ReadFile(filepath.Join(folder.Dir, "report.json"))
