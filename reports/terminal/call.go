@@ -52,6 +52,9 @@ func (v callView) call(lead []span, c *record.Call) {
 	} else if c.Fault != "" {
 		v.field("fault", yellow.of(c.Fault))
 	}
+	if c.Real {
+		v.field("sent", yellow.of("to the real system"))
+	}
 	if truth := v.truth(c); truth != nil {
 		v.field("really", truth...)
 	}
@@ -103,6 +106,7 @@ var refusals = map[record.Stage]string{
 	record.ByRevocation:  "a change had revoked the tool",
 	record.BySchema:      "the arguments break the schema",
 	record.ByPolicy:      "a policy denied it",
+	record.ByReadOnly:    "its upstream is read-only",
 	record.ByApproval:    "it was not approved",
 	record.ByBypass:      "no approval covered it",
 	record.ByKey:         "its key had been used with other arguments",
@@ -114,6 +118,8 @@ var refusals = map[record.Stage]string{
 func (v callView) truth(c *record.Call) []span {
 	var spans []span
 	switch {
+	case c.Uncertain:
+		spans = []span{yellow.bold().of("uncertain"), plain.of(": the real system left open whether it took effect")}
 	case c.Partial:
 		spans = []span{bold.of("partly applied"), plain.of(": only its first steps took effect")}
 	case c.Replays > 0:

@@ -10,9 +10,12 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/html"
 )
 
 const mostRemarks = 40
+
+var bullet = []span{dim.of("  - ")}
 
 func (p *page) end(s *reports.Summary, dir string, took time.Duration) {
 	for _, example := range s.Examples {
@@ -23,12 +26,22 @@ func (p *page) end(s *reports.Summary, dir string, took time.Duration) {
 		p.indented(0, bold.f("… and %s of failure, left out here.", count(s.LeftOut, "more kind")),
 			plain.f(" %s has every scenario's first failure.", reports.File))
 	}
+	p.inconsistencies(s)
+	for _, r := range unmet(s) {
+		p.line()
+		p.requirement(r)
+	}
 	p.waivers(s)
 	p.caveats(s)
+	p.flaky(s)
+	p.baseline(s.Baseline)
 	p.line()
 	p.matrix(s)
 	p.line()
-	p.line(dim.of("Report: "), plain.of(filepath.Join(dir, reports.File)))
+	for _, caveat := range s.Caveats {
+		p.indented(0, yellow.of(caveat))
+	}
+	p.line(dim.of("Report: "), plain.of(filepath.Join(dir, html.File)))
 	if s.Interrupted {
 		p.line(dim.of("Resume: "), plain.of(shell(slices.Concat(s.Command, flags(s.Selection), []string{"--resume", dir})...)))
 	}
@@ -65,9 +78,13 @@ func (p *page) remarks(title string, r remarks) {
 			where = " in " + where
 		}
 		text := clip(strings.Join(strings.Fields(key.text), " "), longestMessage)
-		p.wrapped([]span{dim.of("  - ")}, yellow.of(key.subject), plain.of(where+": "+text))
+		p.wrapped(bullet, yellow.of(key.subject), plain.of(where+": "+text))
 	}
-	if rest := len(r.order) - mostRemarks; rest > 0 {
+	p.more(len(r.order) - mostRemarks)
+}
+
+func (p *page) more(rest int) {
+	if rest > 0 {
 		p.indented(2, dim.f("… and %d more in %s", rest, reports.File))
 	}
 }
@@ -117,6 +134,13 @@ func (p *page) verdict(s *reports.Summary, took time.Duration) {
 			text += fmt.Sprintf(", %d %s", n, verdict)
 		}
 	}
+	var names []string
+	for _, r := range unmet(s) {
+		names = append(names, r.Name)
+	}
+	if len(names) > 0 {
+		text += "; the gate is not met: " + some(names, 3)
+	}
 	about := fmt.Sprintf("%s, %s", count(s.Counts.Trials.Total, "trial"), duration(took))
 	if s.Interrupted {
 		about = fmt.Sprintf("interrupted after %d of %s", s.Counts.Trials.Total, count(s.Counts.Trials.Total+missing, "trial"))
@@ -124,5 +148,5 @@ func (p *page) verdict(s *reports.Summary, took time.Duration) {
 	if filter := flags(s.Selection); len(filter) > 0 {
 		about += "; selected with " + shell(filter...)
 	}
-	p.line(styleOf(s.Verdict).bold().of(strings.ToUpper(string(s.Verdict))), plain.of(": "+text), dim.f(" (%s)", about))
+	p.line(shout(s.Verdict), plain.of(": "+text), dim.f(" (%s)", about))
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
@@ -31,14 +30,7 @@ func (p *page) failure(s *reports.Summary, e reports.Example, dir string) {
 		}
 		p.indented(2, dim.of(note))
 	}
-	findings := reports.Objections(t)
-	p.reasons(t, findings[:min(len(findings), mostFindings)], e.Scenario.Source)
-	if rest := len(findings) - mostFindings; rest > 0 {
-		p.line()
-		p.indented(2, dim.f("… and %s, which the timeline shows", count(rest, "more finding")))
-	}
-	p.callsInvolved(t, findings)
-	p.lastWords(t, findings)
+	p.story(t, e.Scenario.Source)
 	p.line()
 	if len(e.Alike) > 0 {
 		p.wrapped(label("likewise"), plain.of(some(e.Alike, 4)))
@@ -51,6 +43,18 @@ func (p *page) failure(s *reports.Summary, e reports.Example, dir string) {
 	p.line(append(label("rerun"), plain.of(rerun(s.Command, t.Scenario)))...)
 }
 
+// story prints why a trial did not pass, the calls involved, and the agent's last words.
+func (p *page) story(t *record.Trial, scenario record.Source) {
+	findings := reports.Objections(t)
+	p.reasons(t, findings[:min(len(findings), mostFindings)], scenario)
+	if rest := len(findings) - mostFindings; rest > 0 {
+		p.line()
+		p.indented(2, dim.f("… and %s, which the timeline shows", count(rest, "more finding")))
+	}
+	p.callsInvolved(t, findings)
+	p.lastWords(t, findings)
+}
+
 func label(text string) []span { return []span{spaces(2), dim.of(pad(text, 10))} }
 
 func (p *page) title(t *record.Trial, category string, trials int) {
@@ -58,8 +62,7 @@ func (p *page) title(t *record.Trial, category string, trials int) {
 	if trials > 1 {
 		about += fmt.Sprintf(", trial %d of %d", t.Index, trials)
 	}
-	verdict := styleOf(t.Verdict).bold().of(strings.ToUpper(string(t.Verdict)))
-	p.line(verdict, bold.of(" "+t.Scenario), dim.f(" (%s)", about))
+	p.line(shout(t.Verdict), bold.of(" "+t.Scenario), dim.f(" (%s)", about))
 }
 
 func program(command []string) string {

@@ -22,7 +22,7 @@ const mostRows = 60
 const unfinished record.Verdict = "unfinished"
 
 func shownVerdict(s *reports.Scenario) record.Verdict {
-	if s.Verdict == record.Error && s.Error == 0 {
+	if s.Verdict == record.Error && s.Error == 0 && s.Missing > 0 {
 		return unfinished
 	}
 	return s.Verdict
