@@ -1,15 +1,82 @@
-// Package markdown writes report.md.
+// Package markdown writes report.md, which fits a pull-request comment.
 package markdown
 
 import (
+	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/story"
 )
 
 // File is the report's name in a run's folder.
 const File = "report.md"
 
+// These are in bytes. The sections' rooms come to well under the limit, and the failures get what is left of it.
+const (
+	limit = 59_000
+	small = 1500
+	large = 4000
+)
+
 // Write renders the run.
-func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error { return nil }
+func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
+	before := opening(s) + join(signOff(s.SignOff), gate(s), baseline(s.Baseline), categories(s), notPassed(s))
+	after := join(flaky(s), scorecard("Decisions", s.Decisions), scorecard("Reliability", s.Reliability),
+		untested(s), waivers(s), approvals(s), provenance(s))
+	told, err := failures(folder, s, limit-len(before)-len(after))
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, before+told.String()+after)
+	return err
+}
+
+func join(sections ...*section) string {
+	var text strings.Builder
+	for _, s := range sections {
+		text.WriteString(s.String())
+	}
+	return text.String()
+}
+
+func opening(s *reports.Summary) string {
+	title := fmt.Sprintf("## Preflight: %s %s", code(s.Suite), strings.ToUpper(string(s.Verdict)))
+	if s.SignOff != nil && s.SignOff.Override && s.SignOff.Decision == "approved" {
+		title += ", accepted by override"
+	}
+	reasons, caveats := &section{head: "\n", room: large}, &section{head: "\n", room: small}
+	for _, reason := range s.Reasons {
+		reasons.item("%s", sentence(reason))
+	}
+	for _, caveat := range s.Caveats {
+		caveats.add("> - " + sentence(caveat) + "\n")
+	}
+	return title + "\n" + join(reasons, caveats)
+}
+
+// failures tells the summary's examples, which differ from each other, and then as many others as fit.
+func failures(folder *record.Folder, s *reports.Summary, room int) (*section, error) {
+	all := titled("What broke", room)
+	examples, rest := make([]string, len(s.Examples)), []string{}
+	for told, err := range story.All(folder, s) {
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(s.Examples, func(e reports.Example) bool { return e.Scenario.ID == told.ID }); i >= 0 {
+			examples[i] = fenced(told.Text())
+		} else if room > 0 {
+			rest = append(rest, fenced(told.Text()))
+			room -= len(rest[len(rest)-1])
+		} else {
+			all.leftOut++
+		}
+	}
+	for _, entry := range append(examples, rest...) {
+		all.add(entry)
+	}
+	return all, nil
+}
