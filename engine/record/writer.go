@@ -38,8 +38,21 @@ func (f *Folder) Resume() (*Writer, error) {
 	return hold(f, func(*Folder) error { return nil })
 }
 
+// Lock keeps runners out of the folder. Unlike Resume, it leaves the evidence as it is, even a torn last line.
+func (f *Folder) Lock() (io.Closer, error) {
+	lock := f.newLock()
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("cannot write to %s: %w", f.Dir, err)
+	} else if !locked {
+		return nil, fmt.Errorf("another Preflight is running in %s; wait for it to end", f.Dir)
+	}
+	return lock, nil
+}
+
+func (f *Folder) newLock() *flock.Flock { return flock.New(filepath.Join(f.Dir, ".lock")) }
+
 func hold(folder *Folder, prepare func(*Folder) error) (*Writer, error) {
-	w := &Writer{Folder: folder, lock: flock.New(filepath.Join(folder.Dir, ".lock"))}
+	w := &Writer{Folder: folder, lock: folder.newLock()}
 	locked, err := w.lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to %s: %w; choose another folder with --out", folder.Dir, err)
