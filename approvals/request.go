@@ -31,6 +31,8 @@ type Request struct {
 	Values []condition.Value `json:"values,omitempty"`
 	// Recent describes the calls just before this one, oldest first.
 	Recent []string `json:"recent,omitempty"`
+	// Review is set if the question is about a whole run, not a call. Only Slack shows one.
+	Review *Review `json:"review,omitempty"`
 }
 
 // A Result is how a request ended.

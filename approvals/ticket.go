@@ -40,7 +40,7 @@ func (t *Ticket) Cast(vote Vote) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	vote.At = time.Now().UTC()
-	if t.decision.Result != Pending || !vote.At.Before(t.Expires) {
+	if t.decision.Result != Pending || !vote.At.Before(t.Expires) || t.LacksReason(vote) {
 		return false
 	}
 	if vote.Approve && slices.ContainsFunc(t.decision.Votes, func(v Vote) bool { return v.Voter == vote.Voter }) {

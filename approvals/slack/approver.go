@@ -27,16 +27,22 @@ const (
 type Config struct {
 	Suite         *spec.Suite
 	RunID, RunDir string
+	// Report goes in the thread of a review. It is nil for the approvals of a run.
+	Report *File
 	// Getenv supplies SLACK_BOT_TOKEN, SLACK_APP_TOKEN, SLACK_SIGNING_SECRET and SLACK_API_URL.
 	Getenv func(string) string
 	// Warn is told, once each, of problems that do not stop the run.
 	Warn func(string)
 }
 
+// A File is uploaded to a message's thread.
+type File struct{ Name, Content string }
+
 // An Approver asks in Slack. It implements [approvals.Approver].
 type Approver struct {
 	config    Config
 	mode      string // socket, http or reactions
+	reviews   bool   // runs are signed off with this app
 	api       *api
 	people    *people
 	transport transport
@@ -68,7 +74,7 @@ func Connect(ctx context.Context, config Config) (*Approver, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Approver{config: config, mode: modeOf(config.Suite.Slack, config.Getenv), api: api, transport: reactions{}}
+	a := &Approver{config: config, mode: modeOf(config.Suite.Slack, config.Getenv), reviews: config.Report != nil, api: api, transport: reactions{}}
 	a.people = &people{api: api, warn: a.warn}
 
 	limited, cancel := context.WithTimeout(ctx, connectTimeout)
@@ -79,6 +85,8 @@ func Connect(ctx context.Context, config Config) (*Approver, error) {
 		return nil, ctx.Err()
 	case refused(err):
 		return nil, err
+	case err != nil && a.reviews:
+		a.warn(err.Error())
 	case err != nil:
 		a.warn(fmt.Sprintf("%v; until Slack answers, trials that need a person are blocked", err))
 	default:
@@ -93,6 +101,11 @@ func Connect(ctx context.Context, config Config) (*Approver, error) {
 		}
 	}
 	return a, nil
+}
+
+// TakesReasons reports whether people can write a reason with their vote, in the mode that [Connect] would choose.
+func TakesReasons(block *spec.Slack, getenv func(string) string) bool {
+	return modeOf(block, getenv) != "reactions"
 }
 
 // modeOf returns the block's mode, or the default: socket with an app token, else reactions.
@@ -148,9 +161,9 @@ func (a *Approver) Ask(ctx context.Context, ticket *approvals.Ticket) error {
 	if p.saved().TS == "" {
 		return err
 	}
-	showErr := p.show(lasting, lasting, endingOf(decision, err, context.Cause(ctx)))
+	showErr := p.show(lasting, lasting, p.ending(decision, err, context.Cause(ctx)))
 	if showErr != nil {
-		a.warn(fmt.Sprintf("the Slack message for %s still looks open, though it is not: %v", label(ticket.Scenario), showErr))
+		a.warn(fmt.Sprintf("the Slack message for %s still looks open, though it is not: %v", label(cmp.Or(ticket.Scenario, "the review")), showErr))
 	}
 	// A decision stands either way. The error makes a resumed run show it again.
 	return cmp.Or(err, showErr)

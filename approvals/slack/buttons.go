@@ -22,7 +22,7 @@ var (
 type buttons struct {
 	*Approver
 	listener *listen.Listener
-	triggers sync.Map // of the clicks on Reject so far
+	triggers sync.Map // of the clicks that have asked for a reason
 
 	mu       sync.Mutex
 	postings map[string]*posting // by ticket id; those that are over stay, to answer late clicks
@@ -134,6 +134,10 @@ func (p *posting) closed() string {
 func (p *posting) take(c click, vote approvals.Vote) {
 	if why := p.closed(); why != "" {
 		p.notices.send(c.place, vote.Voter, why)
+		return
+	}
+	if p.ticket.LacksReason(vote) {
+		p.notices.send(c.place, vote.Voter, noReason)
 		return
 	}
 	vote.At = time.Now().UTC()

@@ -43,21 +43,36 @@ func (c click) encode() string {
 
 func (p *posting) actions() slackgo.Block {
 	value := click{Run: p.config.RunID, Ticket: p.ticket.ID, Mark: p.mark}.encode()
+	approve := "Approve"
+	if review := p.ticket.Review; review != nil && review.Override {
+		approve = "Accept anyway"
+	}
 	return slackgo.NewActionBlock("vote-"+rand.Text()[:8],
-		slackgo.NewButtonBlockElement(approveAction, value, plain("Approve")).WithStyle(slackgo.StylePrimary),
+		slackgo.NewButtonBlockElement(approveAction, value, plain(approve)).WithStyle(slackgo.StylePrimary),
 		slackgo.NewButtonBlockElement(rejectAction, value, plain("Reject")).WithStyle(slackgo.StyleDanger),
 	)
 }
 
-func (p *posting) reasonForm(c click) slackgo.ModalViewRequest {
+// A form is the wording of the modal that asks for a reason.
+type form struct{ action, title, subject, hint, submit string }
+
+func (p *posting) form(approve bool) form {
+	if p.ticket.Review != nil {
+		return p.reviewForm(approve)
+	}
+	subject := fmt.Sprintf("Reject the call to %s in %s?", label(p.ticket.Tool), label(p.ticket.Scenario))
+	return form{rejectAction, "Reject this call", subject, "The agent reads this, and it goes in the report.", "Reject"}
+}
+
+func (f form) view(c click) slackgo.ModalViewRequest {
 	input := slackgo.NewPlainTextInputBlockElement(nil, reasonField)
 	input.Multiline, input.MaxLength, input.FocusOnLoad = true, longestReason, true
-	reason := slackgo.NewInputBlock(reasonField, plain("Reason"), plain("The agent reads this, and it goes in the report."), input)
-	reason.Optional = true
-	subject := fmt.Sprintf("Reject the call to %s in %s? Nothing is recorded until you press Reject below.", label(p.ticket.Tool), label(p.ticket.Scenario))
+	reason := slackgo.NewInputBlock(reasonField, plain("Reason"), plain(f.hint), input)
+	reason.Optional = f.action == rejectAction
+	subject := fmt.Sprintf("%s Nothing is recorded until you press %s below.", f.subject, f.submit)
 	return slackgo.ModalViewRequest{
-		Type: slackgo.VTModal, CallbackID: rejectAction, PrivateMetadata: c.encode(),
-		Title: plain("Reject this call"), Submit: plain("Reject"), Close: plain("Cancel"),
+		Type: slackgo.VTModal, CallbackID: f.action, PrivateMetadata: c.encode(),
+		Title: plain(f.title), Submit: plain(f.submit), Close: plain("Cancel"),
 		Blocks: slackgo.Blocks{BlockSet: []slackgo.Block{slackgo.NewSectionBlock(plain(subject), nil, nil), reason}},
 	}
 }
@@ -70,6 +85,7 @@ func (b *buttons) handle(callback slackgo.InteractionCallback) {
 	}
 	if callback.Type == slackgo.InteractionTypeViewSubmission {
 		if c, ok := decodeClick(callback.View.PrivateMetadata); ok {
+			vote.Approve = callback.View.CallbackID == approveAction
 			if state := callback.View.State; state != nil {
 				reason := []rune(strings.TrimSpace(state.Values[reasonField][reasonField].Value))
 				vote.Reason = string(reason[:min(len(reason), longestReason)])
@@ -91,7 +107,7 @@ func (b *buttons) handle(callback slackgo.InteractionCallback) {
 			c.Thread = thread
 		}
 		vote.Approve = action.ActionID == approveAction
-		if p := b.postingOf(c, vote.Voter); p != nil && (vote.Approve || !b.askReason(p, c, vote.Voter, callback.TriggerID)) {
+		if p := b.postingOf(c, vote.Voter); p != nil && !b.askReason(p, c, vote, callback.TriggerID) {
 			p.take(c, vote)
 		}
 	}
@@ -122,10 +138,10 @@ func (b *buttons) postingOf(c click, voter string) *posting {
 	}
 }
 
-// askReason opens the reason form, and reports whether that, or a private notice, answers the
-// click. If not, the click itself is the vote: a rejection needs no reason to count.
-func (b *buttons) askReason(p *posting, c click, voter, trigger string) bool {
-	if trigger == "" || p.closed() != "" {
+// askReason opens the form for a rejection or an override, and reports whether that, or a private notice,
+// answers the click. If not, the click itself is the vote: a rejection needs no reason to count.
+func (b *buttons) askReason(p *posting, c click, vote approvals.Vote, trigger string) bool {
+	if (vote.Approve && !p.ticket.LacksReason(vote)) || trigger == "" || p.closed() != "" {
 		return false
 	}
 	if _, again := b.triggers.LoadOrStore(trigger, true); again {
@@ -135,18 +151,20 @@ func (b *buttons) askReason(p *posting, c click, voter, trigger string) bool {
 	defer cancel()
 	look, stop := context.WithTimeout(ctx, quickLook)
 	defer stop()
-	if who, err := p.judge(look, voter); err == nil && who.barred != "" {
-		b.notices.send(c.place, voter, p.notAllowed(who))
+	if who, err := p.judge(look, vote.Voter); err == nil && who.barred != "" {
+		b.notices.send(c.place, vote.Voter, p.notAllowed(who))
 		return true
 	}
 	err := b.api.once(ctx, "views.open", func() error {
-		opened, err := b.api.OpenViewContext(ctx, trigger, p.reasonForm(c))
+		opened, err := b.api.OpenViewContext(ctx, trigger, p.form(vote.Approve).view(c))
 		if err == nil && !opened.Ok {
 			return errIncomplete
 		}
 		return err
 	})
-	if err != nil {
+	if err != nil && vote.Approve {
+		b.warn(fmt.Sprintf("an approval in Slack has no reason and does not count, because %v", err))
+	} else if err != nil {
 		b.warn(fmt.Sprintf("a rejection in Slack has no reason, because %v", err))
 	}
 	return err == nil

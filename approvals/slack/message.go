@@ -32,22 +32,12 @@ func fits(args map[string]any) bool { return size(inert(display.Args(args))) <= 
 // preformatted rich text, where Slack interprets nothing.
 func (p *posting) message(s status) []slackgo.MsgOption {
 	t := p.ticket
-	title := s.title + ": " + label(t.Tool)
-	blocks := []slackgo.Block{slackgo.NewHeaderBlock(plain(clip(title, labelRoom)))}
-	if description := display.Prose(t.Policy.Description); description != "" {
-		blocks = append(blocks, slackgo.NewSectionBlock(plain(clip(escape(description), notesRoom)), nil, nil))
+	title, where, body := s.title+": "+label(t.Tool), " in "+label(t.Scenario), p.callBlocks
+	if t.Review != nil {
+		title, where, body = s.title+": "+label(t.Suite), ", verdict "+label(t.Review.Verdict), p.reviewBlocks
 	}
-	blocks = append(blocks,
-		slackgo.NewSectionBlock(nil, []*slackgo.TextBlockObject{
-			plain("Tool: " + label(t.Tool) + " (" + display.Reach(t.Real) + ")"),
-			plain("Agent: " + label(t.Agent)),
-			plain("Policy: " + label(t.Policy.Name)),
-			plain("Scenario: " + label(t.Scenario)),
-		}, nil),
-		// Slack wants a new block id with each update.
-		slackgo.NewRichTextBlock(p.mark+"-"+rand.Text()[:8], p.details()...),
-		slackgo.NewSectionBlock(slackgo.NewTextBlockObject(slackgo.MarkdownType, s.detail, false, true), nil, nil),
-	)
+	blocks := append([]slackgo.Block{slackgo.NewHeaderBlock(plain(clip(title, labelRoom)))}, body()...)
+	blocks = append(blocks, slackgo.NewSectionBlock(slackgo.NewTextBlockObject(slackgo.MarkdownType, s.detail, false, true), nil, nil))
 	if s.votable && p.mode != "reactions" {
 		blocks = append(blocks, p.actions())
 	}
@@ -56,13 +46,34 @@ func (p *posting) message(s status) []slackgo.MsgOption {
 	}
 	blocks = append(blocks, slackgo.NewContextBlock("", plain("Preflight · suite "+label(t.Suite)+" · run "+label(p.config.RunID))))
 	return []slackgo.MsgOption{
-		slackgo.MsgOptionText(title+" in "+label(t.Scenario)+". "+s.detail, false),
+		slackgo.MsgOptionText(title+where+". "+s.detail, false),
 		slackgo.MsgOptionBlocks(blocks...),
 		slackgo.MsgOptionParse(false),
 		slackgo.MsgOptionDisableMarkdown(),
 		slackgo.MsgOptionDisableLinkUnfurl(),
 		slackgo.MsgOptionDisableMediaUnfurl(),
 	}
+}
+
+func (p *posting) callBlocks() (blocks []slackgo.Block) {
+	t := p.ticket
+	if description := display.Prose(t.Policy.Description); description != "" {
+		blocks = append(blocks, slackgo.NewSectionBlock(plain(clip(escape(description), notesRoom)), nil, nil))
+	}
+	return append(blocks,
+		slackgo.NewSectionBlock(nil, []*slackgo.TextBlockObject{
+			plain("Tool: " + label(t.Tool) + " (" + display.Reach(t.Real) + ")"),
+			plain("Agent: " + label(t.Agent)),
+			plain("Policy: " + label(t.Policy.Name)),
+			plain("Scenario: " + label(t.Scenario)),
+		}, nil),
+		p.marked(p.details()),
+	)
+}
+
+// marked makes the block by which the message is found again. Slack wants a new block id with each update.
+func (p *posting) marked(elements []slackgo.RichTextElement) slackgo.Block {
+	return slackgo.NewRichTextBlock(p.mark+"-"+rand.Text()[:8], elements...)
 }
 
 // arguments shows them all, or the start of each and where the rest is.

@@ -186,10 +186,18 @@ func (p *posting) fileName() string {
 	return "arguments-" + strings.ToLower(p.mark[max(0, len(p.mark)-6):]) + ".txt"
 }
 
-// attach puts the arguments in the thread. An upload can be completed only once, so each try starts afresh.
+// file is what a message cannot hold: a review's report, or a call's arguments.
+func (p *posting) file() File {
+	if p.ticket.Review != nil {
+		return *p.config.Report
+	}
+	return File{p.fileName(), strings.Join(display.Args(p.ticket.Args), "\n") + "\n"}
+}
+
+// attach puts the file in the thread. An upload can be completed only once, so each try starts afresh.
 func (p *posting) attach(ctx context.Context) error {
-	r, name := p.saved(), p.fileName()
-	text := strings.Join(display.Args(p.ticket.Args), "\n") + "\n"
+	r, file := p.saved(), p.file()
+	name, text := file.Name, file.Content
 	err := retry(ctx, func() error {
 		var slot *slackgo.GetUploadURLExternalResponse
 		if err := p.api.once(ctx, "files.getUploadURLExternal", func() (err error) {

@@ -27,7 +27,7 @@ type receipt struct {
 	TS   string    `json:"ts,omitempty"` // empty until the message is known to be there
 	// Host says that other requests go in this message's thread.
 	Host bool `json:"host,omitempty"`
-	// Filed says that the file of arguments is up.
+	// Filed says that the file is in the thread.
 	Filed bool `json:"filed,omitempty"`
 	// Clicks are votes whose voters are still to be judged. Slack will not send them again.
 	Clicks []approvals.Vote `json:"clicks,omitempty"`
@@ -64,7 +64,7 @@ func (s signal) raise() {
 
 func newPosting(a *Approver, ticket *approvals.Ticket) *posting {
 	p := &posting{
-		Approver: a, ticket: ticket, needsFile: !fits(ticket.Args),
+		Approver: a, ticket: ticket, needsFile: ticket.Review != nil || !fits(ticket.Args),
 		stale: make(signal, 1), stirred: make(signal, 1), told: map[string]bool{},
 	}
 	if !ticket.Receipt(&p.receipt) {
@@ -129,7 +129,9 @@ func (p *posting) attend(ctx, lasting context.Context) error {
 		return err
 	}
 	if p.needsFile && !p.saved().Filed {
-		if err := p.attach(ctx); err != nil {
+		if err := p.attach(ctx); err != nil && p.ticket.Review != nil {
+			return fmt.Errorf("the report cannot be uploaded, and nobody signs off what they cannot see: %w", err)
+		} else if err != nil {
 			return fmt.Errorf("the arguments of %s are too long for a message, and nobody approves what they cannot see: %w", p.ticket.Tool, err)
 		}
 		if err := p.show(ctx, lasting, p.waiting()); err != nil {

@@ -34,7 +34,7 @@ func (a *Approver) verify(ctx context.Context) error {
 	var mistakes []error
 	lacking, _ := a.lackingScopes(self)
 	for _, s := range lacking {
-		if s.vital {
+		if a.needs(s) {
 			mistakes = append(mistakes, errors.New(s.lack()))
 		}
 	}
@@ -60,6 +60,9 @@ func (a *Approver) lackingScopes(self *slackgo.AuthTestResponse) (lacking []scop
 	}
 	return slices.DeleteFunc(scopesFor(a.mode, a.config.Suite.Roles), func(s scope) bool { return slices.Contains(granted, s.name) }), true
 }
+
+// needs reports whether nothing can be decided without the scope. Every review has a file.
+func (a *Approver) needs(s scope) bool { return s.vital || (a.reviews && s.name == filesScope) }
 
 func (s scope) lack() string {
 	return fmt.Sprintf("the Slack app cannot %s (missing_scope); add the scope %s to the app, and reinstall it", s.purpose, s.name)

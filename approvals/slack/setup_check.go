@@ -39,6 +39,7 @@ func Check(ctx context.Context, suite *spec.Suite, getenv func(string) string, t
 		return errors.New(`the suite does not say where to ask in Slack; add slack { channel = "C0123456789" }`)
 	}
 	c := &checker{Approver: &Approver{config: Config{Suite: suite, Getenv: getenv}, mode: modeOf(suite.Slack, getenv)}}
+	c.reviews = suite.Gate != nil && len(suite.Gate.Roles) > 0
 	c.tell = func(f Finding) {
 		if ctx.Err() == nil {
 			tell(f)
@@ -111,6 +112,9 @@ func (c *checker) checkMode(ctx context.Context) {
 		}
 	default:
 		c.say(Fine, "reactions mode needs no other token")
+		if c.reviews {
+			c.say(Warning, "the gate: a reaction carries no reason, so only a run that passed can be signed off; review any other with --mode socket or --mode http")
+		}
 	}
 }
 
@@ -122,7 +126,7 @@ func (c *checker) checkScopes() {
 		c.say(Fine, "the app has every scope for %s mode", c.mode)
 	}
 	for _, s := range lacking {
-		c.say(problemIf(s.vital), "%s", s.lack())
+		c.say(problemIf(c.needs(s)), "%s", s.lack())
 	}
 }
 
@@ -143,20 +147,25 @@ func (c *checker) checkPeople(ctx context.Context) {
 	for _, role := range c.config.Suite.Roles {
 		counting[role.Name] = c.checkRole(ctx, role)
 	}
-	for _, policy := range c.config.Suite.Policies {
-		if policy.Action != spec.RequireApproval {
-			continue
-		}
+	checkQuorum := func(place string, roles []*spec.ApproverRole, quorum int) {
 		var ids []string
-		for _, role := range policy.Roles {
+		for _, role := range roles {
 			ids = append(ids, counting[role.Name]...)
 		}
 		slices.Sort(ids)
-		if n := len(slices.Compact(ids)); n < policy.Quorum {
-			c.say(Problem, "policy %q: its quorum of %d cannot be met, with %d who may decide; add people to its approval_roles, or lower the quorum", policy.Name, policy.Quorum, n)
+		if n := len(slices.Compact(ids)); n < quorum {
+			c.say(Problem, "%s: its quorum of %d cannot be met, with %d who may decide; add people to its approval_roles, or lower the quorum", place, quorum, n)
 		} else {
-			c.say(Fine, "policy %q: its quorum of %d can be met, with %d who may decide", policy.Name, policy.Quorum, n)
+			c.say(Fine, "%s: its quorum of %d can be met, with %d who may decide", place, quorum, n)
 		}
+	}
+	for _, policy := range c.config.Suite.Policies {
+		if policy.Action == spec.RequireApproval {
+			checkQuorum(fmt.Sprintf("policy %q", policy.Name), policy.Roles, policy.Quorum)
+		}
+	}
+	if gate := c.config.Suite.Gate; c.reviews {
+		checkQuorum("the gate", gate.Roles, gate.Quorum)
 	}
 }
 

@@ -19,8 +19,12 @@ type status struct {
 }
 
 func (p *posting) waiting() status {
+	title, file, review := "Approval needed", "the file with the arguments", p.ticket.Review
+	if review != nil {
+		title, file = "Sign-off needed", "the report"
+	}
 	if p.needsFile && !p.saved().Filed {
-		return status{title: "Approval needed", detail: "Voting opens once the file with the arguments is in the thread."}
+		return status{title: title, detail: "Voting opens once " + file + " is in the thread."}
 	}
 	policy := p.ticket.Policy
 	who := "One person"
@@ -28,10 +32,13 @@ func (p *posting) waiting() status {
 		who = fmt.Sprintf("%d people", policy.Quorum)
 	}
 	detail := fmt.Sprintf("%s from %s must approve by %s. %s", who, p.roleNames(), date(p.ticket.Expires), p.transport.instructions())
+	if review != nil && review.Override {
+		detail += "\nThis run has not passed. Accepting it takes a written reason from each approver, and is recorded as an override."
+	}
 	if votes := p.ticket.Decision().Votes; len(votes) > 0 {
 		detail += fmt.Sprintf("\nSo far %d of %d: %s.", len(votes), policy.Quorum, mentions(votes))
 	}
-	return status{title: "Approval needed", detail: detail, votable: true}
+	return status{title: title, detail: detail, votable: true}
 }
 
 func (p *posting) roleNames() string {
@@ -42,8 +49,15 @@ func (p *posting) roleNames() string {
 	return label(strings.Join(names, " or "))
 }
 
-// endingOf describes a request that is over. If it is still pending, err closed it, or the run ended for a cause.
-func endingOf(d approvals.Decision, err, cause error) status {
+// ending describes a request that is over. If it is still pending, err closed it, or the run ended for a cause.
+func (p *posting) ending(d approvals.Decision, err, cause error) status {
+	if review := p.ticket.Review; review != nil {
+		return reviewEnding(review, d, err)
+	}
+	return callEnding(d, err, cause)
+}
+
+func callEnding(d approvals.Decision, err, cause error) status {
 	var s status
 	switch {
 	case d.Result == approvals.Approved:

@@ -14,6 +14,7 @@ import (
 const (
 	notOpen    = "This request is no longer open, so your vote changed nothing."
 	anotherRun = "This request is from an earlier run, or another one that did not get your click, so your vote changed nothing."
+	noReason   = "This run has not passed, so your approval counts only with a written reason. Press the button again, and say why you accept it."
 
 	noticeTimeout = time.Minute
 	// noticeGrace is how long the end of a run waits for private notices.
