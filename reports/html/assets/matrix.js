@@ -1,0 +1,45 @@
+// The list of scenarios, with its search and filters.
+
+const categories = ["happy_path", "failure", "retry", "permission", "handoff", "plan_invalidation"];
+
+// The trial that a scenario opens on: one that shows its verdict, and is in the page if any is.
+function telling(row) {
+  const letter = row.verdict[0], kept = Object.keys(row.lines ?? {}).map(Number);
+  return kept.find(i => row.trials[i - 1] === letter) ?? (row.trials.indexOf(letter) + 1 || kept[0] || 1);
+}
+
+function scenarioRow(row) {
+  const n = row.trials.length;
+  return el("li." + row.verdict, badge(row.verdict),
+    el("div", n ? link("a", trialHref(row, telling(row)), row.id) : row.id,
+      row.flaky && [" ", el("span.badge.blocked", "flaky")], row.waived && [" ", el("span.badge.blocked", "waived")],
+      (row.tags ?? []).map(tag => [" ", el("span.chip", tag)])),
+    el("div.dim", row.checks ? el("code", row.checks.join(", ")) : row.reason || row.description),
+    el("span.dim.tally", n && `${row.passed} of ${n} passed`));
+}
+
+function drawMatrix(rows) {
+  const select = (id, label, values) => attributes(el("select", attributes(el("option", "Every " + label), { value: "" }),
+    values.map(value => attributes(el("option", value.replaceAll("_", " ")), { value }))), { id, "aria-label": "Filter by " + label });
+  const present = categories.filter(name => rows.some(row => row.category === name));
+  const search = attributes(el("input"), { id: "search", type: "search", placeholder: "Search scenarios, checks and tags ( / )", "aria-label": "Search scenarios" });
+  const verdict = select("by-verdict", "verdict", [...new Set(rows.map(row => row.verdict)), ...["flaky", "waived"].filter(mark => rows.some(row => row[mark]))]);
+  const category = select("by-category", "category", present);
+  const status = attributes(el("span.dim"), { id: "matches", role: "status" }), list = el("div");
+
+  function draw() {
+    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const textOf = row => row.text ??= [row.id, row.description, row.reason, row.tags, row.checks].join(" ").toLowerCase();
+    const found = rows.filter(row => (!verdict.value || row.verdict === verdict.value || row[verdict.value]) &&
+      (!category.value || row.category === category.value) && words.every(word => textOf(row).includes(word)));
+    status.textContent = `${found.length} of ${plural(rows.length, "scenario")}`;
+    list.replaceChildren();
+    for (const name of present) {
+      const own = found.filter(row => row.category === name);
+      if (own.length) fill(list, el("h3.category", name.replaceAll("_", " ")), paged(own, 30, scenarioRow, el("ul.scenarios")));
+    }
+  }
+  for (const control of [search, verdict, category]) control.addEventListener("input", draw);
+  fill(byId("matrix"), el("div.filters", search, verdict, category, status), list);
+  draw();
+}

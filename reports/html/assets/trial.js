@@ -1,0 +1,98 @@
+// The page of one trial.
+
+const verdicts = { p: "passed", f: "failed", e: "error", b: "blocked", m: "missing" };
+const trialHref = (row, index) => `#trial/${index}/${encodeURIComponent(row.id)}`;
+const section = (title, ...children) => el("section", el("h2", title), children);
+
+let trialLines;
+function readTrial(row, index) {
+  trialLines ??= byId("trial-data").textContent.split("\n");
+  const line = row.lines?.[index];
+  return line === undefined ? null : JSON.parse(trialLines[line]);
+}
+
+function callLink(number, parked = 0) {
+  return button("button.call", () => {
+    const step = byId(`call-${parked}-${number}`);
+    step?.scrollIntoView({ block: "center" });
+    step?.focus({ preventScroll: true });
+  }, `call ${number}`, parked && ` of parked run ${parked}`);
+}
+
+function findingsOf(t) {
+  const rank = f => !counts(f) ? 3 : f.status === "error" ? 2 : f.kind === "expect" ? 1 : 0;
+  const styles = { failed: "failed", error: "error", waived: "blocked", not_judged: "skipped" };
+  const card = (style, name, f) => el("li." + style,
+    el("p.sentence", f.message),
+    el("p", el("span.badge." + style, name), " ", (f.calls ?? (f.call ? [f.call] : [])).map(n => [callLink(n, f.parked), " "]),
+      f.source && el("span.dim", `${f.source.file}:${f.source.line} `, f.source.text && el("code", f.source.text.trim()))),
+    valuesOf(f.values), f.waiver && el("p", "The waiver says: ", el("q", f.waiver)));
+  const cards = [
+    ...(t.reason ? [card("blocked", "blocked", { message: t.reason })] : []),
+    ...(t.problems ?? []).map(p => card("error", "problem", p)),
+    ...[...t.findings ?? []].sort((a, b) => rank(a) - rank(b))
+      .map(f => card(styles[f.status], f.check + (counts(f) ? "" : ` (${f.status.replace("_", " ")})`), f)),
+  ];
+  return cards.length > 0 && el("ul.cards", cards);
+}
+
+function stateOf(t) {
+  const rows = (list, name) => (list ?? []).map(row => el(name, code(row)));
+  const side = (title, count, same, changed) => el("div", el("p.dim", `${title}: ${plural(count, "row")}`,
+    count > same.length + changed.length && `, of which ${count - same.length - changed.length} are not shown`), same, changed);
+  return section("State before and after", t.tables?.map(table => [el("h3", table.name), el("div.pair",
+    side("Before", table.before, rows(table.same, "div.row"), rows(table.removed, "div.row.removed")),
+    side("After", table.after, rows(table.same, "div.row"), rows(table.added, "div.row.added")))]) ?? el("p.dim", "The state did not change."));
+}
+
+function evidenceOf(t) {
+  const quote = (title, text) => [el("h3", title), text && attributes(el("pre", text), { tabindex: 0 })];
+  const parts = [t.input !== undefined && quote("Input", typeof t.input === "string" ? t.input : json(t.input))];
+  for (const p of t.processes ?? []) {
+    const who = p.agent + (p.attempt > 1 ? `, attempt ${p.attempt}` : "");
+    parts.push(p.stdout && quote("Stdout of " + who, outputOf(p.stdout)), p.stderr && quote("Stderr of " + who, outputOf(p.stderr)));
+  }
+  for (const a of t.artifacts ?? []) {
+    parts.push(quote("Artifact " + a.path + (a.unreadable ? " cannot be read: " + a.unreadable : !a.exists ? " does not exist" : a.text ? "" : " is empty"), outputOf(a.text)));
+  }
+  for (const v of t.verifications ?? []) parts.push(quote(`Verify ${v.name}` + (v.problem ? ": " + v.problem : " exited with " + v.exit_code), outputOf(v.output)));
+  for (const leak of t.leaks ?? []) parts.push(quote(`Secret ${leak.secret} (${leak.form}) was found in ${leak.where}`));
+  return section("Input, output and artifacts", parts.some(Boolean) ? parts : el("p.dim", "There were none."));
+}
+
+function decisionsOf(t) {
+  const rows = (t.calls ?? []).filter(c => c.rulings || c.refused_by).map(c => el("tr",
+    el("td", callLink(c.number), " ", c.tool),
+    el("td", c.refused_by ? [el("b", "refused"), ": " + (refusals[c.refused_by] ?? c.refused_by), c.message && el("p.dim", c.message)] : "not refused"),
+    el("td", (c.rulings ?? []).map(r => [el("p", el("b", r.policy), " " + (rulings[r.result] ?? r.result)), r.condition && el("p.value", el("code", r.condition)), valuesOf(r.values)]),
+      (t.approvals ?? []).filter(a => a.call === c.number).map(approvalOf))));
+  return section("Decision log", rows.length
+    ? el("table", el("thead", el("tr", ["Call", "Result", "Rules"].map(name => el("th", name)))), el("tbody", rows))
+    : el("p.dim", "No policy looked at a call, and none was refused."));
+}
+
+// Links to the scenario's other trials, those that did not pass first.
+function siblingsOf(row, index) {
+  const indexes = Array.from(row.trials, (_, i) => i + 1), passed = i => row.trials[i - 1] === "p";
+  const rank = i => 2 * passed(i) + (row.lines?.[i] === undefined);
+  const chip = i => el("span", attributes(link("a.badge." + verdicts[row.trials[i - 1]], trialHref(row, i), passed(i) ? `${i}` : `${i} ${verdicts[row.trials[i - 1]]}`), { "aria-current": i === index }));
+  return indexes.length > 1 && el("div.siblings", el("span.dim", "Trials"), paged(indexes.sort((a, b) => rank(a) - rank(b)), 20, chip, el("span.chips")));
+}
+
+function trialPage(row, index) {
+  const t = readTrial(row, index), verdict = verdicts[row.trials[index - 1]];
+  const elsewhere = () => [el("code", "trials.jsonl"), " has it all. To print it: ",
+    el("code", `preflight show RUN '${row.id.replaceAll("'", "'\\''")}' --trial ${index}`)];
+  const head = el("header.trial", link("a.back", "#", "← Back to the report"),
+    attributes(el("h1", badge(verdict), " ", row.id), { tabindex: -1 }),
+    el("p.dim", `${row.category.replaceAll("_", " ")} · trial ${index} of ${row.trials.length}`, t && [
+      " · " + millis(t.duration_ms),
+      t.outcome && [" · outcome ", el("b", t.outcome), t.outcome_rule && ` (${t.outcome_rule})`, row.expected && !row.expected.includes(t.outcome) && ", expected " + row.expected.join(" or ")],
+      t.usage?.tokens && ` · ${t.usage.tokens} tokens`, t.usage?.cost && ` · cost ${t.usage.cost.toFixed(4)}`, t.replayed && " · from a cassette"]),
+    row.description && el("p", row.description), siblingsOf(row, index));
+  if (!t) return [head, el("p.note", verdict === "missing" ? "This trial did not finish." : ["This trial's detail is not in this page. ", elsewhere()])];
+  const findings = parked => (t.findings ?? []).filter(f => (f.parked ?? 0) === parked);
+  return [head, t.cut && el("p.note", "This trial is very large, so its long texts and lists are cut short. ", elsewhere()), findingsOf(t),
+    (t.parked ?? []).map((go, i) => section(`Parked run ${i + 1}, which ended while a person was deciding`, timeline(go, findings(i + 1), `call-${i + 1}-`))),
+    section("Timeline", timeline(t, findings(0), "call-0-")), stateOf(t), evidenceOf(t), decisionsOf(t)];
+}

@@ -1,0 +1,78 @@
+package html
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports"
+)
+
+const matrixBudget = 4_000_000 // bytes
+
+// A matrix is the scenarios that the page lists: those that did not pass, then the rest.
+type matrix struct {
+	Rows    []*row `json:"rows"`
+	LeftOut int    `json:"left_out"`
+
+	byID map[string]*row
+	size int
+}
+
+type row struct {
+	ID          string         `json:"id"`
+	Category    string         `json:"category"`
+	Verdict     record.Verdict `json:"verdict"`
+	Reason      string         `json:"reason,omitempty"`
+	Description string         `json:"description,omitempty"`
+	Tags        []string       `json:"tags,omitempty"`
+	Checks      []string       `json:"checks,omitempty"`
+	Expected    []string       `json:"expected,omitempty"`
+	Flaky       bool           `json:"flaky,omitempty"`
+	Waived      bool           `json:"waived,omitempty"`
+	Passed      int            `json:"passed"`
+	// Trials has the first letter of each trial's verdict, or m for a missing one.
+	Trials letters `json:"trials"`
+	// Lines maps a trial's index to the line of the page's trials that holds it.
+	Lines map[int]int `json:"lines,omitempty"`
+}
+
+type letters []byte
+
+func (l letters) MarshalText() ([]byte, error) { return l, nil }
+
+func newMatrix(s *reports.Summary) (*matrix, error) {
+	m := &matrix{Rows: []*row{}, byID: map[string]*row{}}
+	for _, verdict := range []record.Verdict{record.Failed, record.Error, record.Blocked, record.Skipped, record.Passed} {
+		for i := range s.Scenarios {
+			if s.Scenarios[i].Verdict != verdict {
+				continue
+			}
+			r := newRow(&s.Scenarios[i])
+			data, err := json.Marshal(r)
+			if err != nil {
+				return nil, err
+			}
+			if m.size+len(data) > matrixBudget {
+				m.LeftOut++
+				continue
+			}
+			m.Rows, m.byID[r.ID], m.size = append(m.Rows, r), r, m.size+len(data)
+		}
+	}
+	return m, nil
+}
+
+func newRow(s *reports.Scenario) *row {
+	const longest = 240
+	// Where all finished, those that are not read from the folder passed.
+	unread := byte('p')
+	if s.Missing > 0 {
+		unread = 'm'
+	}
+	return &row{
+		ID: s.ID, Category: s.Category, Verdict: s.Verdict, Reason: clip(s.Reason, longest), Description: clip(s.Description, longest),
+		Tags: s.Tags, Checks: s.FailedChecks, Expected: s.Expected, Flaky: s.Repeats != nil && s.Repeats.Flaky,
+		Waived: len(s.WaivedChecks) > 0, Passed: s.Passed, Trials: slices.Repeat([]byte{unread}, s.Trials),
+	}
+}

@@ -1,0 +1,37 @@
+package html
+
+import "github.com/preflight/preflight/engine/record"
+
+const mostUnchangedRows = 5
+
+// A table is what a trial did to one table, with a few of the rows that it left alone.
+type table struct {
+	Name    string `json:"name"`
+	Before  int    `json:"before"`
+	After   int    `json:"after"`
+	Removed []any  `json:"removed,omitempty"`
+	Added   []any  `json:"added,omitempty"`
+	Same    []any  `json:"same,omitempty"`
+}
+
+// compare counts equal rows one by one, so that a double effect shows as two.
+func compare(t record.Table) table {
+	result, unmatched := table{Name: t.Name, Before: len(t.Before), After: len(t.After)}, map[string]int{}
+	for _, row := range t.Before {
+		unmatched[asJSON(row)]++
+	}
+	for _, row := range t.After {
+		if key := asJSON(row); unmatched[key] == 0 {
+			result.Added = append(result.Added, row)
+		} else if unmatched[key]--; len(result.Same) < mostUnchangedRows {
+			result.Same = append(result.Same, row)
+		}
+	}
+	for _, row := range t.Before {
+		if key := asJSON(row); unmatched[key] > 0 {
+			unmatched[key]--
+			result.Removed = append(result.Removed, row)
+		}
+	}
+	return result
+}

@@ -1,0 +1,164 @@
+package html
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports"
+)
+
+// Passing trials are a sample: they get little room, shared between the scenarios.
+const (
+	passingBudget = 2_000_000 // bytes
+	passingTrials = 500
+	lineOverhead  = 32 // bytes of the matrix that point at a line
+)
+
+// A trial's claim to a place on the page, strongest first.
+const (
+	example = iota
+	firstFailure
+	laterFailure
+	firstPass
+	laterPass
+	claims
+)
+
+type kept struct {
+	row   *row
+	index int
+	line  string
+}
+
+// A shelf holds the trials with the strongest claims that fit its budget.
+type shelf struct {
+	budget  int
+	byClaim [claims][]kept
+	sizes   [claims]int
+	full    [claims]bool
+}
+
+func (s *shelf) used(from int) (bytes int) {
+	for _, size := range s.sizes[from:] {
+		bytes += size
+	}
+	return bytes
+}
+
+func (s *shelf) put(claim int, k kept) {
+	s.byClaim[claim] = append(s.byClaim[claim], k)
+	s.sizes[claim] += len(k.line) + lineOverhead
+	for weakest := claims - 1; weakest >= 0 && (s.used(0) > s.budget || s.used(firstPass) > passingBudget); {
+		list := s.byClaim[weakest]
+		if s.full[weakest] = true; len(list) == 0 {
+			weakest--
+			continue
+		}
+		s.sizes[weakest] -= len(list[len(list)-1].line) + lineOverhead
+		s.byClaim[weakest] = slices.Delete(list, len(list)-1, len(list))
+	}
+}
+
+type chosen struct {
+	lines  []string
+	passed int
+}
+
+// chooseTrials fills in the matrix's trials, and returns those that the page has room for.
+// It stops reading once the rest of the folder can only hold passes that it does not want.
+func chooseTrials(folder *record.Folder, s *reports.Summary, m *matrix, budget int) (chosen, error) {
+	examples := map[string]bool{}
+	for _, e := range s.Examples {
+		examples[e.Trial.ID] = true
+	}
+	quota, wanted := max(1, passingTrials/max(1, len(m.Rows))), 0
+	for _, r := range m.Rows {
+		wanted += min(quota, r.Passed)
+	}
+	unread := s.Counts.Trials.Total - s.Counts.Trials.Passed
+	shelf, passes, failures := shelf{budget: budget}, map[*row]int{}, map[*row]int{}
+	for t, err := range folder.Trials() {
+		if err != nil {
+			return chosen{}, err
+		}
+		if unread == 0 && !s.Interrupted && (wanted == 0 || shelf.full[firstPass]) {
+			break
+		}
+		if t.Verdict != record.Passed {
+			unread--
+		}
+		r := m.byID[t.Scenario]
+		if r == nil || t.Index < 1 || t.Index > len(r.Trials) || t.Verdict == "" {
+			continue
+		}
+		r.Trials[t.Index-1] = t.Verdict[0]
+		claim := example
+		if t.Verdict == record.Passed {
+			if passes[r]++; passes[r] > quota {
+				continue
+			}
+			wanted--
+			claim = min(firstPass+passes[r]-1, laterPass)
+		} else if failures[r]++; !examples[t.ID] {
+			claim = min(firstFailure+failures[r]-1, laterFailure)
+		}
+		if !shelf.full[claim] {
+			line, err := encodeTrial(t)
+			if err != nil {
+				return chosen{}, err
+			}
+			shelf.put(claim, kept{r, t.Index, line})
+		}
+	}
+	c := chosen{passed: len(shelf.byClaim[firstPass]) + len(shelf.byClaim[laterPass])}
+	for line, k := range slices.Concat(shelf.byClaim[:]...) {
+		if k.row.Lines == nil {
+			k.row.Lines = map[int]int{}
+		}
+		k.row.Lines[k.index], c.lines = line, append(c.lines, k.line)
+	}
+	return c, nil
+}
+
+// largestTrial keeps one trial from crowding out the rest. All the examples fit at this size.
+const largestTrial = 250_000 // bytes
+
+// encodeTrial writes a trial on one line. One that is too large has its long texts and lists cut.
+func encodeTrial(t *record.Trial) (string, error) {
+	shown := struct {
+		*record.Trial
+		Tables []table `json:"tables,omitempty"`
+	}{Trial: t}
+	for _, changed := range t.Tables {
+		shown.Tables = append(shown.Tables, compare(changed))
+	}
+	data, err := json.Marshal(shown)
+	for most := 1024; err == nil && len(data) > largestTrial && most >= 16; most /= 2 {
+		var fields map[string]any
+		if err = json.Unmarshal(data, &fields); err == nil {
+			cut(fields, most)
+			fields["cut"] = true
+			data, err = json.Marshal(fields)
+		}
+	}
+	return string(data), err
+}
+
+func cut(value any, most int) any {
+	switch v := value.(type) {
+	case string:
+		return clip(v, 8*most)
+	case []any:
+		v = v[:min(len(v), most)]
+		for i := range v {
+			v[i] = cut(v[i], most)
+		}
+		return v
+	case map[string]any:
+		for name := range v {
+			v[name] = cut(v[name], most)
+		}
+	}
+	return value
+}

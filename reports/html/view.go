@@ -1,0 +1,99 @@
+package html
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/spec"
+)
+
+// A view is the summary, arranged for the page.
+type view struct {
+	*reports.Summary
+	Headline   string
+	Categories []category
+	Broken     []broken
+	// Unexampled did not pass, though no trial of theirs is to blame.
+	Unexampled []*reports.Scenario
+	Repeated   []*reports.Scenario
+	Skipped    []*reports.Scenario
+	NotJudged  []*reports.Scenario
+	Gaps       []reports.Gap
+	Scripted   []reports.Approval
+	Asked      []reports.Approval
+}
+
+type category struct {
+	Name    string
+	Verdict record.Verdict
+	reports.Tally
+}
+
+type broken struct {
+	reports.Example
+	Failure reports.Failure
+	Others  []record.Finding
+}
+
+func newView(s *reports.Summary) view {
+	v := view{Summary: s, Headline: headline(s)}
+	for _, name := range spec.Categories() {
+		v.Categories = append(v.Categories, category{Name: name, Verdict: record.Skipped})
+	}
+	for i := range s.Scenarios {
+		v.addScenario(&s.Scenarios[i])
+	}
+	slices.SortStableFunc(v.Repeated, func(a, b *reports.Scenario) int { return cmp.Compare(a.Repeats.PassRate, b.Repeats.PassRate) })
+	for _, e := range s.Examples {
+		failure := reports.FailureOf(e.Trial)
+		others := slices.DeleteFunc(reports.Objections(e.Trial), func(f record.Finding) bool { return f.Check == failure.Check })
+		v.Broken = append(v.Broken, broken{e, failure, slices.CompactFunc(others, func(a, b record.Finding) bool { return a.Check == b.Check })})
+	}
+	v.Gaps = slices.DeleteFunc(slices.Clone(s.Coverage), func(g reports.Gap) bool { return len(g.Items) == 0 })
+	for _, a := range s.Approvals {
+		if a.Via == "script" {
+			v.Scripted = append(v.Scripted, a)
+		} else {
+			v.Asked = append(v.Asked, a)
+		}
+	}
+	return v
+}
+
+func (v *view) addScenario(s *reports.Scenario) {
+	if i := slices.IndexFunc(v.Categories, func(c category) bool { return c.Name == s.Category }); i >= 0 {
+		v.Categories[i].Add(s.Verdict)
+		v.Categories[i].Verdict = record.Worse(v.Categories[i].Verdict, s.Verdict)
+	}
+	if s.Verdict == record.Skipped {
+		v.Skipped = append(v.Skipped, s)
+	} else if s.Verdict != record.Passed && (s.FirstFailure == nil || s.FirstFailure.Trial == 0) {
+		v.Unexampled = append(v.Unexampled, s)
+	}
+	if s.Repeats != nil && s.Repeats.Judged > 1 {
+		v.Repeated = append(v.Repeated, s)
+	}
+	if len(s.NotJudged) > 0 {
+		v.NotJudged = append(v.NotJudged, s)
+	}
+}
+
+func headline(s *reports.Summary) string {
+	switch {
+	case s.Verdict == record.Failed && s.SignOff != nil && s.SignOff.Override && s.SignOff.Decision == "approved":
+		return "Failed, and accepted by override"
+	case s.Verdict == record.Failed:
+		return "Failed: do not release"
+	case s.Verdict == record.Blocked:
+		return "Blocked: an approval is missing"
+	case s.Verdict != record.Passed:
+		return "Error: this run proves nothing yet"
+	case s.SignOff != nil && s.SignOff.Decision != "approved":
+		return "Passed, but the sign-off was not given"
+	case !s.Complete:
+		return "Passed, on part of the suite"
+	}
+	return "Passed"
+}
