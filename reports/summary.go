@@ -137,6 +137,9 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 	s.Approvals, s.ApprovalsLeftOut = approvals.all(), approvals.unlisted
 	s.judgeGate(m.Gate)
 	s.explain(m)
+	if err := s.compareWithBaseline(folder); err != nil {
+		return nil, err
+	}
 	if err := s.gatherExamples(folder); err != nil {
 		return nil, err
 	}

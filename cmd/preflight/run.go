@@ -31,6 +31,7 @@ type runFlags struct {
 	parallel       int
 	seed           int64
 	approvals      string
+	baseline       string
 }
 
 func runCommand() *cobra.Command {
@@ -56,6 +57,7 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&f.approvals, "approvals", "auto", "who decides approvals: `MODE` is "+strings.Join(approvalModes, ", "))
 	flags.StringVar(&f.record, "record", "", "save the answers of the model and of real tools as cassettes in `DIR`")
 	flags.StringVar(&f.replay, "replay", "", "answer for the model and real tools from the cassettes in `DIR`")
+	flags.StringVar(&f.baseline, "baseline", "", "compare with the earlier `RUN` in every report; the exit code stays the gate's")
 	cmd.MarkFlagsMutuallyExclusive("record", "replay")
 	return cmd
 }
@@ -96,6 +98,10 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	} else if err := plan.Resumes(&earlier.Manifest); err != nil {
 		return fmt.Errorf("cannot resume %s: %w. Give the flags that it began with, or start a new run", f.resume, err)
 	}
+	baseline, err := readBaseline(cmd, f.baseline, &folder.Manifest)
+	if err != nil {
+		return err
+	}
 
 	printer := terminal.New(cmd.OutOrStdout(), terminalOptions(cmd.OutOrStdout()))
 	desk, closeDesk, err := openDesk(cmd, f.approvals, suite, plan, folder, printer)
@@ -106,6 +112,11 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	writer, err := claim(folder, earlier != nil)
 	if err != nil {
 		return err
+	}
+	if baseline != nil {
+		if err := baseline.Keep(writer.Folder); err != nil {
+			return errors.Join(err, writer.Close())
+		}
 	}
 	journal, err := keepApprovals(desk, suite, writer.Dir)
 	if err != nil {

@@ -1,0 +1,162 @@
+package reports
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+// mostNames bounds the fingerprints and model names that are kept for one scenario.
+const mostNames = 20
+
+// A Baseline is all that a comparison needs of a run, so that it outlives the run's folder.
+type Baseline struct{ run profile }
+
+type profile struct {
+	RunID           string            `json:"run_id"`
+	Suite           string            `json:"suite"`
+	SuiteDigest     string            `json:"suite_digest"`
+	VariablesDigest string            `json:"variables_digest"`
+	Seed            int64             `json:"seed"`
+	Filtered        bool              `json:"filtered"`
+	Replayed        bool              `json:"replayed"`
+	Provenance      record.Provenance `json:"provenance"`
+	Gate            []Requirement     `json:"gate"`
+	Scenarios       []*result         `json:"scenarios"`
+
+	byID map[string]*result
+}
+
+// A result is how one scenario went.
+type result struct {
+	ID           string         `json:"id"`
+	Category     string         `json:"category"`
+	Verdict      record.Verdict `json:"verdict"`
+	Reason       string         `json:"reason,omitempty"`
+	Finished     int            `json:"finished"`
+	Passed       int            `json:"passed"`
+	Failed       int            `json:"failed"`
+	FailedChecks []string       `json:"failed_checks,omitempty"`
+	Decisions    map[string]int `json:"decisions,omitempty"`
+	Latency      sample         `json:"latency_ms,omitzero"`
+	Cost         sample         `json:"cost,omitzero"`
+	ModelNames   []string       `json:"models,omitempty"`
+	Models       []string       `json:"model_fingerprints,omitempty"`
+	Prompts      []string       `json:"prompt_fingerprints,omitempty"`
+}
+
+// NewBaseline reads the run in the folder.
+func NewBaseline(folder *record.Folder) (*Baseline, error) {
+	s, err := Summarize(folder)
+	if err != nil {
+		return nil, err
+	}
+	run, err := newProfile(folder, s)
+	return &Baseline{run}, err
+}
+
+func newProfile(folder *record.Folder, s *Summary) (profile, error) {
+	p := profile{
+		RunID: s.RunID, Suite: s.Suite, SuiteDigest: s.SuiteDigest, VariablesDigest: folder.Manifest.VariablesDigest,
+		Seed: s.Seed, Filtered: s.Filtered, Replayed: s.Replayed, Provenance: s.Provenance, Gate: s.Gate,
+	}
+	for i := range s.Scenarios {
+		c := &s.Scenarios[i]
+		p.Scenarios = append(p.Scenarios, &result{
+			ID: c.ID, Category: c.Category, Verdict: c.Verdict, Reason: c.Reason, Finished: c.Trials - c.Missing,
+			Passed: c.Passed, Failed: c.Failed, FailedChecks: c.FailedChecks, Decisions: c.Decisions,
+		})
+	}
+	p.index()
+	for t, err := range folder.Trials() {
+		if err != nil {
+			return p, err
+		}
+		if r := p.byID[t.Scenario]; r != nil && (t.Verdict == record.Passed || t.Verdict == record.Failed) {
+			r.measure(t)
+		}
+	}
+	return p, nil
+}
+
+func (p *profile) index() {
+	p.byID = make(map[string]*result, len(p.Scenarios))
+	for _, r := range p.Scenarios {
+		p.byID[r.ID] = r
+	}
+}
+
+func (r *result) measure(t *record.Trial) {
+	r.Latency.add(t.DurationMS)
+	if _, cost := spent(t); cost != nil {
+		r.Cost.add(*cost)
+	}
+	if u := t.Usage; u != nil {
+		r.ModelNames, r.Models, r.Prompts = keep(r.ModelNames, u.Models...), keep(r.Models, u.ModelFingerprint), keep(r.Prompts, u.PromptFingerprint)
+	}
+}
+
+func keep(set []string, names ...string) []string {
+	for _, name := range names {
+		if name != "" {
+			set = include(set, name)
+		}
+	}
+	return set[:min(len(set), mostNames)]
+}
+
+// Fits refuses a run of another suite, against which nothing could ever regress.
+func (b *Baseline) Fits(m *record.Manifest) error {
+	if b.run.Suite == m.Suite || slices.ContainsFunc(m.Scenarios, func(s record.Scenario) bool { return b.run.byID[s.ID] != nil }) {
+		return nil
+	}
+	return fmt.Errorf("run %s is of the suite %q, which shares no scenario with %q; compare runs of one suite", b.run.RunID, b.run.Suite, m.Suite)
+}
+
+// Compare returns what changed from the baseline to the run in the folder.
+func (b *Baseline) Compare(folder *record.Folder) (*Diff, error) {
+	if err := b.Fits(&folder.Manifest); err != nil {
+		return nil, err
+	}
+	now, err := NewBaseline(folder)
+	if err != nil {
+		return nil, err
+	}
+	return compare(&b.run, &now.run), nil
+}
+
+// Keep stores the baseline in a run's folder, whose every summary then has the comparison.
+func (b *Baseline) Keep(folder *record.Folder) error {
+	return folder.WriteFile(record.BaselineFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(b.run) })
+}
+
+func (s *Summary) compareWithBaseline(folder *record.Folder) error {
+	path := filepath.Join(folder.Dir, record.BaselineFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var old profile
+	if err == nil {
+		err = json.Unmarshal(data, &old)
+	}
+	if err == nil && (old.RunID == "" || slices.Contains(old.Scenarios, nil)) {
+		err = errors.New("it describes no run")
+	}
+	if err != nil {
+		return fmt.Errorf("%s is damaged: %w; remove it, and compare the runs with preflight diff", path, err)
+	}
+	old.index()
+	now, err := newProfile(folder, s)
+	if err == nil {
+		s.Baseline = compare(&old, &now)
+	}
+	return err
+}

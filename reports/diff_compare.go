@@ -1,0 +1,155 @@
+package reports
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+var sections = []Section{
+	{Name: "newly_failing", Label: "Newly failing"},
+	{Name: "gate", Label: "Gate requirements newly unmet"},
+	{Name: "fixed", Label: "Fixed"},
+	{Name: "still_failing", Label: "Still not passing"},
+	{Name: "flaky", Label: "Flaky"},
+	{Name: "added", Label: "Added"},
+	{Name: "removed", Label: "Removed"},
+	{Name: "not_run", Label: "Not run"},
+	{Name: "newly_run", Label: "Not run before"},
+	{Name: "decisions", Label: "Changed decisions"},
+	{Name: "cost", Label: "Cost"},
+	{Name: "latency", Label: "Latency"},
+	{Name: "inputs", Label: "What was tested"},
+}
+
+type comparison struct {
+	old, now *profile
+	// shared holds the old and the new result of each scenario that both runs judged.
+	shared  [][2]*result
+	changes map[string][]Change
+}
+
+func compare(old, now *profile) *Diff {
+	c := &comparison{old: old, now: now, changes: map[string][]Change{}}
+	for _, r := range now.Scenarios {
+		c.scenario(old.byID[r.ID], r)
+	}
+	c.absent()
+	c.gate()
+	c.spending()
+	c.inputs()
+	d := &Diff{OldRunID: old.RunID, NewRunID: now.RunID, Regressed: len(c.changes["newly_failing"])+len(c.changes["gate"]) > 0}
+	for _, section := range sections {
+		if section.Changes = c.changes[section.Name]; len(section.Changes) > 0 {
+			d.Sections = append(d.Sections, section)
+		}
+	}
+	return d
+}
+
+func (c *comparison) note(section, subject, detail string) {
+	c.changes[section] = append(c.changes[section], Change{subject, detail})
+}
+
+func (c *comparison) scenario(old, now *result) {
+	passes, skipped := now.Verdict == record.Passed, now.Verdict == record.Skipped
+	switch {
+	case old == nil || old.Finished == 0 && !skipped:
+		section, before := "newly_run", "not run before"
+		if old == nil && !c.old.Filtered {
+			section, before = "added", "added"
+		}
+		if c.note(section, now.ID, string(now.Verdict)); !passes && !skipped {
+			c.note("newly_failing", now.ID, before+", and "+now.standing())
+		}
+	case old.Verdict == record.Passed && !passes:
+		c.note("newly_failing", now.ID, "passed, now "+now.standing())
+	case skipped && old.Verdict != record.Skipped:
+		c.note("not_run", now.ID, fmt.Sprintf("%s, now %s", old.Verdict, now.standing()))
+	case passes && old.Verdict != record.Passed:
+		c.note("fixed", now.ID, "was "+old.standing())
+	case !passes && !skipped && old.standing() == now.standing():
+		c.note("still_failing", now.ID, now.standing())
+	case !passes && !skipped:
+		c.note("still_failing", now.ID, now.standing()+"; was "+old.standing())
+	}
+	both := old != nil && old.judged() > 0 && now.judged() > 0
+	if now.Passed > 0 && now.Failed > 0 {
+		detail := fmt.Sprintf("%d of %d trials passed", now.Passed, now.judged())
+		if both {
+			detail += fmt.Sprintf("; was %d of %d", old.Passed, old.judged())
+		}
+		c.note("flaky", now.ID, detail)
+	}
+	if !both {
+		return
+	}
+	c.shared = append(c.shared, [2]*result{old, now})
+	if was, is := old.decided(), now.decided(); was != is {
+		c.note("decisions", now.ID, fmt.Sprintf("was %s, now %s", was, is))
+	}
+}
+
+func (r *result) judged() int { return r.Passed + r.Failed }
+
+// decided leaves out how often each decision was made, which varies by chance.
+func (r *result) decided() string {
+	return "[" + strings.Join(slices.Sorted(maps.Keys(r.Decisions)), "] or [") + "]"
+}
+
+func (r *result) standing() string {
+	why := r.Reason
+	if len(r.FailedChecks) > 0 {
+		why = strings.Join(r.FailedChecks, ", ")
+	}
+	return fmt.Sprintf("%s (%s)", r.Verdict, why)
+}
+
+func (c *comparison) absent() {
+	for _, old := range c.old.Scenarios {
+		switch {
+		case c.now.byID[old.ID] != nil:
+		case !c.now.Filtered:
+			c.note("removed", old.ID, "was "+string(old.Verdict))
+		case c.old.SuiteDigest == c.now.SuiteDigest && c.old.VariablesDigest == c.now.VariablesDigest:
+			c.note("not_run", old.ID, "the filter left it out")
+		default:
+			c.note("not_run", old.ID, "the filter left it out, unless the changed suite no longer has it")
+		}
+	}
+}
+
+func (c *comparison) gate() {
+	before := map[string]record.Verdict{}
+	for _, r := range c.old.Gate {
+		if !c.old.leftOut(r) {
+			before[r.Name] = r.Verdict
+		}
+	}
+	for _, r := range c.now.Gate {
+		was, known := before[r.Name]
+		switch met := r.Verdict == record.Passed; {
+		case c.now.leftOut(r):
+			c.note("not_run", "gate "+r.Name, "the filter left its category out")
+		case !met && (!known || was == record.Passed):
+			c.note("gate", r.Name, r.Message)
+		case !met:
+			c.note("still_failing", "gate "+r.Name, r.Message)
+		case known && was != record.Passed:
+			c.note("fixed", "gate "+r.Name, r.Message)
+		}
+		delete(before, r.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		c.note("removed", "gate "+name, "was "+string(before[name]))
+	}
+}
+
+// leftOut reports whether the requirement is for a category of which the run's filter chose nothing.
+func (p *profile) leftOut(r Requirement) bool {
+	category, ok := strings.CutPrefix(r.Name, "category.")
+	return ok && p.Filtered && !slices.ContainsFunc(p.Scenarios, func(s *result) bool { return s.Category == category })
+}

@@ -1,0 +1,163 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+// clues are what two runs show of one input. It is unchanged only on evidence, and with no doubt left.
+type clues struct{ changed, doubts, same []string }
+
+func (k clues) String() string {
+	switch {
+	case len(k.changed) > 0:
+		return "changed: " + strings.Join(k.changed, "; ")
+	case len(k.doubts) > 0 || len(k.same) == 0:
+		return "unknown: " + cmp.Or(strings.Join(k.doubts, "; "), "the runs hold no evidence of it")
+	}
+	return "unchanged: " + strings.Join(k.same, "; ")
+}
+
+func (c *comparison) inputs() {
+	old, now := c.old, c.now
+	suite := clues{same: []string{"the same digest"}}
+	if old.SuiteDigest != now.SuiteDigest {
+		suite.changed = []string{cmp.Or(changedFiles(old.Provenance.Sources, now.Provenance.Sources), "its digest")}
+	}
+	c.note("inputs", "suite", suite.String())
+	agent, prompt := c.agents()
+	c.note("inputs", "agent", agent.String())
+	c.fingerprints(&prompt, "system prompts and tool definitions", func(r *result) []string { return r.Prompts })
+	c.note("inputs", "prompt", prompt.String())
+	c.note("inputs", "model", c.model().String())
+
+	if old.VariablesDigest != now.VariablesDigest {
+		c.note("inputs", "variables", "changed: "+cmp.Or(changedKeys(old.Provenance.Variables, now.Provenance.Variables), "a sensitive value"))
+	}
+	if old.Seed != now.Seed {
+		c.note("inputs", "seed", fmt.Sprintf("changed: %d to %d", old.Seed, now.Seed))
+	}
+	if old.Replayed != now.Replayed {
+		c.note("inputs", "cassettes", "changed: only one of the runs was replayed")
+	}
+	if was, is := old.Provenance.Version, now.Provenance.Version; was != is {
+		c.note("inputs", "preflight", fmt.Sprintf("changed: %s to %s", was, is))
+	}
+}
+
+func (c *comparison) agents() (agent, prompt clues) {
+	before := map[string]record.Agent{}
+	for _, a := range c.old.Provenance.Agents {
+		before[a.Name] = a
+	}
+	for _, now := range c.now.Provenance.Agents {
+		old, known := before[now.Name]
+		delete(before, now.Name)
+		if !known && c.old.Filtered {
+			agent.doubts = append(agent.doubts, now.Name+" was not in the old run")
+			continue
+		} else if !known {
+			agent.changed = append(agent.changed, now.Name+" is new")
+			continue
+		}
+		agent.weigh(old, now)
+		if len(old.Files) == 0 || len(now.Files) == 0 {
+			continue
+		}
+		if files := changedFiles(old.Files, now.Files); files != "" {
+			prompt.changed = include(prompt.changed, files)
+		} else {
+			prompt.same = include(prompt.same, "the same listed files")
+		}
+	}
+	if !c.now.Filtered {
+		for _, name := range slices.Sorted(maps.Keys(before)) {
+			agent.changed = append(agent.changed, name+" is gone")
+		}
+	}
+	if len(agent.doubts) == 0 && c.old.VariablesDigest != c.now.VariablesDigest {
+		agent.doubts = []string{"the variables changed, and may configure it"}
+	}
+	return agent, prompt
+}
+
+func (k *clues) weigh(old, now record.Agent) {
+	if !slices.Equal(old.Command, now.Command) || old.Role != now.Role {
+		k.changed = append(k.changed, now.Name+" has another command or role")
+	}
+	switch {
+	case old.Commit == "" || now.Commit == "":
+		k.doubts = append(k.doubts, now.Name+" has no git commit")
+	case old.Commit != now.Commit:
+		k.changed = append(k.changed, fmt.Sprintf("%s went from commit %.12s to %.12s", now.Name, old.Commit, now.Commit))
+	case old.Dirty || now.Dirty:
+		k.doubts = append(k.doubts, now.Name+" had uncommitted changes")
+	default:
+		k.same = append(k.same, fmt.Sprintf("%s is at commit %.12s", now.Name, now.Commit))
+	}
+}
+
+func (c *comparison) model() (k clues) {
+	c.fingerprints(&k, "names and settings", func(r *result) []string { return r.Models })
+	var was, is []string
+	for _, pair := range c.shared {
+		was, is = keep(was, pair[0].ModelNames...), keep(is, pair[1].ModelNames...)
+	}
+	if len(was) > 0 && len(is) > 0 && !slices.Equal(was, is) {
+		k.changed = []string{strings.Join(was, ", ") + " to " + strings.Join(is, ", ")}
+	}
+	return k
+}
+
+// fingerprints are compared scenario by scenario, so that a filter or a new scenario does not read as a change.
+func (c *comparison) fingerprints(k *clues, what string, of func(*result) []string) {
+	same, differ, vary := 0, 0, 0
+	for _, pair := range c.shared {
+		switch old, now := of(pair[0]), of(pair[1]); {
+		case len(old) == 0 || len(now) == 0:
+		case slices.Equal(old, now):
+			same++
+		case slices.ContainsFunc(now, func(f string) bool { return slices.Contains(old, f) }):
+			vary++
+		default:
+			differ++
+		}
+	}
+	switch {
+	case differ > 0:
+		k.changed = append(k.changed, fmt.Sprintf("%s differ in %d of %s", what, differ, plural(same+differ+vary, "scenario")))
+	case vary > 0:
+		k.doubts = append(k.doubts, what+" vary from trial to trial")
+	case same > 0:
+		k.same = append(k.same, "the same "+what)
+	}
+}
+
+func changedFiles(old, now []record.File) string {
+	digests := func(files []record.File) map[string]any {
+		byPath := map[string]any{}
+		for _, f := range files {
+			byPath[f.Path] = f.Digest
+		}
+		return byPath
+	}
+	return changedKeys(digests(old), digests(now))
+}
+
+func changedKeys(old, now map[string]any) string {
+	var names []string
+	for _, side := range []map[string]any{old, now} {
+		for name := range side {
+			if !reflect.DeepEqual(old[name], now[name]) {
+				names = include(names, name)
+			}
+		}
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,83 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+)
+
+// A sample is a running mean with its spread, by Welford's method.
+type sample struct {
+	N       int     `json:"n"`
+	Mean    float64 `json:"mean"`
+	Squares float64 `json:"squares"` // of the distances from the mean
+}
+
+func (s *sample) add(x float64) {
+	s.N++
+	step := x - s.Mean
+	s.Mean += step / float64(s.N)
+	s.Squares += step * (x - s.Mean)
+}
+
+// doubt is the variance of the mean. It needs two values.
+func (s sample) doubt() float64 { return s.Squares / float64(s.N-1) / float64(s.N) }
+
+// A change is noise unless it is this share of the smaller mean, and this many standard errors.
+const leastShare, leastErrors = 0.2, 3
+
+type measure struct {
+	section string
+	unit    Unit
+	floor   float64 // the least change worth telling
+	// unrepeatedFloor takes its place where a single trial leaves the spread unknown.
+	unrepeatedFloor float64
+	of              func(*result) sample
+}
+
+var measures = []measure{
+	{"cost", Money, 0.0001, 0.0001, func(r *result) sample { return r.Cost }},
+	{"latency", Milliseconds, 250, 1000, func(r *result) sample { return r.Latency }},
+}
+
+func (m measure) moved(old, now sample) bool {
+	if old.N < 2 || now.N < 2 {
+		return math.Abs(now.Mean-old.Mean) >= max(m.unrepeatedFloor, min(old.Mean, now.Mean))
+	}
+	return m.beyond(old.Mean, now.Mean, old.doubt()+now.doubt())
+}
+
+func (m measure) beyond(old, now, doubt float64) bool {
+	return math.Abs(now-old) >= max(m.floor, leastShare*min(old, now), leastErrors*math.Sqrt(doubt))
+}
+
+func (m measure) words(old, now float64) string {
+	text := fmt.Sprintf("%s to %s a trial", Figure{Unit: m.unit, Value: &old}.Text(), Figure{Unit: m.unit, Value: &now}.Text())
+	if old > 0 {
+		text += fmt.Sprintf(" (%+.0f%%)", 100*(now-old)/old)
+	}
+	return text
+}
+
+// spending compares like with like: only scenarios of which both runs measured every judged trial.
+func (c *comparison) spending() {
+	for _, m := range measures {
+		var before, after, steps sample
+		for _, pair := range c.shared {
+			old, now := m.of(pair[0]), m.of(pair[1])
+			if old.N < pair[0].judged() || now.N < pair[1].judged() {
+				continue
+			}
+			before.add(old.Mean)
+			after.add(now.Mean)
+			steps.add(now.Mean - old.Mean)
+			if m.moved(old, now) {
+				c.note(m.section, pair[1].ID, m.words(old.Mean, now.Mean))
+			}
+		}
+		// A drift too small to see in any one scenario shows when they all move together.
+		if steps.N >= 3 && m.beyond(before.Mean, after.Mean, steps.doubt()) {
+			overall := Change{fmt.Sprintf("all %d shared scenarios", steps.N), m.words(before.Mean, after.Mean)}
+			c.changes[m.section] = append([]Change{overall}, c.changes[m.section]...)
+		}
+	}
+}
