@@ -1,5 +1,69 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
 
-func signCommand() *cobra.Command { return &cobra.Command{Use: "sign"} }
+	"github.com/spf13/cobra"
+
+	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/attest"
+)
+
+func signCommand() *cobra.Command {
+	var keyFile string
+	cmd := &cobra.Command{
+		Use:   "sign RUN --key KEY.pem",
+		Short: "Sign a run's evidence, sign-off and reports",
+		Long: "Rebuild a run's reports, then sign them with its evidence and sign-off. RUN is the folder, or the run's id.\n\n" +
+			"The result is " + attest.File + " in the folder: an in-toto statement in a DSSE envelope.",
+		Example: "  openssl genpkey -algorithm ed25519 -out key.pem\n  preflight sign .preflight/runs/RUN_ID --key key.pem",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if keyFile == "" {
+				return errors.New("name the private key with --key; make one with: openssl genpkey -algorithm ed25519 -out key.pem")
+			}
+			key, err := attest.ReadPrivateKey(keyFile)
+			if err != nil {
+				return err
+			}
+			folder, err := openRun(args[0])
+			if err != nil {
+				return err
+			}
+			signed, err := attest.Sign(cmd.Context(), folder, key, reportFiles(), writeReports)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Signed %s.\nThe statement is in %s\n", describeSigned(signed), filepath.Join(folder.Dir, attest.File))
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&keyFile, "key", "", "the Ed25519 private key, a PKCS#8 PEM `FILE`")
+	return cmd
+}
+
+func reportFiles() []string {
+	names := []string{reports.File}
+	for _, format := range formats {
+		names = append(names, format.file)
+	}
+	return names
+}
+
+func describeSigned(p *attest.Predicate) string {
+	extent, signOff := "complete", "no sign-off"
+	if !p.Complete {
+		extent = "not complete"
+	}
+	if p.Replayed {
+		extent += ", replayed from cassettes"
+	}
+	if p.SignOff != nil {
+		if signOff = fmt.Sprintf("sign-off %q", p.SignOff.Decision); p.SignOff.Override {
+			signOff += " as an override"
+		}
+	}
+	return fmt.Sprintf("run %q: verdict %s, %s, %s", p.RunID, p.Verdict, extent, signOff)
+}

@@ -1,0 +1,126 @@
+package attest
+
+import (
+	"context"
+	"crypto/ed25519"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/secure-systems-lab/go-securesystemslib/dsse"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+const maxEnvelope = 16 << 20
+
+// Requirements are what a verifier asks of a run, beyond being as it was signed.
+type Requirements struct {
+	// Commit, or its beginning, is where every agent must have been, with no uncommitted change.
+	Commit          string
+	Passed, SignOff bool
+	// AllowOverride lets an approved override stand in for a pass, but never for completeness.
+	AllowOverride bool
+}
+
+// Verify returns what the key signed of the run in dir. Its error has a line for everything that is wrong.
+func Verify(ctx context.Context, dir string, key ed25519.PublicKey, reportFiles []string, want Requirements) (*Predicate, error) {
+	signed, err := open(ctx, filepath.Join(dir, File), key)
+	if err != nil {
+		return nil, err
+	}
+	found, _, err := subjectsOf(&record.Folder{Dir: dir}, reportFiles)
+	if err != nil {
+		return nil, err
+	}
+	if problems := append(differences(signed.Subject, found), want.unmet(&signed.Predicate)...); len(problems) > 0 {
+		return nil, errors.New(strings.Join(problems, "\n"))
+	}
+	return &signed.Predicate, nil
+}
+
+func open(ctx context.Context, path string, key ed25519.PublicKey) (*statement, error) {
+	data, err := readText(path, maxEnvelope)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("it is not signed: it has no %s; sign it with preflight sign", File)
+	} else if err != nil {
+		return nil, err
+	}
+	var envelope dsse.Envelope
+	if err := json.Unmarshal(data, &envelope); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", File, err)
+	}
+	checker, err := dsse.NewEnvelopeVerifier(verifier(key))
+	if err != nil {
+		return nil, err
+	}
+	_, payload, err := checker.VerifyAndDecode(ctx, &envelope)
+	id, _ := verifier(key).KeyID()
+	switch {
+	case len(envelope.Signatures) == 0:
+		return nil, fmt.Errorf("it is not signed: %s holds no signature", File)
+	case err != nil && !slices.ContainsFunc(envelope.Signatures, func(s dsse.Signature) bool { return s.KeyID == id }):
+		return nil, fmt.Errorf("another key signed it: %s names %.60q, and this key is %q", File, envelope.Signatures[0].KeyID, id)
+	case err != nil:
+		return nil, fmt.Errorf("%s changed after it was signed: its signature does not match", File)
+	}
+	var s statement
+	if json.Unmarshal(payload, &s) != nil || envelope.PayloadType != payloadType || s.Type != statementType || s.PredicateType != predicateType || len(s.Subject) == 0 {
+		return nil, fmt.Errorf("this key signed %s, but not as a statement of the type %s", File, predicateType)
+	}
+	return &s, nil
+}
+
+func differences(signed, found []subject) (problems []string) {
+	now := map[string]string{}
+	for _, s := range found {
+		now[s.Name] = s.Digest["sha256"]
+	}
+	for _, s := range signed {
+		if sum, ok := now[s.Name]; !ok {
+			problems = append(problems, fmt.Sprintf("%q is missing", s.Name))
+		} else if sum != s.Digest["sha256"] {
+			problems = append(problems, fmt.Sprintf("%q changed after it was signed", s.Name))
+		}
+		delete(now, s.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(now)) {
+		problems = append(problems, fmt.Sprintf("%q was added after the run was signed", name))
+	}
+	return problems
+}
+
+func (want Requirements) unmet(p *Predicate) (problems []string) {
+	say := func(when bool, format string, args ...any) {
+		if when {
+			problems = append(problems, fmt.Sprintf(format, args...))
+		}
+	}
+	if want.Commit != "" {
+		say(len(p.Agents) == 0, "the run names no agent, and so no commit")
+		for _, a := range p.Agents {
+			say(a.Commit == "", "agent %q was not in a git checkout, so its commit is unknown", a.Name)
+			say(a.Commit != "" && !strings.HasPrefix(a.Commit, strings.ToLower(want.Commit)), "agent %q was at commit %q, not %q", a.Name, a.Commit, want.Commit)
+			say(a.Dirty, "agent %q had uncommitted changes", a.Name)
+		}
+	}
+	approved := p.SignOff != nil && p.SignOff.Decision == string(record.Approved)
+	overridden := approved && p.SignOff.Override
+	if want.Passed {
+		say(p.Verdict != record.Passed && !overridden, "the verdict is %s, not passed", p.Verdict)
+		say(!p.Complete, "the run is not complete: it was filtered, interrupted or given fewer trials than the suite asks for")
+	}
+	if want.SignOff && p.SignOff == nil {
+		say(true, "the run had no sign-off for this evidence when it was signed; run preflight review, then sign it again")
+	} else if want.SignOff {
+		say(!approved, "the sign-off is %q, not approved", p.SignOff.Decision)
+	}
+	reliedOn := want.SignOff || want.Passed && p.Verdict != record.Passed
+	say(overridden && reliedOn && !want.AllowOverride, "the verdict is %s and the sign-off is an override, which counts only with --allow-override", p.Verdict)
+	return problems
+}
