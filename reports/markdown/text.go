@@ -47,7 +47,12 @@ func code(text string) string {
 	return mark + text + mark
 }
 
-func fenced(lines string) string {
+func fenced(text string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		kept.WriteString(cut(strings.TrimSuffix(line, "\n"), longestSentence) + "\n")
+	}
+	lines := kept.String()
 	if len(lines) > longestBlock {
 		lines = cut(lines, longestBlock) + "\n(cut short; preflight show has the rest)\n"
 	}
