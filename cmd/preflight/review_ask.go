@@ -109,7 +109,8 @@ func askReviewers(cmd *cobra.Command, folder *record.Folder, suite *spec.Suite, 
 		decision := awaitReviewers(cmd, desk, ticket)
 		switch {
 		case decision.Result != approvals.Unavailable:
-			err = conclude(decision)
+			err = conclude(decision) // first, so that a slow update of the message cannot cost a rejection
+			desk.Close()
 		case cmd.Context().Err() != nil:
 			return &exit{exitInterrupted, errors.New("the review was interrupted; run the same command to take it up again")}
 		case ticket.Expires.Before(began): // it ran out while nobody was listening
@@ -143,14 +144,16 @@ func connectReviewers(cmd *cobra.Command, folder *record.Folder, suite *spec.Sui
 	})
 }
 
-// awaitReviewers closes the desk, so it returns once the message shows how it ended.
+// awaitReviewers leaves the desk open only if there is a decision to save.
 func awaitReviewers(cmd *cobra.Command, desk *approvals.Desk, ticket *approvals.Ticket) approvals.Decision {
 	if ticket.Decision().Result == approvals.Pending {
 		fmt.Fprintf(cmd.ErrOrStderr(), "The run's verdict is %s. Waiting for sign-off in Slack until %s.\n", ticket.Review.Verdict, ticket.Expires.Format("2006-01-02 15:04 UTC"))
 	}
 	select {
 	case <-ticket.Done():
-		desk.Close()
+		if ticket.Decision().Result == approvals.Unavailable {
+			desk.Close()
+		}
 	case <-cmd.Context().Done():
 		desk.Pause()
 	}
