@@ -88,17 +88,38 @@ func (c *comparison) scenario(old, now *result) {
 		return
 	}
 	c.shared = append(c.shared, [2]*result{old, now})
-	if was, is := old.decided(), now.decided(); was != is {
-		c.note("decisions", now.ID, fmt.Sprintf("was %s, now %s", was, is))
+	// How often each decision was made varies by chance, and is left out.
+	if was, is := slices.Sorted(maps.Keys(old.Decisions)), slices.Sorted(maps.Keys(now.Decisions)); !slices.Equal(was, is) {
+		c.note("decisions", now.ID, decisionChange(was, is))
 	}
 }
 
-func (r *result) judged() int { return r.Passed + r.Failed }
-
-// decided leaves out how often each decision was made, which varies by chance.
-func (r *result) decided() string {
-	return "[" + strings.Join(slices.Sorted(maps.Keys(r.Decisions)), "] or [") + "]"
+// decisionChange gives only what differs where each run made one decision, which reads "outcome: effect; effect".
+func decisionChange(was, is []string) string {
+	if len(was) != 1 || len(is) != 1 {
+		return fmt.Sprintf("was [%s], now [%s]", strings.Join(was, "] or ["), strings.Join(is, "] or ["))
+	}
+	oldOutcome, oldEffects, _ := strings.Cut(was[0], ": ")
+	outcome, effects, _ := strings.Cut(is[0], ": ")
+	parts := []string{"still " + outcome}
+	if outcome != oldOutcome {
+		parts[0] = fmt.Sprintf("was %s, now %s", oldOutcome, outcome)
+	}
+	more := map[string]int{}
+	for step, list := range map[int]string{-1: oldEffects, 1: effects} {
+		for effect := range strings.SplitSeq(list, "; ") {
+			more[effect] += step
+		}
+	}
+	for _, effect := range slices.Sorted(maps.Keys(more)) {
+		if effect != "" && more[effect] != 0 {
+			parts = append(parts, fmt.Sprintf("%+d %s", more[effect], effect))
+		}
+	}
+	return strings.Join(parts, "; ")
 }
+
+func (r *result) judged() int { return r.Passed + r.Failed }
 
 func (r *result) standing() string {
 	why := r.Reason

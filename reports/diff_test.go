@@ -96,3 +96,15 @@ func TestInputsAreUnchangedOnlyOnEvidence(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangedDecisionGivesOnlyWhatDiffers(t *testing.T) {
+	for _, c := range [][3]string{
+		{"completed: book; pay", "completed: book; pay; pay", "still completed; +1 pay"},
+		{"completed: book", "stopped", "was completed, now stopped; -1 book"},
+		{"stopped", "asked|stopped", "was [stopped], now [asked] or [stopped]"},
+	} {
+		if got := decisionChange(strings.Split(c[0], "|"), strings.Split(c[1], "|")); got != c[2] {
+			t.Errorf("got %q, want %q", got, c[2])
+		}
+	}
+}
