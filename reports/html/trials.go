@@ -108,7 +108,9 @@ func chooseTrials(folder *record.Folder, s *reports.Summary, m *matrix, budget i
 			if err != nil {
 				return chosen{}, err
 			}
-			shelf.put(claim, kept{r, t.Index, line})
+			if len(line) <= 2*largestTrial { // one that no cut could shrink stays in the folder
+				shelf.put(claim, kept{r, t.Index, line})
+			}
 		}
 	}
 	c := chosen{passed: len(shelf.byClaim[firstPass]) + len(shelf.byClaim[laterPass])}

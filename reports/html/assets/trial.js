@@ -25,7 +25,7 @@ function findingsOf(t) {
   const card = (style, name, f) => el("li." + style,
     el("p.sentence", f.message),
     el("p", el("span.badge." + style, name), " ", (f.calls ?? (f.call ? [f.call] : [])).map(n => [callLink(n, f.parked), " "]),
-      f.source && el("span.dim", `${f.source.file}:${f.source.line} `, f.source.text && el("code", f.source.text.trim()))),
+      f.source && el("span.dim", `${f.source.file}:${f.source.line} `, f.source.text && f.kind !== "built_in" && el("code", f.source.text.trim()))),
     valuesOf(f.values), f.waiver && el("p", "The waiver says: ", el("q", f.waiver)));
   const cards = [
     ...(t.reason ? [card("blocked", "blocked", { message: t.reason })] : []),
