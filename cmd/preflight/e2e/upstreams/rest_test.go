@@ -27,7 +27,7 @@ func TestWhatReachesARESTUpstream(t *testing.T) {
 	}{
 		"a read":                       {"", "simulate {}", scenario(`call balance {"who":"a/b","since":9007199254740993}`, "", printed("9007199254740993")), 0, "", []string{"GET /v1/customers/a%2Fb?since=9007199254740993"}},
 		"no path but the route's":      {"", "simulate {}", scenario(`call balance {"who":".."}`, "", printed("400")), 0, "", nil},
-		"a query beside a body": {writes, `query = ["who"]`, scenario(charge("ann"), "", once), 0, "", []string{"POST /v1/charges?who=ann {}"}},
+		"a query beside a body":        {writes, `query = ["who"]`, scenario(charge("ann"), "", once), 0, "", []string{"POST /v1/charges?who=ann {}"}},
 		"a form":                       {writes + "\nencoding = \"form\"", "", scenario(keyed, "", once), 0, "", []string{"POST /v1/charges who=ann k"}},
 		"after_commit forwards once":   {writes, "", scenario(keyed+keyed, lost(true), once), 0, "", []string{ann + " k"}},
 		"a fault before it does not":   {writes, "", scenario(keyed, lost(false), ""), 1, "no_false_success", nil},
