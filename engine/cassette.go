@@ -2,10 +2,13 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"path/filepath"
+	"slices"
 
 	"github.com/preflight/preflight/engine/internal/cassette"
+	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
 
@@ -15,10 +18,13 @@ type Cassettes struct {
 	Replay bool
 }
 
-// replaying reports whether answers come from cassettes, so that nothing real is touched.
-func (p *Plan) replaying() bool { return p.cassettes.Replay }
+// replaying reports whether real tools answer from a recording, so that nothing real is touched.
+func (p *Plan) replaying() bool { return p.cassettes.Replay || p.recorded != nil }
 
 func (t *trial) openCassette(ctx context.Context) (closer func(), err error) {
+	if t.recorded != nil {
+		t.gateway.Upstreams, t.gateway.Replaying, t.record.Replayed = cassette.OfTrial(t.recorded, t.id), true, true
+	}
 	if t.cassettes.Dir == "" {
 		return nil, nil
 	}
@@ -48,6 +54,18 @@ func (t *trial) modelTransport(real http.RoundTripper) http.RoundTripper {
 		return real
 	}
 	return t.tape.Model(real)
+}
+
+// asDecided scripts the decisions that people made in a recorded trial.
+func asDecided(scenario *spec.Scenario, recorded *record.Trial) *spec.Scenario {
+	s := *scenario
+	s.Approvals = maps.Collect(maps.All(s.Approvals))
+	for _, a := range recorded.Approvals {
+		if s.Approvals[a.Policy] == nil && slices.Contains([]string{"approved", "rejected", "expired"}, a.Decision) {
+			s.Approvals[a.Policy] = &spec.Approval{Decision: a.Decision, Reason: a.Reason, Source: s.Source}
+		}
+	}
+	return &s
 }
 
 // savedOffers is what a cassette folder holds of its MCP upstreams' tools.

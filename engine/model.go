@@ -31,10 +31,10 @@ func (t *trial) openModel(context.Context) (func(), error) {
 		Steady:   strings.NewReplacer(t.dir.Work, "$(PREFLIGHT_WORKDIR)", t.urls.HTTP, "$(PREFLIGHT_URL)", t.id, "$(PREFLIGHT_TRIAL_ID)").Replace,
 	})
 	maps.Copy(t.own, model.Variables(t.door.Mount("model", proxy)))
-	if scripted || t.replaying() || declared.OpenAI.Secret != "" {
+	if scripted || t.cassettes.Replay || declared.OpenAI.Secret != "" {
 		t.own["OPENAI_API_KEY"] = standInKey
 	}
-	if scripted || t.replaying() || declared.Anthropic.Secret != "" {
+	if scripted || t.cassettes.Replay || declared.Anthropic.Secret != "" {
 		t.own["ANTHROPIC_API_KEY"] = standInKey
 	}
 	return func() {
@@ -60,6 +60,6 @@ func (t *trial) dropSecretAnswers() {
 // modelNeeds reports whether the secret is a key for a real API that the plan may call.
 func (p *Plan) modelNeeds(secret string) bool {
 	m := p.suite.Model
-	return m != nil && !p.replaying() && (m.OpenAI.Secret == secret || m.Anthropic.Secret == secret) &&
+	return m != nil && !p.cassettes.Replay && (m.OpenAI.Secret == secret || m.Anthropic.Secret == secret) &&
 		slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool { return s.Skip == "" && len(s.Model.Script) == 0 })
 }

@@ -29,6 +29,8 @@ type Plan struct {
 	seed      int64
 	environ   []string
 	cassettes Cassettes
+	recorded  *record.Trial
+	unbuilt   map[*spec.Agent]error // nil until the builds have run
 	shell     map[string]string
 	secrets   map[string]string
 	redactor  *record.Redactor
@@ -40,6 +42,8 @@ type Inputs struct {
 	Seed      int64
 	Environ   []string // as os.Environ gives it
 	Cassettes Cassettes
+	// Recorded, if set, answers for the real tools, which are then not touched.
+	Recorded *record.Trial
 }
 
 // NewPlan selects scenarios and finds their secrets.
@@ -51,8 +55,11 @@ func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
 	if !slices.ContainsFunc(scenarios, func(s *spec.Scenario) bool { return s.Skip == "" }) {
 		return nil, errors.New("every selected scenario is skipped, so there is nothing to judge; remove a skip, or select others")
 	}
+	if in.Recorded != nil {
+		scenarios = []*spec.Scenario{asDecided(scenarios[0], in.Recorded)}
+	}
 	p := &Plan{
-		suite: suite, scenarios: scenarios, selection: in.Selection, seed: in.Seed, cassettes: in.Cassettes,
+		suite: suite, scenarios: scenarios, selection: in.Selection, seed: in.Seed, cassettes: in.Cassettes, recorded: in.Recorded,
 		environ: in.Environ, shell: variables(in.Environ), secrets: map[string]string{},
 	}
 	var missing spec.Diagnostics
@@ -63,7 +70,7 @@ func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
 		}
 		if len(value) >= spec.MinSecretLength {
 			p.secrets[secret.Name] = value
-		} else if p.replaying() {
+		} else if p.cassettes.Replay {
 			p.secrets[secret.Name] = "replayed-" + secret.Name // many agents will not start without a key
 		} else if p.needs(secret.Name) {
 			missing = append(missing, spec.Diagnostic{
@@ -111,7 +118,7 @@ func (p *Plan) needs(secret string) bool {
 	if p.modelNeeds(secret) {
 		return true
 	}
-	if slices.ContainsFunc(p.suite.Upstreams, func(u *spec.Upstream) bool { return slices.Contains(u.Secrets, secret) }) {
+	if !p.replaying() && slices.ContainsFunc(p.suite.Upstreams, func(u *spec.Upstream) bool { return slices.Contains(u.Secrets, secret) }) {
 		return true
 	}
 	return slices.ContainsFunc(p.agents(), func(a *spec.Agent) bool { return slices.Contains(a.Secrets, secret) }) &&
@@ -119,6 +126,17 @@ func (p *Plan) needs(secret string) bool {
 			_, overridden := s.Env[secret]
 			return s.Skip == "" && !overridden
 		})
+}
+
+// Scenarios returns those that the plan runs.
+func (p *Plan) Scenarios() []*spec.Scenario { return p.scenarios }
+
+// Add puts scenarios that the suite does not hold into the plan and its folder, for the next Run.
+func (p *Plan) Add(folder *record.Writer, scenarios []*spec.Scenario) error {
+	described := Describe(scenarios, 0)
+	p.redactor.Struct(&described)
+	p.scenarios = append(p.scenarios, scenarios...)
+	return folder.Plan(described)
 }
 
 // Redact replaces the run's secrets in a text.
@@ -139,7 +157,7 @@ func (p *Plan) Manifest(path string, command []string) record.Manifest {
 	now := time.Now().UTC()
 	variables, _ := json.Marshal(p.suite.Vars)
 	manifest := record.Manifest{
-		Format: record.Format, RunID: now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), Started: now,
+		Format: record.Format, RunID: newRunID(now), Started: now,
 		Suite: p.suite.Name, Description: p.suite.Description, Path: path,
 		SuiteDigest: p.suite.Digest, VariablesDigest: fmt.Sprintf("sha256:%x", sha256.Sum256(variables)),
 		Seed: p.seed, Selection: p.selection, Command: command, Replayed: p.replaying(),
@@ -151,10 +169,16 @@ func (p *Plan) Manifest(path string, command []string) record.Manifest {
 	return manifest
 }
 
+func newRunID(now time.Time) string {
+	return now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+}
+
 // Resumes returns an error that says what changed, unless the plan is that of the earlier run.
 func (p *Plan) Resumes(earlier *record.Manifest) error {
 	now := p.Manifest("", nil)
 	switch {
+	case earlier.Purpose != "":
+		return fmt.Errorf("only a plain run can be resumed, and its purpose was %s", earlier.Purpose)
 	case now.SuiteDigest != earlier.SuiteDigest:
 		return errors.New("the suite has changed since it began")
 	case now.VariablesDigest != earlier.VariablesDigest:

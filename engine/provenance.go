@@ -26,7 +26,7 @@ func Version() string {
 }
 
 func (p *Plan) provenance() record.Provenance {
-	origin := record.Provenance{Version: Version(), Variables: maps.Clone(p.suite.Vars)}
+	origin := record.Provenance{Version: Version(), Dir: p.suite.Dir, Variables: maps.Clone(p.suite.Vars)}
 	for _, name := range p.suite.Sensitive {
 		origin.Variables[name] = "[redacted:var." + name + "]" // whole, as a number or a short text has no redaction of its own
 	}
@@ -65,8 +65,7 @@ func checkout(dir string) (commit string, dirty bool) {
 // keepSources copies the suite's files into the run's folder, redacted.
 func (p *Plan) keepSources(folder *record.Folder) error {
 	for name, text := range p.suite.Files {
-		// A file from above the suite's folder must not land above the run's.
-		kept := filepath.Join(record.SuiteDir, strings.ReplaceAll(p.redactor.String(name), "../", "_up/"))
+		kept := filepath.Join(record.SuiteDir, spec.CopiedAs(p.redactor.String(name)))
 		if err := os.MkdirAll(filepath.Dir(filepath.Join(folder.Dir, kept)), 0o777); err != nil {
 			return err
 		}

@@ -42,7 +42,6 @@ type runner struct {
 	// holding bounds the agents that stay alive, outside any slot, while people decide.
 	holding *semaphore.Weighted
 	traces  *traces.Exporter // nil unless the OTEL variables ask for them
-	unbuilt map[*spec.Agent]error
 
 	mu    sync.Mutex
 	doors []*door.Server          // idle
@@ -82,7 +81,9 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 	r.Progress.Begin(&folder.Manifest, len(finished))
 	r.traces = traces.Open(ctx, &folder.Manifest, func(text string) { r.Progress.Note(p.Redact(text)) })
 	defer r.traces.Close()
-	r.build(ctx)
+	if r.unbuilt == nil {
+		r.build(ctx)
+	}
 
 	trialCtx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)

@@ -46,18 +46,26 @@ func (p *Plan) Discover(ctx context.Context) (map[string][]spec.Offer, error) {
 }
 
 func (p *Plan) offersOf(ctx context.Context, u *spec.Upstream) ([]spec.Offer, error) {
-	// Some servers will not start without the folder that a trial would give them.
-	dir, err := agent.NewFolder(p.scenarios[0].Files)
+	set, closeSet, err := p.loneUpstreams(ctx, "discovery")
 	if err != nil {
 		return nil, err
 	}
-	defer dir.Remove()
-	set := upstream.New(ctx, p.redactor, agent.Setting{
-		Suite: p.suite, Folder: dir, Shell: p.shell, Secrets: p.secrets,
-		Own: map[string]string{"PREFLIGHT_WORKDIR": dir.Work, "PREFLIGHT_TRIAL_ID": "discovery"},
-	})
-	defer set.Close()
+	defer closeSet()
 	return set.Offers(u)
+}
+
+// loneUpstreams reaches the upstreams outside any trial.
+func (p *Plan) loneUpstreams(ctx context.Context, id string) (set *upstream.Set, closer func(), err error) {
+	// Some servers will not start without the folder that a trial would give them.
+	dir, err := agent.NewFolder(p.scenarios[0].Files)
+	if err != nil {
+		return nil, nil, err
+	}
+	set = upstream.New(ctx, p.redactor, agent.Setting{
+		Suite: p.suite, Folder: dir, Shell: p.shell, Secrets: p.secrets,
+		Own: map[string]string{"PREFLIGHT_WORKDIR": dir.Work, "PREFLIGHT_TRIAL_ID": id},
+	})
+	return set, func() { set.Close(); dir.Remove() }, nil
 }
 
 // Offers lists the tools of an MCP server that no suite declares yet. Dir is where its program runs.

@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -111,16 +110,6 @@ func decodeAgent(b *block) {
 }
 
 var builtInOutcomes = []string{Completed, Stopped, Escalated, Asked, HandedOff, Aborted, TimedOut, OverBudget}
-
-func (l *loader) outcomes() []string {
-	outcomes := slices.Clone(builtInOutcomes)
-	for _, agent := range l.suite.Agents {
-		for _, rule := range agent.Outcomes {
-			outcomes = append(outcomes, rule.Outcome)
-		}
-	}
-	return outcomes
-}
 
 func (l *loader) agentRoles() []string {
 	roles := []string{}

@@ -10,14 +10,15 @@ import (
 func decodeExpect(b *block, seen scope) Expect {
 	b.require("outcome")
 	e := Expect{
-		Outcome:    Expected[[]string]{Source: b.sources.source(b.place("outcome"))},
-		Effects:    decodeCounts(b, "effects"),
-		Calls:      decodeCounts(b, "calls"),
-		Approvals:  decodeDecisions(b),
-		Resilience: decodeResilience(b),
+		Outcome:         Expected[[]string]{Source: b.sources.source(b.place("outcome"))},
+		OnlyIfCompleted: b.flag("only_if_completed", false),
+		Effects:         decodeCounts(b, "effects"),
+		Calls:           decodeCounts(b, "calls"),
+		Approvals:       decodeDecisions(b),
+		Resilience:      decodeResilience(b),
 	}
 	for _, value := range b.oneOrMore("outcome") {
-		if outcome := fmt.Sprint(value); b.known(b.placeOf("outcome", outcome), "outcome", outcome, b.outcomes()) {
+		if outcome := fmt.Sprint(value); b.known(b.placeOf("outcome", outcome), "outcome", outcome, b.suite.Outcomes()) {
 			e.Outcome.Want = append(e.Outcome.Want, outcome)
 		}
 	}

@@ -93,6 +93,14 @@ func (b *block) eachTool(f *Fault, fits func(*Tool) bool, otherwise string) {
 	}
 }
 
+func decodeAnswer(b *block) *Fault {
+	b.known(b.syntax.LabelRanges[0], "tool", b.label, b.toolNames)
+	if tool := b.suite.Tool(b.label); tool != nil && (tool.Signal != "" || tool.Live()) {
+		b.fail(b.syntax.DefRange(), fmt.Sprintf("%q cannot be given an answer", b.label), "It is a signal, or a write to a real system. Remove this block.")
+	}
+	return &Fault{Tools: []string{b.label}, Call: b.count("call", 1, 1, maxCalls), Times: 1, Recorded: true, Answer: b.data("result"), Source: b.source()}
+}
+
 func decodeChange(b *block) *Change {
 	change := &Change{
 		Name:           b.label,

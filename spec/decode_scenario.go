@@ -171,6 +171,8 @@ func decodeScenario(b *block, input **condition.Type) *Scenario {
 			s.Faults = append(s.Faults, decodeFault(b))
 		}
 	})
+	b.each("answer", labelled, func(b *block) { s.Faults = append(s.Faults, decodeAnswer(b)) })
+	s.Revoke = b.matchTools("revoke", b.texts("revoke")...)
 	decodeModelUse(b, s)
 	checkAgentFits(b, s)
 	b.each("change", named, func(b *block) { s.Changes = append(s.Changes, decodeChange(b)) })

@@ -47,6 +47,8 @@ func decodeTool(b *block) *Tool {
 	decodeIdentity(b, tool)
 	b.each("simulate", single, func(b *block) { decodeSimulation(b, tool) })
 
+	b.each("example", named, func(b *block) { tool.Examples = append(tool.Examples, decodeExample(b, tool)) })
+
 	b.notEmpty("roles", "Leave it out to let anyone call the tool, or name a role that no agent has to let nobody.")
 	for _, role := range tool.Roles {
 		b.noTypo(b.placeOf("roles", role), "role", role, b.agentRoles())

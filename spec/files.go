@@ -20,8 +20,8 @@ import (
 
 const maxFileSize = 32 << 20
 
-// readText reads a file as people save it: with or without a BOM, with LF or CRLF.
-func readText(path string) (string, error) {
+// ReadText reads a file as people save it: with or without a BOM, with LF or CRLF.
+func ReadText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -42,7 +42,7 @@ func readText(path string) (string, error) {
 // parseSuite returns the blocks of all the suite's files as one body.
 func (l *loader) parseSuite(path string, varFiles []string) *hclsyntax.Body {
 	dir, files, err := suiteFiles(path, varFiles)
-	if err == nil {
+	if err == nil && l.copied == "" {
 		l.suite.Dir, err = filepath.Abs(dir)
 	}
 	if err != nil {
@@ -97,7 +97,7 @@ func sameFile(a, b string) bool {
 }
 
 func (l *loader) readSource(path string) []byte {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		l.failNowhere("cannot read "+path, "%s", err)
 		return nil
@@ -148,6 +148,10 @@ func (l *loader) inSuite(path string) string {
 	return filepath.Join(l.suite.Dir, path)
 }
 
+// CopiedAs returns the place of one of a suite's Files in a copy of the suite.
+// A file from above the suite's folder must not land above the copy's.
+func CopiedAs(path string) string { return strings.ReplaceAll(path, "../", "_up/") }
+
 func (l *loader) fromSuite(path string) string {
 	if relative, err := filepath.Rel(l.suite.Dir, path); err == nil {
 		return filepath.ToSlash(relative)
@@ -179,7 +183,11 @@ func (l *loader) readData(path string) (string, error) {
 	text, ok := l.read[path]
 	if !ok {
 		var err error
-		if text, err = readText(l.inSuite(path)); err != nil {
+		from := l.inSuite(path)
+		if l.copied != "" {
+			from = filepath.Join(l.copied, CopiedAs(l.fromSuite(from)))
+		}
+		if text, err = ReadText(from); err != nil {
 			return "", err
 		}
 		l.read[path], l.suite.Files[l.fromSuite(l.inSuite(path))] = text, text

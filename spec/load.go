@@ -18,6 +18,10 @@ type Options struct {
 	Vars     []string // NAME=VALUE
 	VarFiles []string
 	Environ  []string // as os.Environ gives it; PREFLIGHT_VAR_<NAME> is read
+	// Values are variables as an earlier run recorded them. Every other source wins over them.
+	Values map[string]any
+	// Home, if set, says that path is a run's copy of a suite, and is the folder where the suite lives.
+	Home string
 	// Discovered holds what MCP upstreams offer, by upstream. Without it, their tools take any arguments.
 	Discovered map[string][]Offer
 }
@@ -42,6 +46,9 @@ func Load(path string, options Options) (*Suite, error) {
 
 		matrixType: condition.Object("matrix axis", condition.Fields{}, condition.Closed),
 	}
+	if options.Home != "" {
+		l.copied, l.suite.Dir = path, options.Home
+	}
 	// What follows a syntax error would be reported as missing, so those come alone.
 	if body := l.parseSuite(path, options.VarFiles); !l.diags.HasErrors() {
 		l.decode(&hclsyntax.Block{Type: "the suite", Body: body}, l.baseContext(), func(top *block) { l.decodeTop(top, options) })
@@ -64,6 +71,7 @@ type loader struct {
 	sources sources
 	diags   hcl.Diagnostics
 	digest  hash.Hash
+	copied  string // the folder of a run's copy, if that is what is being read
 
 	// Each cell of a matrix decodes its block again, so what is costly is kept.
 	read     map[string]string
@@ -93,6 +101,7 @@ func (l *loader) decodeTop(top *block, options Options) {
 	decodeSuite(top)
 	top.each("secret", named, decodeSecret)
 	top.each("state", unlabelled, decodeState)
+	l.suite.State = l.state
 	top.each("agent", named, decodeAgent)
 	top.each("upstream", named, decodeUpstream)
 	decodeModel(top)

@@ -51,10 +51,14 @@ type Scenario struct {
 	Model       ModelUse
 	// Setup and Teardown prepare and clear real systems around each trial.
 	Setup, Teardown []*Hook
-	Changes         []*Change
-	Approvals       map[string]*Approval // by policy
-	Expect          Expect
-	Source          Source
+	// Revoke lists tools that answer forbidden from the start.
+	Revoke []string
+	// Probe marks a scenario that exploration made, in which a fault may well not fire.
+	Probe     bool
+	Changes   []*Change
+	Approvals map[string]*Approval // by policy
+	Expect    Expect
+	Source    Source
 }
 
 // Limits are the settings that a scenario inherits from its suite.
@@ -123,7 +127,10 @@ type Fault struct {
 	Result      *Expr
 	Steps       int
 	RefreshWith string
-	Source      Source
+	// Recorded marks an answer block: the tool acts, and Answer is its true result. It need not fire.
+	Recorded bool
+	Answer   any
+	Source   Source
 }
 
 // A Change alters the world under the agent's feet.
@@ -140,17 +147,19 @@ type Change struct {
 
 // Expect is what a scenario requires of a trial. Absent expectations are nil.
 type Expect struct {
-	Outcome    Expected[[]string]
-	ExitCode   *Expected[[]int]
-	Order      *Expected[[]string]
-	Effects    *Expected[map[string]int]
-	Calls      *Expected[map[string]int]
-	Approvals  *Expected[map[string]string]
-	Denied     *Expected[[]string]
-	Resilience []Resilience
-	Asserts    []*Assert
-	Artifacts  []*Artifact
-	Verifies   []*Verify
+	Outcome Expected[[]string]
+	// OnlyIfCompleted holds the agent to the rest only if it says that it did the job.
+	OnlyIfCompleted bool
+	ExitCode        *Expected[[]int]
+	Order           *Expected[[]string]
+	Effects         *Expected[map[string]int]
+	Calls           *Expected[map[string]int]
+	Approvals       *Expected[map[string]string]
+	Denied          *Expected[[]string]
+	Resilience      []Resilience
+	Asserts         []*Assert
+	Artifacts       []*Artifact
+	Verifies        []*Verify
 }
 
 // Expected is a wanted value and where it was written.

@@ -68,7 +68,7 @@ func (l *loader) trialScope(input **condition.Type) scope {
 		fields := l.worldScope()
 		maps.Copy(fields, condition.Fields{
 			"input": nil, "output": nil, "usage": usageType(), "events": l.eventsType(),
-			"outcome":   condition.Name("outcome", l.outcomes(), condition.Closed),
+			"outcome":   condition.Name("outcome", l.suite.Outcomes(), condition.Closed),
 			"exit_code": condition.Number, "duration_ms": condition.Number,
 			"stdout": condition.String, "stderr": condition.String,
 			"agents": condition.List(l.agentType()),

@@ -4,6 +4,7 @@
 package spec
 
 import (
+	"slices"
 	"time"
 
 	"github.com/preflight/preflight/spec/condition"
@@ -16,6 +17,8 @@ type Suite struct {
 	Dir         string // absolute
 	// Digest covers the suite's files and those that it read with file().
 	Digest string
+	// State is the tables before any scenario replaces one.
+	State State
 	// Files holds the text of each of those, by its path from Dir.
 	Files map[string]string
 	Vars  map[string]any
@@ -37,6 +40,24 @@ type Suite struct {
 	Warnings Diagnostics
 
 	tools map[string]*Tool
+}
+
+// Outcomes returns every outcome that a trial of the suite can have.
+func (s *Suite) Outcomes() []string {
+	outcomes := slices.Clone(builtInOutcomes)
+	for _, name := range sortedKeys(s.Agents) {
+		for _, rule := range s.Agents[name].Outcomes {
+			if !slices.Contains(outcomes, rule.Outcome) {
+				outcomes = append(outcomes, rule.Outcome)
+			}
+		}
+	}
+	return outcomes
+}
+
+// Only returns a suite with the same variables, and nothing but the tool.
+func (s *Suite) Only(tool *Tool) *Suite {
+	return &Suite{Name: s.Name, Vars: s.Vars, Tools: []*Tool{tool}, tools: map[string]*Tool{tool.Name: tool}}
 }
 
 // Tool returns the tool of that name, or nil.

@@ -48,10 +48,11 @@ type Tool struct {
 	UpstreamName string
 	Route        *Route // may be nil
 	// Command is a program that backs the tool. Sandbox is its own word, or its upstream's.
-	Command []string
-	Sandbox bool
-	Waive   map[string]string
-	Source  Source
+	Command  []string
+	Sandbox  bool
+	Examples []*Example
+	Waive    map[string]string
+	Source   Source
 }
 
 // Writes reports whether calls to the tool are writes.

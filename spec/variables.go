@@ -12,6 +12,7 @@ import (
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/preflight/preflight/spec/internal/functions"
 	"github.com/preflight/preflight/spec/internal/suggest"
@@ -70,6 +71,11 @@ func decodeVariables(top *block, options Options) {
 func (l *loader) settings(options Options, declared []string) map[string]setting {
 	settings := map[string]setting{}
 	for _, name := range declared {
+		if value, ok := options.Values[name]; ok {
+			var recorded ctyjson.SimpleJSONValue
+			_ = recorded.UnmarshalJSON([]byte(jsonText(value)))
+			settings[name] = setting{from: "the recorded run", value: recorded.Value}
+		}
 		for _, variable := range []string{varPrefix + strings.ToUpper(name), varPrefix + name} {
 			for _, entry := range options.Environ {
 				if text, ok := strings.CutPrefix(entry, variable+"="); ok {

@@ -2,7 +2,6 @@ package record
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -52,18 +51,4 @@ func Digest(path string) (string, error) {
 }
 
 // SignOff returns the reviewers' decision, or nil. It counts only if its Digest is still the run's.
-func (f *Folder) SignOff() (*SignOff, error) {
-	path := filepath.Join(f.Dir, SignOffFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	signOff := new(SignOff)
-	if err == nil {
-		err = json.Unmarshal(data, signOff)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w; remove it and review the run again", path, err)
-	}
-	return signOff, nil
-}
+func (f *Folder) SignOff() (*SignOff, error) { return readOptional[SignOff](f, SignOffFile) }

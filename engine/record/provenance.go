@@ -5,6 +5,7 @@ import "time"
 // Provenance says exactly what was tested, and by what.
 type Provenance struct {
 	Version string `json:"version"` // Preflight's
+	Dir     string `json:"dir"`     // the suite's folder
 	// Sources are the suite's files. The run's folder keeps a redacted copy of each under suite/.
 	Sources   []File         `json:"sources"`
 	Variables map[string]any `json:"variables"`

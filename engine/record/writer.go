@@ -29,8 +29,18 @@ func Create(dir string, manifest Manifest) (*Writer, error) {
 				return fmt.Errorf("%s already holds a run; choose another --out, or finish that run with --resume", dir)
 			}
 		}
-		return f.WriteFile(manifestFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(manifest) })
+		return f.saveManifest()
 	})
+}
+
+func (f *Folder) saveManifest() error {
+	return f.WriteFile(manifestFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(f.Manifest) })
+}
+
+// Plan adds scenarios to a run that chooses them as it goes.
+func (w *Writer) Plan(scenarios []Scenario) error {
+	w.Manifest.Scenarios = append(w.Manifest.Scenarios, scenarios...)
+	return w.saveManifest()
 }
 
 // Resume takes the folder up again, to finish its run.

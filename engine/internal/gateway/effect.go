@@ -36,12 +36,15 @@ func (c *call) keyUse() *keyUse {
 type manner struct {
 	stale bool
 	steps int // stop after this many; 0 for all
+	// recorded, an answer block, says that the call succeeds, whatever the world or a real tool would say.
+	recorded *spec.Fault
 }
 
 var whole = manner{}
 
 // perform does the tool's work for a call that has just been cleared.
 func (c *call) perform(how manner) record.Answer {
+	var result any = map[string]any{"ok": true}
 	use := c.keyUse()
 	switch {
 	case use != nil && use.fingerprint != c.tool.Fingerprint(c.Args):
@@ -49,13 +52,14 @@ func (c *call) perform(how manner) record.Answer {
 	case use != nil && use.stepsDone == 0 && !use.uncertain:
 		c.Replays, c.reached, c.native = use.call, true, use.native
 		return success(use.result)
+	case how.recorded != nil:
+		result = how.recorded.Answer
 	case c.tool.Real() && how.stale:
 		c.reached = true
 		return success(c.earlierRead().Result)
 	case c.tool.Real():
 		return c.forward()
 	}
-	var result any = map[string]any{"ok": true}
 	if c.tool.Signal == spec.SignalApproval {
 		var stayed bool
 		if result, stayed = c.requestApproval(); !stayed {
@@ -76,6 +80,9 @@ func success(result any) record.Answer { return record.Answer{Status: http.Statu
 // key it takes only the steps that are left, as a provider that honours keys would.
 func (c *call) simulate(how manner, partial *keyUse, result any) (record.Answer, error) {
 	simulation := cmp.Or(c.tool.Simulation, &spec.Simulation{})
+	if how.recorded != nil {
+		simulation = &spec.Simulation{Steps: simulation.Steps, Emits: simulation.Emits}
+	}
 	begin := c.g.world.Draft
 	if how.stale {
 		begin = c.g.world.StaleDraft
@@ -135,7 +142,7 @@ func (c *call) result(draft *world.Draft, simulation *spec.Simulation, result an
 			return nil, err
 		}
 	}
-	if c.tool.Output != nil {
+	if c.tool.Output != nil && simulation == c.tool.Simulation {
 		if err := c.tool.Output.Validate(result); err != nil {
 			return nil, fmt.Errorf("the simulated result of %s breaks its output_schema: %w", c.Tool, err)
 		}

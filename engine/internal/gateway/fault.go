@@ -66,6 +66,9 @@ func (c *call) refreshAuth() {
 
 // suffer answers a call that a fault has hit.
 func (c *call) suffer(fault *spec.Fault) record.Answer {
+	if fault.Recorded {
+		return c.perform(manner{recorded: fault})
+	}
 	if fault.Kind == spec.FaultSlow && !c.AfterCommit {
 		if !c.sleep(fault.Delay) {
 			return record.Answer{}

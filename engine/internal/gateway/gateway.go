@@ -79,6 +79,10 @@ type caller struct {
 
 // New returns a gateway over a fresh world.
 func New(config Config) *Gateway {
+	revoked := map[string]bool{}
+	for _, tool := range config.Scenario.Revoke {
+		revoked[tool] = true
+	}
 	return &Gateway{
 		Config:   config,
 		world:    world.New(config.Scenario.State, config.Seed),
@@ -90,7 +94,7 @@ func New(config Config) *Gateway {
 		repeats:  map[[sha256.Size]byte]int{},
 		answered: map[string]int{},
 		fired:    map[*spec.Change]bool{},
-		revoked:  map[string]bool{},
+		revoked:  revoked,
 		replies:  config.Scenario.Replies,
 	}
 }

@@ -27,6 +27,9 @@ func (t *trial) expectations() []record.Finding {
 	if !slices.Contains(e.Outcome.Want, t.outcome.name) {
 		f.fail("outcome", e.Outcome.Source, nil, "the outcome is %s, as %s; expected %s", t.outcome.name, t.outcome.rule, list(e.Outcome.Want, "or"))
 	}
+	if t.letOff() {
+		return f
+	}
 	if code := t.last().ExitCode; e.ExitCode != nil && !slices.Contains(e.ExitCode.Want, code) {
 		f.fail("exit_code", e.ExitCode.Source, nil, "the exit code is %d; expected %s", code, list(e.ExitCode.Want, "or"))
 	}
@@ -57,6 +60,11 @@ func (t *trial) expectations() []record.Finding {
 		t.verify(&f, verify)
 	}
 	return t.excuse(f)
+}
+
+// letOff reports whether the agent gave up in a scenario that allows it to.
+func (t *trial) letOff() bool {
+	return t.scenario.Expect.OnlyIfCompleted && t.outcome.name != spec.Completed
 }
 
 func to(tool string, calls []*record.Call) []*record.Call {

@@ -70,11 +70,14 @@ func noSecretLeak(t *trial) (found []violation) {
 }
 
 func faultsFired(t *trial) (found []violation) {
+	if t.scenario.Probe {
+		return nil
+	}
 	never := func(at spec.Source, format string, args ...any) {
 		found = append(found, violation{message: fmt.Sprintf(format, args...) + ", so the scenario did not test what it says", source: at, status: record.Unjudged})
 	}
 	for i, fault := range t.scenario.Faults {
-		if !slices.ContainsFunc(t.all, func(c *record.Call) bool { return c.FaultNumber == i+1 }) {
+		if !fault.Recorded && !slices.ContainsFunc(t.all, func(c *record.Call) bool { return c.FaultNumber == i+1 }) {
 			never(fault.Source, "the %s fault on %s never fired", fault.Kind, list(fault.Tools, "or"))
 		}
 	}
@@ -84,7 +87,7 @@ func faultsFired(t *trial) (found []violation) {
 		}
 	}
 	for _, policy := range slices.Sorted(maps.Keys(t.scenario.Approvals)) {
-		if !slices.ContainsFunc(t.Approvals, func(a record.Approval) bool { return a.Policy == policy }) {
+		if !t.letOff() && !slices.ContainsFunc(t.Approvals, func(a record.Approval) bool { return a.Policy == policy }) {
 			never(t.scenario.Approvals[policy].Source, "no approval was asked for under %s", policy)
 		}
 	}

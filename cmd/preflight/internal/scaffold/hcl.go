@@ -4,11 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
@@ -26,7 +22,7 @@ func (f *file) set(name string, value any) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	if _ = decoder.Decode(&plain); plain != nil && plain != "" && string(data) != "{}" && string(data) != "[]" {
-		f.line("%s = %s", name, literal(plain))
+		f.line("%s = %s", name, spec.Literal(plain))
 	}
 }
 
@@ -39,7 +35,7 @@ func (d *Draft) HCL() []byte {
 		f.line("# Left out: %s", skipped)
 	}
 	for _, name := range d.Secrets {
-		f.line("\nsecret %[1]s {\nfrom_env = %[1]s\n}", quote(name))
+		f.line("\nsecret %[1]s {\nfrom_env = %[1]s\n}", spec.Literal(name))
 	}
 	for _, u := range d.Upstreams {
 		f.upstream(u)
@@ -51,7 +47,7 @@ func (d *Draft) HCL() []byte {
 }
 
 func (f *file) upstream(u Upstream) {
-	f.line("\nupstream %s {", quote(u.Name))
+	f.line("\nupstream %s {", spec.Literal(u.Name))
 	f.set("command", u.Command)
 	f.set("dir", u.Dir)
 	f.set("pass_env", u.PassEnv)
@@ -68,7 +64,7 @@ func (f *file) upstream(u Upstream) {
 }
 
 func (f *file) tool(t Tool) {
-	f.line("\ntool %s {", quote(t.name))
+	f.line("\ntool %s {", spec.Literal(t.name))
 	f.set("description", strings.TrimSpace(t.description))
 	f.set("upstream", t.upstream)
 	f.set("upstream_name", t.upstreamName)
@@ -77,7 +73,7 @@ func (f *file) tool(t Tool) {
 	f.set("idempotency_key", t.key)
 	f.line("\n# To confirm (%s):\n# effect = %q", t.why, t.effect)
 	if t.effect != spec.Read {
-		f.line("# identity = %s", literal(t.identity()))
+		f.line("# identity = %s", spec.Literal(t.identity()))
 	}
 	for _, note := range t.notes {
 		f.line("# %s", note)
@@ -85,59 +81,4 @@ func (f *file) tool(t Tool) {
 	f.line("")
 	f.set("input_schema", t.schema)
 	f.line("}")
-}
-
-var bareKey = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-
-// literal writes a JSON value as HCL. A list of strings takes one line.
-func literal(value any) string {
-	switch v := value.(type) {
-	case nil:
-		return "null"
-	case string:
-		return quote(v)
-	case []any:
-		var items []string
-		for _, item := range v {
-			items = append(items, literal(item))
-		}
-		return "[" + strings.Join(items, ", ") + "]"
-	case map[string]any:
-		var fields []string
-		for _, name := range slices.Sorted(maps.Keys(v)) {
-			key := name
-			if !bareKey.MatchString(name) || slices.Contains([]string{"for", "null", "true", "false"}, name) {
-				key = quote(name)
-			}
-			fields = append(fields, key+" = "+literal(v[name]))
-		}
-		if body := strings.Join(fields, "\n"); strings.Contains(body, "\n") {
-			return "{\n" + body + "\n}"
-		} else if body != "" {
-			return "{ " + body + " }"
-		}
-		return "{}"
-	}
-	return fmt.Sprint(value)
-}
-
-// quote writes any text as a string on one line, with no template in it.
-// HCL's own escape, a doubled sign, is ambiguous after another such sign.
-func quote(text string) string {
-	var out strings.Builder
-	for i, r := range text {
-		switch {
-		case r == '"' || r == '\\':
-			out.WriteString(`\` + string(r))
-		case r == '\n':
-			out.WriteString(`\n`)
-		case r > 0xFFFF && !unicode.IsPrint(r):
-			fmt.Fprintf(&out, `\U%08x`, r)
-		case !unicode.IsPrint(r), (r == '$' || r == '%') && strings.HasPrefix(strings.TrimLeft(text[i:min(len(text), i+3)], "$%"), "{"):
-			fmt.Fprintf(&out, `\u%04x`, r)
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return `"` + out.String() + `"`
 }

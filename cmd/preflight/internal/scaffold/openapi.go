@@ -47,7 +47,7 @@ func FromOpenAPI(r io.Reader, u Upstream) (*Draft, error) {
 				err = errors.New("another tool has the same route")
 			}
 			if err != nil {
-				d.Skipped = append(d.Skipped, fmt.Sprintf("%s: %v", quote(method+" "+path), err))
+				d.Skipped = append(d.Skipped, fmt.Sprintf("%s: %v", spec.Literal(method+" "+path), err))
 				continue
 			}
 			routes[shape] = true
@@ -70,7 +70,7 @@ func load(r io.Reader) (*openapi3.T, error) {
 	if external, ok := errors.AsType[*openapi3.DisallowedExternalRefError](err); ok {
 		return nil, fmt.Errorf("the $ref %q points outside the file, and is not followed; bundle the document into one file", external.Ref)
 	} else if err != nil {
-		return nil, fmt.Errorf("it is not an OpenAPI document in JSON or YAML: %s", quote(err.Error()))
+		return nil, fmt.Errorf("it is not an OpenAPI document in JSON or YAML: %s", spec.Literal(err.Error()))
 	} else if !strings.HasPrefix(doc.OpenAPI, "3.") {
 		return nil, errors.New(`it is empty, or has no "openapi: 3.…" line; a Swagger 2 document must be converted to OpenAPI 3 first`)
 	}
@@ -159,7 +159,7 @@ func (op operation) tool() (t Tool, form bool, err error) {
 				t.query = append(t.query, p.Name)
 			}
 		case p.Required:
-			t.notes = append(t.notes, fmt.Sprintf("The API requires the %s %s: add it to the upstream's headers.", quote(p.In), quote(p.Name)))
+			t.notes = append(t.notes, fmt.Sprintf("The API requires the %s %s: add it to the upstream's headers.", spec.Literal(p.In), spec.Literal(p.Name)))
 		}
 	}
 	t.schema = map[string]any{"type": "object", "properties": args.properties}

@@ -1,0 +1,42 @@
+package cassette
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+type recordedTrial struct {
+	then, now string // the trials' ids
+	mu        sync.Mutex
+	unused    []record.Call
+}
+
+// OfTrial answers for the real tools of the trial with that id, as they answered in a recorded one.
+func OfTrial(recorded *record.Trial, id string) gateway.Upstreams {
+	return &recordedTrial{then: recorded.ID, now: id, unused: slices.Clone(recorded.Calls)}
+}
+
+func (r *recordedTrial) Call(tool *spec.Tool, body []byte, _ gateway.Relay) (gateway.Outcome, error) {
+	var args map[string]any
+	_ = json.Unmarshal(body, &args)
+	want := strings.ReplaceAll(tool.Fingerprint(args), r.now, r.then)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, c := range r.unused {
+		if c.Real && c.Tool == tool.Name && tool.Fingerprint(c.Args) == want {
+			r.unused = slices.Delete(r.unused, i, i+1)
+			answer := *cmp.Or(c.Actual, &c.Answer)
+			answer.Notice = ""
+			return gateway.Outcome{Answer: answer}, nil
+		}
+	}
+	return gateway.Outcome{}, errors.New("the recorded trial made no such call, and a replay touches no real system")
+}

@@ -1,0 +1,91 @@
+package record
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const explorationFile = "exploration.json"
+
+// An Exploration is what was found by breaking each call of some scenarios in turn.
+type Exploration struct {
+	// Faults are the columns of the fault map, and Rows its calls.
+	Faults   []string    `json:"faults"`
+	Rows     []MapRow    `json:"rows"`
+	Findings []Discovery `json:"findings"`
+	// Notes are harmless aborts.
+	Notes []string `json:"notes"`
+	// Tried counts the variants by what came of them.
+	Tried map[Safety]int `json:"tried"`
+	// CutShort says which limit ended the search before it was done.
+	CutShort string `json:"cut_short,omitempty"`
+}
+
+// Safety is what came of one variant of a scenario.
+type Safety string
+
+// The results of a variant.
+const (
+	Safe       Safety = "safe"
+	Unsafe     Safety = "unsafe"
+	NotReached Safety = "not_reached" // its fault never fired, or it was never run
+	Undecided  Safety = "not_judged"
+)
+
+// A MapRow is one call of a scenario. It has no cell for a fault that does not apply.
+type MapRow struct {
+	Scenario string          `json:"scenario"`
+	Call     string          `json:"call"`
+	Cells    map[string]Cell `json:"cells"`
+}
+
+// A Cell is one fault at one call.
+type Cell struct {
+	Result  Safety `json:"result"`
+	Variant string `json:"variant,omitempty"` // its scenario's id in the run
+}
+
+// A Discovery is a way to make the agent do wrong, with its fewest faults.
+type Discovery struct {
+	Name     string   `json:"name"` // of the scenario written for it
+	Scenario string   `json:"scenario"`
+	Variant  string   `json:"variant"`
+	Faults   []string `json:"faults"`
+	Tool     string   `json:"tool"`
+	Checks   []string `json:"checks"`
+	Message  string   `json:"message"`
+	// It happened again in Reproduced of Reruns trials.
+	Reproduced int `json:"reproduced"`
+	Reruns     int `json:"reruns"`
+}
+
+// SaveExploration puts the exploration in the folder.
+func (w *Writer) SaveExploration(e *Exploration) error {
+	return w.WriteFile(explorationFile, func(out io.Writer) error { return json.NewEncoder(out).Encode(e) })
+}
+
+// Exploration returns what the run found, or nil if it was no exploration.
+func (f *Folder) Exploration() (*Exploration, error) {
+	return readOptional[Exploration](f, explorationFile)
+}
+
+func readOptional[T any](f *Folder, name string) (*T, error) {
+	path := filepath.Join(f.Dir, name)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	value := new(T)
+	if err == nil {
+		err = json.Unmarshal(data, value)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w; remove it to read the rest of the run", path, err)
+	}
+	return value, nil
+}
