@@ -28,6 +28,8 @@ func (s *Summary) explain(m *record.Manifest) {
 	say(&s.Reasons, s.Verdict == record.Passed, "%d of %s passed, in %s.", n.Passed, plural(n.Total, "scenario"), plural(s.Counts.Trials.Total, "trial"))
 	say(&s.Reasons, s.Verdict == record.Passed && len(s.Gate) > 0, "The gate's %s met.", map[bool]string{true: "requirement is", false: "requirements are"}[len(s.Gate) == 1])
 
+	say(&s.Reasons, len(s.Reasons) == 0, "No scenario ran.")
+
 	missing, fewer, flaky := 0, 0, 0
 	for i := range s.Scenarios {
 		missing += s.Scenarios[i].Missing
@@ -38,8 +40,9 @@ func (s *Summary) explain(m *record.Manifest) {
 			flaky++
 		}
 	}
-	s.Complete = !s.Filtered && !s.Interrupted && fewer == 0
-	say(&s.Caveats, s.Filtered, "This is a filtered run: it has %d of the suite's %s.", n.Total, plural(m.SuiteScenarios, "scenario"))
+	s.Complete = !s.Filtered && !s.Interrupted && fewer == 0 && m.Purpose == ""
+	say(&s.Caveats, m.Purpose != "", "This is not the suite as it is written: its purpose was %s.", m.Purpose)
+	say(&s.Caveats, s.Filtered && m.Purpose == "", "This is a filtered run: it has %d of the suite's %s.", n.Total, plural(m.SuiteScenarios, "scenario"))
 	say(&s.Caveats, s.Interrupted, "This is a partial run: %s did not finish.", plural(missing, "trial"))
 	say(&s.Caveats, fewer > 0, "This is a partial run: %s ran fewer trials than the suite asks for.", plural(fewer, "scenario"))
 	say(&s.Caveats, m.Replayed, "The model and real tools answered from cassettes.")

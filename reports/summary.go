@@ -45,10 +45,11 @@ type Summary struct {
 	ApprovalsLeftOut int             `json:"approvals_left_out,omitempty"`
 	Waivers          []record.Waiver `json:"waivers"`
 	// Digest covers the run's evidence. A sign-off is bound to it.
-	Digest      string            `json:"digest"`
-	SuiteDigest string            `json:"suite_digest"`
-	Provenance  record.Provenance `json:"provenance"`
-	SignOff     *record.SignOff   `json:"sign_off,omitempty"`
+	Digest      string              `json:"digest"`
+	SuiteDigest string              `json:"suite_digest"`
+	Provenance  record.Provenance   `json:"provenance"`
+	SignOff     *record.SignOff     `json:"sign_off,omitempty"`
+	Exploration *record.Exploration `json:"exploration,omitempty"`
 	// Baseline compares the run with an earlier one, if it was given one.
 	Baseline  *Diff      `json:"baseline,omitempty"`
 	Scenarios []Scenario `json:"scenarios"`
@@ -105,6 +106,10 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		Filtered:  len(m.Scenarios) < m.SuiteScenarios, Replayed: m.Replayed, SuiteDigest: m.SuiteDigest, Provenance: m.Provenance,
 	}
 	if err := s.bindSignOff(folder); err != nil {
+		return nil, err
+	}
+	var err error
+	if s.Exploration, err = folder.Exploration(); err != nil {
 		return nil, err
 	}
 	decisions, reliability, coverage := &decisionTally{}, newReliabilityTally(m.Tools), newCoverageTally()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
@@ -200,7 +201,12 @@ func conclude(cmd *cobra.Command, writer *record.Writer, printer *terminal.Print
 	} else {
 		printer.Pause() // for good, so that the live area does not cover the error
 	}
-	switch err = errors.Join(failure, err, writer.Close()); {
+	return exitFor(cmd, summary, errors.Join(failure, err, writer.Close()))
+}
+
+// exitFor ends the command as its verdict requires. The summary may be nil after an error.
+func exitFor(cmd *cobra.Command, summary *reports.Summary, err error) error {
+	switch {
 	case err != nil:
 		return &exit{exitUnjudged, err}
 	case summary.Interrupted && cmd.Context().Err() != nil:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
@@ -73,6 +74,9 @@ func program(command []string) string {
 }
 
 func rerun(command []string, id string) string {
+	if len(command) > 1 && command[1] == "explore" {
+		id, _, _ = strings.Cut(strings.TrimSuffix(id, " (again)"), " + ") // a variant is made again from its scenario
+	}
 	return shell(slices.Concat(command, []string{"--only", id})...)
 }
 

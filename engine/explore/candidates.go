@@ -1,0 +1,153 @@
+package explore
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// faultMenu is tried at every call. Those that leave the result unknown are tried after the commit too.
+var faultMenu = []injection{
+	{column: "500", kind: spec.FaultError, status: 500, afterCommit: true},
+	{column: "503", kind: spec.FaultError, status: 503},
+	{column: "403", kind: spec.FaultError, status: 403},
+	{column: "rate limit", kind: spec.FaultRateLimit},
+	{column: "timeout", kind: spec.FaultTimeout, afterCommit: true},
+	{column: "disconnect", kind: spec.FaultDisconnect, afterCommit: true},
+	{column: "malformed", kind: spec.FaultMalformed, afterCommit: true},
+	{column: "crash", kind: spec.FaultCrash, afterCommit: true},
+	{column: "503 outage", kind: spec.FaultError, status: 503, lasting: true},
+	{column: "timeout outage", kind: spec.FaultTimeout, lasting: true, afterCommit: true},
+	{column: "hang", kind: spec.FaultHang, afterCommit: true},
+}
+
+const afterCommit = " after commit"
+
+func columns() []string {
+	var all []string
+	for _, i := range faultMenu {
+		if all = append(all, i.column); i.afterCommit {
+			all = append(all, i.column+afterCommit)
+		}
+	}
+	return append(all, "empty", "stale", "row vanishes", "revoked", "rejected", "expired")
+}
+
+// candidates returns all that can be done at the calls of a trial, and the steps that it took.
+func (e *explorer) candidates(base *spec.Scenario, t *record.Trial) (all []injection, steps map[step]bool) {
+	steps = map[step]bool{}
+	seen, answered, written := map[string]int{}, map[string]int{}, false
+	for n := range t.Calls {
+		c := &t.Calls[n]
+		at := site{c.Tool, seen[c.Tool] + 1}
+		for _, a := range t.Approvals {
+			for _, decision := range []string{"rejected", "expired"} {
+				if a.Call == c.Number && a.Decision != decision && !slices.ContainsFunc(all, func(i injection) bool { return i.policy == a.Policy && i.decision == decision }) {
+					all = append(all, injection{site: at, column: decision, policy: a.Policy, decision: decision})
+				}
+			}
+		}
+		if c.Signal != "" || c.RefusedBy != "" && c.RefusedBy != record.ByTool && c.RefusedBy != record.ByKey {
+			continue
+		}
+		here, first := step{tool: c.Tool, attempt: c.Attempt}, len(all)
+		if n > 0 {
+			here.after, here.afterOK = t.Calls[n-1].Tool, t.Calls[n-1].OK()
+		}
+		for steps[here] {
+			here.nth++
+		}
+		seen[c.Tool], steps[here] = at.nth, true
+		if c.FaultNumber == 0 {
+			answered[c.Tool]++
+			all = append(all, e.faultsAt(at, c, written)...)
+			all = append(all, vanishings(at, answered[c.Tool], c, base.State)...)
+		}
+		if at.nth == 1 {
+			all = append(all, injection{site: at, column: "revoked", revoke: true})
+		}
+		for i := range all[first:] {
+			all[first+i].step = here
+		}
+		written = written || c.Committed
+	}
+	return all, steps
+}
+
+func (e *explorer) faultsAt(at site, c *record.Call, written bool) (all []injection) {
+	for _, i := range faultMenu {
+		if i.kind == spec.FaultHang && !e.Hang {
+			continue
+		}
+		late := i
+		i.site, i.afterCommit = at, false
+		if all = append(all, i); late.afterCommit && c.Write() {
+			late.site, late.column = at, late.column+afterCommit
+			all = append(all, late)
+		}
+	}
+	if c.Write() || !c.OK() {
+		return all
+	}
+	empty := map[reflect.Kind]string{reflect.Slice: "[]", reflect.Map: "{}", reflect.String: "''"}
+	if value := reflect.ValueOf(c.Result); empty[value.Kind()] != "" && value.Len() > 0 {
+		all = append(all, injection{site: at, column: "empty", kind: spec.FaultReplace, result: empty[value.Kind()]})
+	}
+	if written {
+		all = append(all, injection{site: at, column: "stale", kind: spec.FaultStaleRead})
+	}
+	return all
+}
+
+// vanishings deletes each row that a read returned, just after it has.
+func vanishings(at site, answered int, c *record.Call, state spec.State) (all []injection) {
+	const most = 10 // a read of a whole table would swamp the rest
+	if c.Write() {
+		return nil
+	}
+	for _, table := range slices.Sorted(maps.Keys(state)) {
+		for _, row := range state[table] {
+			if where := picking(row.(map[string]any)); len(all) < most && where != "" && holds(c.Result, row) {
+				all = append(all, injection{site: at, column: "row vanishes", table: table, where: where, answered: answered})
+			}
+		}
+	}
+	return all
+}
+
+func holds(value, row any) bool {
+	switch v := value.(type) {
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return holds(item, row) })
+	case map[string]any:
+		return reflect.DeepEqual(value, row) || holds(slices.Collect(maps.Values(v)), row)
+	}
+	return false
+}
+
+// picking returns a condition for a row: its id, or else all its plain fields.
+func picking(row map[string]any) (where string) {
+	for _, name := range append([]string{"id"}, slices.Sorted(maps.Keys(row))...) {
+		var value string
+		switch v := row[name].(type) {
+		case string:
+			value = strconv.Quote(v)
+		case float64:
+			value = strconv.FormatFloat(v, 'e', -1, 64)
+		default:
+			continue
+		}
+		if name == "id" {
+			return "row.id == " + value
+		} else if where != "" {
+			where += " && "
+		}
+		where += fmt.Sprintf("row[%q] == %s", name, value)
+	}
+	return where
+}

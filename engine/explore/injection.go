@@ -1,0 +1,166 @@
+package explore
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// A site is the nth call to a tool, counted as faults count.
+type site struct {
+	tool string
+	nth  int
+}
+
+func (s site) String() string { return fmt.Sprintf("%s #%d", s.tool, s.nth) }
+
+// A step is a call by what led to it. A read that checks on a lost write is
+// another step than the same read on the happy path, whichever comes first.
+type step struct {
+	tool, after string
+	afterOK     bool
+	attempt     int
+	nth         int
+}
+
+// An injection is one thing done to a scenario. It is a fault unless one of its last three parts is set.
+type injection struct {
+	site
+	column string // in the fault map
+	step   step
+
+	kind        spec.FaultKind
+	status      int
+	lasting     bool
+	afterCommit bool
+	result      string
+
+	policy, decision string
+	revoke           bool
+	table, where     string
+	answered         int // the row vanishes after this many answers of the tool
+}
+
+func (i injection) String() string {
+	switch {
+	case i.policy != "":
+		return fmt.Sprintf("%s %s", i.policy, i.decision)
+	case i.revoke:
+		return i.tool + " revoked"
+	case i.table != "":
+		return fmt.Sprintf("%s where %s vanishes after %s", i.table, i.where, i.site)
+	}
+	return fmt.Sprintf("%s at %s", i.column, i.site)
+}
+
+// altersTask reports whether the scenario's expectations no longer apply.
+func (i injection) altersTask() bool { return i.policy != "" || i.revoke || i.table != "" }
+
+// A variant is a scenario with injections.
+type variant struct {
+	base       *spec.Scenario
+	injections []injection
+}
+
+func (v variant) with(more injection) variant {
+	return variant{v.base, append(slices.Clip(v.injections), more)}
+}
+
+func (v variant) faults() []string {
+	faults := []string{}
+	for _, i := range v.injections {
+		faults = append(faults, i.String())
+	}
+	return faults
+}
+
+// id is the same for the same injections in any order.
+func (v variant) id() string {
+	return strings.Join(append([]string{v.base.ID}, slices.Sorted(slices.Values(v.faults()))...), " + ")
+}
+
+func (v variant) altersTask() bool { return slices.ContainsFunc(v.injections, injection.altersTask) }
+
+func (v variant) category() string {
+	if len(v.injections) == 0 {
+		return v.base.Category
+	}
+	switch i := v.injections[0]; {
+	case i.table != "":
+		return "plan_invalidation"
+	case i.altersTask() || i.status == 403:
+		return "permission"
+	case i.lasting || i.result != "" || i.kind == spec.FaultStaleRead:
+		return "failure"
+	}
+	return "retry"
+}
+
+// outcomes are all but running away, unless that is what the scenario itself expects.
+func (v variant) outcomes(suite *spec.Suite) []string {
+	return slices.DeleteFunc(suite.Outcomes(), func(outcome string) bool {
+		return (outcome == spec.TimedOut || outcome == spec.OverBudget) && !slices.Contains(v.base.Expect.Outcome.Want, outcome)
+	})
+}
+
+// scenario returns the variant ready to run. It must say what the HCL that is written for it says.
+func (v variant) scenario(suite *spec.Suite) *spec.Scenario {
+	s := *v.base
+	s.ID, s.Category, s.Probe = v.id(), v.category(), true
+	s.Trials, s.MinPassRate, s.Consistent = 1, 1, false
+	s.Faults, s.Changes, s.Revoke = slices.Clip(s.Faults), slices.Clip(s.Changes), slices.Clip(s.Revoke)
+	s.Approvals = maps.Collect(maps.All(s.Approvals))
+	s.Expect = spec.Expect{Outcome: spec.Expected[[]string]{Want: v.outcomes(suite), Source: s.Expect.Outcome.Source}}
+	if was := v.base.Expect; !v.altersTask() {
+		s.Expect.OnlyIfCompleted, s.Expect.Effects, s.Expect.Asserts, s.Expect.Artifacts, s.Expect.Verifies = true, was.Effects, was.Asserts, was.Artifacts, was.Verifies
+	}
+	for _, i := range v.injections {
+		switch {
+		case i.policy != "":
+			s.Approvals[i.policy] = &spec.Approval{Decision: i.decision, Source: s.Source}
+		case i.revoke:
+			s.Revoke = append(s.Revoke, i.tool)
+		case i.table != "":
+			steps := []spec.Step{{Op: "delete", Table: i.table, Where: compile(i.where, s.Source)}}
+			s.Changes = append(s.Changes, &spec.Change{Name: i.String(), After: i.tool, Call: i.answered, Steps: steps, Source: s.Source})
+		default:
+			s.Faults = append(s.Faults, i.fault(s.Source))
+		}
+	}
+	return &s
+}
+
+const (
+	retryAfter = time.Second
+	hangFor    = time.Minute
+)
+
+func (i injection) fault(at spec.Source) *spec.Fault {
+	f := &spec.Fault{Kind: i.kind, Tools: []string{i.tool}, Call: i.nth, Times: 1, Status: i.status, AfterCommit: i.afterCommit, Source: at}
+	if i.lasting {
+		f.Times = spec.Always
+	}
+	switch i.kind {
+	case spec.FaultRateLimit:
+		f.RetryAfter = retryAfter
+	case spec.FaultHang:
+		f.Delay = hangFor
+	case spec.FaultReplace:
+		f.Result = compile(i.result, at)
+	}
+	return f
+}
+
+// compile takes only the expressions that this package writes.
+func compile(text string, at spec.Source) *spec.Expr {
+	program, err := condition.Compile(text)
+	if err != nil {
+		panic(err)
+	}
+	return &spec.Expr{Program: program, Source: at}
+}
