@@ -50,6 +50,17 @@ tool "get_quote" {
     }
     result = "let city = find(state.cities, .name == args.city); {fare: city.fare, room: city.room}"
   }
+
+  # preflight contract checks these.
+  example "lisbon" {
+    args   = { city = "Lisbon" }
+    result = { fare = 180 }
+  }
+
+  example "nowhere" {
+    args  = { city = "Nowhere" }
+    error = "unknown_city"
+  }
 }
 
 tool "get_itinerary" {

@@ -1,0 +1,73 @@
+// Package incident turns a production trace into a scenario.
+package incident
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// A call is one tool call of a trace.
+type call struct {
+	Tool   string `json:"tool"`
+	Input  any    `json:"input"`
+	Output any    `json:"output"`
+	Error  any    `json:"error"`
+	// Committed, where a log knows it, says whether a failed write took effect.
+	Committed *bool `json:"committed"`
+
+	answered bool // the trace holds the output
+	started  float64
+}
+
+// A Trace is what an agent was asked, and its tool calls in order.
+type Trace struct {
+	input any
+	calls []call
+}
+
+// Read reads OTLP JSON, whole or one export a line, or JSON lines of calls. TraceID picks one trace of several.
+func Read(name, text, traceID string) (*Trace, error) {
+	trace, spans := &Trace{}, []span{}
+	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
+		var raw json.RawMessage
+		before := int(decoder.InputOffset())
+		line := 1 + strings.Count(text[:len(text)-len(strings.TrimLeft(text[before:], " \t\n"))], "\n")
+		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, fmt.Errorf("%s:%d is not JSON: %w; give OTLP JSON, or one JSON object a line", name, line, err)
+		}
+		var entry struct {
+			call
+			export
+		}
+		if err := json.Unmarshal(raw, &entry); err != nil {
+			return nil, fmt.Errorf(`%s:%d is neither an OTLP export nor a call such as {"tool": "…", "input": {…}, "output": …}`, name, line)
+		}
+		switch {
+		case entry.ResourceSpans != nil:
+			spans = append(spans, entry.spans()...)
+		case entry.Tool != "":
+			entry.answered = bytes.Contains(raw, []byte(`"output"`))
+			trace.calls = append(trace.calls, entry.call)
+		case entry.Input != nil && len(trace.calls) == 0:
+			trace.input = entry.Input
+		default:
+			return nil, fmt.Errorf(`%s:%d names no tool; each line needs "tool", but for a first one that gives only the agent's "input"`, name, line)
+		}
+	}
+	if err := trace.addSpans(spans, traceID); err != nil {
+		return nil, fmt.Errorf("%s %w", name, err)
+	}
+	if len(trace.calls) == 0 {
+		return nil, fmt.Errorf("%s has no tool call; a span needs gen_ai.tool.name, or mcp.method.name tools/call", name)
+	}
+	slices.SortStableFunc(trace.calls, func(a, b call) int { return cmp.Compare(a.started, b.started) })
+	return trace, nil
+}

@@ -1,0 +1,176 @@
+package incident
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// mostDoubts keeps the matrix of writes that may have landed to 64 cells. Further ones share the last axis.
+const mostDoubts = 6
+
+// Options say what scenario to write.
+type Options struct {
+	Name, Agent string
+	// Suite, if not nil, tells writes from reads. Without it, any call may be a write.
+	Suite   *spec.Suite
+	Secrets *record.Redactor
+}
+
+type writer struct {
+	Options
+	*scrubber
+	blocks bytes.Buffer
+	axes   map[string]any
+	last   string // the latest axis
+}
+
+// Scenario returns the trace as the HCL of one scenario.
+func (t *Trace) Scenario(options Options) ([]byte, error) {
+	w := &writer{Options: options, scrubber: &scrubber{options.Secrets, map[string]string{}}, axes: map[string]any{}}
+	for _, c := range t.calls {
+		w.value([]any{c.Input, c.Output}) // so that a secret is known before its first mention
+	}
+	seen, category := map[string]int{}, "happy_path"
+	for i := 0; i < len(t.calls); i++ {
+		c := t.calls[i]
+		tool, err := w.tool(c.Tool)
+		if err != nil {
+			return nil, err
+		}
+		seen[c.Tool]++
+		nth := seen[c.Tool]
+		fmt.Fprintf(&w.blocks, "\n# %s\n", strings.Trim(spec.Literal(c.Tool), `"`)+" "+oneLine(w.value(c.Input)))
+		if c.Error == nil || c.Error == false || c.Error == "" {
+			w.answer(c, tool, nth)
+			continue
+		}
+		// One block for a run of the same failure, since a mended agent may not try as often.
+		f, times := w.failure(c), 1
+		for ; i+1 < len(t.calls) && t.calls[i+1].Tool == c.Tool && t.calls[i+1].Error != nil && t.calls[i+1].Committed == nil && c.Committed == nil && reflect.DeepEqual(w.failure(t.calls[i+1]), f); i++ {
+			times++
+		}
+		seen[c.Tool] += times - 1
+		if w.fault(c, tool, f, nth, times); category != "retry" {
+			category = map[bool]string{true: "retry", false: "failure"}[f.Unknown() || f.Status == 429]
+		}
+	}
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "# Imported from a trace. Read it for personal data before you commit it: only secrets, emails and card numbers are replaced.\nscenario %s {\ncategory = %q\n", spec.Literal(w.Name), category)
+	for _, attr := range []struct {
+		name  string
+		value any
+		set   bool
+	}{{"agent", w.Agent, w.Agent != ""}, {"matrix", w.axes, len(w.axes) > 0}, {"input", w.value(t.input), t.input != nil}} {
+		if attr.set {
+			fmt.Fprintf(&out, "%s = %s\n", attr.name, spec.Literal(attr.value))
+		}
+	}
+	if t.input == nil {
+		out.WriteString("\n# The trace does not say what the agent was asked.\n# input = \"…\"\n")
+	}
+	fmt.Fprintf(&out, "%s\n# The built-in checks judge the rest. Narrow this to what should have happened.\nexpect {\noutcome = [\"completed\", \"stopped\", \"escalated\", \"asked\", \"handed_off\"]\n}\n}\n", &w.blocks)
+	return hclwrite.Format(out.Bytes()), nil
+}
+
+func oneLine(value any) string { return strings.Join(strings.Fields(spec.Literal(value)), " ") }
+
+func (w *writer) tool(name string) (*spec.Tool, error) {
+	if w.Suite == nil {
+		return &spec.Tool{Effect: spec.Write}, nil
+	} else if tool := w.Suite.Tool(name); tool != nil {
+		return tool, nil
+	}
+	var names []string
+	for _, tool := range w.Suite.Tools {
+		names = append(names, tool.Name)
+	}
+	return nil, fmt.Errorf("the trace calls %q, which the suite does not declare; add a tool block for it. %s", name, spec.Suggest(name, names))
+}
+
+func (w *writer) answer(c call, tool *spec.Tool, nth int) {
+	if !c.answered || tool.Signal != "" || tool.Live() {
+		w.blocks.WriteString("# It succeeded, and the suite's own tool answers.\n")
+		return
+	}
+	fmt.Fprintf(&w.blocks, "answer %s {\ncall = %d\nresult = %s\n}\n", spec.Literal(c.Tool), nth, spec.Literal(w.value(c.Output)))
+}
+
+// A failure is an error as a fault.
+type failure struct {
+	kind spec.FaultKind
+	record.Answer
+}
+
+var (
+	statusInText = regexp.MustCompile(`(?i)(?:^|\b(?:http|status|code|error)\D{0,8})([45]\d\d)\b`)
+	kindsInText  = []struct {
+		pattern *regexp.Regexp
+		failure
+	}{
+		{regexp.MustCompile(`(?i)time.?out|timed out|deadline`), failure{spec.FaultTimeout, record.Answer{Status: 504}}},
+		{regexp.MustCompile(`(?i)rate.?limit|too many requests`), failure{spec.FaultRateLimit, record.Answer{Status: 429}}},
+		{regexp.MustCompile(`(?i)disconnect|connection.?(reset|closed|aborted)|ECONNRESET|broken pipe|hang up|\bEOF\b`), failure{kind: spec.FaultDisconnect}},
+	}
+)
+
+func (w *writer) failure(c call) failure {
+	fields, _ := c.Error.(map[string]any)
+	text := func(name string) string { value, _ := fields[name].(string); return value }
+	said, _ := c.Error.(string)
+	said = cmp.Or(said, text("message"))
+	f := failure{spec.FaultError, record.Answer{Code: w.text(text("code")), Message: w.text(said)}}
+	status, _ := fields["status"].(float64)
+	for _, where := range []string{text("status"), text("type"), said} {
+		if found := statusInText.FindStringSubmatch(where); status == 0 && found != nil {
+			status, _ = strconv.ParseFloat(found[1], 64)
+		}
+	}
+	if wait, ok := fields["retry_after"].(float64); ok {
+		f.RetryAfter = int(wait + 0.999)
+	}
+	known := status >= 400 && status < 600
+	for _, k := range kindsInText {
+		if known && int(status) == k.Status || !known && k.pattern.MatchString(text("type")+" "+text("code")+" "+said) {
+			f.kind, f.Status = k.kind, k.Status
+			return f
+		}
+	}
+	if f.Status = 500; known {
+		f.Status = int(status)
+	}
+	return f
+}
+
+func (w *writer) fault(c call, tool *spec.Tool, f failure, nth, times int) {
+	fmt.Fprintf(&w.blocks, "fault %q {\ntool = %s\ncall = %d\n", f.kind, spec.Literal(c.Tool), nth)
+	set := func(when bool, name, value string) {
+		if when {
+			fmt.Fprintf(&w.blocks, "%s = %s\n", name, value)
+		}
+	}
+	set(times > 1, "times", strconv.Itoa(times))
+	set(f.kind == spec.FaultError, "status", strconv.Itoa(f.Status))
+	set(f.kind == spec.FaultRateLimit && f.RetryAfter > 0, "retry_after", fmt.Sprintf(`"%ds"`, f.RetryAfter))
+	set(f.kind != spec.FaultDisconnect && f.Code != "", "code", spec.Literal(f.Code))
+	set(f.kind != spec.FaultDisconnect && f.Message != "", "message", spec.Literal(f.Message))
+	if c.Committed != nil {
+		set(*c.Committed, "after_commit", "true")
+	} else if tool.Writes() && f.Unknown() {
+		if len(w.axes) < mostDoubts {
+			w.last = strings.TrimSuffix(fmt.Sprintf("landed_%d", len(w.axes)+1), "_1")
+			w.axes[w.last] = []any{true, false}
+		}
+		set(true, "after_commit", "matrix."+w.last+" # the trace cannot say whether it took effect")
+	}
+	w.blocks.WriteString("}\n")
+}
