@@ -6,5 +6,9 @@ linters:
   enable: [errorlint, misspell, unconvert]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Legacy MCP clients and servers still log, so it is passed on.
+      - linters: [staticcheck]
+        text: the logging feature is deprecated
 formatters:
   enable: [gofmt]

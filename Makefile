@@ -6,7 +6,7 @@ find_source = $(shell find $(wildcard $(SOURCES)) \( -name '.*' -o -name node_mo
 VENVS = $(patsubst %/requirements.txt,%/.venv/installed,$(call find_source,requirements.txt))
 NODE_MODULES = $(patsubst %/package.json,%/node_modules/.installed,$(call find_source,package.json))
 GO_FILES = $(call find_source,*.go)
-PYTHON_FILES = $(call find_source,*.py)
+PYTHON_FILES = $(call find_source,*.py) $(wildcard .ci/real-model/*.py)
 INTEGRATION_FILES = $(shell grep -l '^//go:build.*integration' $(call find_source,*_test.go))
 LINTERS := .ci/.venv/bin
 NODE_VERSION := 24.16.0
@@ -39,7 +39,7 @@ lint-go:
 	go vet -tags integration ./...
 	@echo gofmt -d; gofmt -d $(GO_FILES)
 
-lint-python: .ci/.venv/installed $(VENVS)
+lint-python: .ci/.venv/installed .ci/real-model/.venv/installed $(VENVS)
 	$(LINTERS)/ruff check --config .ci/ruff.toml $(PYTHON_FILES)
 	$(LINTERS)/ruff format --diff --config .ci/ruff.toml $(PYTHON_FILES)
 	bash .ci/typecheck $(LINTERS)/mypy $(PYTHON_FILES)

@@ -160,8 +160,15 @@ func (p *Plan) Manifest(path string, command []string) record.Manifest {
 		Format: record.Format, RunID: newRunID(now), Started: now,
 		Suite: p.suite.Name, Description: p.suite.Description, Path: path,
 		SuiteDigest: p.suite.Digest, VariablesDigest: fmt.Sprintf("sha256:%x", sha256.Sum256(variables)),
-		Seed: p.seed, Selection: p.selection, Command: command, Replayed: p.replaying(),
+		Seed: p.seed, Selection: p.selection, Replayed: p.replaying(),
 		Scenarios: Describe(p.scenarios, p.selection.Trials), Waivers: waivers(p.suite, p.scenarios),
+	}
+	// A number or a short text has no redaction of its own.
+	manifest.Command = slices.Clone(command)
+	for i, word := range command {
+		if name, _, assigns := strings.Cut(word, "="); assigns && slices.Contains(p.suite.Sensitive, name) {
+			manifest.Command[i] = name + "=[redacted:var." + name + "]"
+		}
 	}
 	manifest.SuiteScenarios, manifest.Provenance = len(p.suite.Scenarios), p.provenance()
 	p.describeWorld(&manifest)

@@ -10,7 +10,7 @@ model {
 }
 
 agent "asker" {
-  command = [var.python, "agent.py"]
+  command = [var.python, "../../cmd/preflight/e2e/model/testdata/real_model_agent.py"]
 }
 
 scenario "answers" {

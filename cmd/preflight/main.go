@@ -38,6 +38,9 @@ func main() {
 	// Piping into head must not cost the run its report.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	err := rootCommand().ExecuteContext(ctx)
+	if _, decided := errors.AsType[*exit](err); err != nil && !decided && ctx.Err() != nil {
+		err = &exit{code: exitInterrupted} // whatever it cut short is no mistake of the user's
+	}
 	stop()
 	os.Exit(report(os.Stderr, err))
 }

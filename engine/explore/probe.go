@@ -25,7 +25,7 @@ type probe struct {
 
 	// These are kept only where the search goes deeper.
 	candidates []injection
-	steps map[step]bool
+	steps      map[step]bool
 	behaviour  string
 
 	reruns, reproduced int

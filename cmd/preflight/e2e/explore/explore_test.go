@@ -47,6 +47,16 @@ func explore(t *testing.T, exit int, suite string, args ...string) (*record.Fold
 	return folder, found
 }
 
+func trialsIn(t *testing.T, folder *record.Folder) (trials []*record.Trial) {
+	for trial, err := range folder.Trials() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		trials = append(trials, trial)
+	}
+	return trials
+}
+
 // travel is a copy of the example, with its agent built once.
 func travel(t *testing.T) string {
 	source, dir := filepath.Join(testkit.Root(), "examples", "travel"), t.TempDir()
@@ -153,7 +163,7 @@ func TestASeedDrawsTheSameSampleAndNothingUnauthorisedCommits(t *testing.T) {
 	suite := testkit.Suite(t, shop)
 	sample := func(seed string) (ids []string) {
 		folder, found := explore(t, 1, suite, "--random", "150", "--seed", seed, "--parallel", "8")
-		for trial := range folder.Trials() {
+		for _, trial := range trialsIn(t, folder) {
 			for _, c := range trial.Calls {
 				refused := c.Tool == "pay" && (strings.Contains(trial.Scenario, "p rejected") || strings.Contains(trial.Scenario, "p expired"))
 				if c.Applied && (refused || strings.Contains(trial.Scenario, c.Tool+" revoked")) {

@@ -161,6 +161,13 @@ func TestAScenarioCanRequireOneDecision(t *testing.T) {
 	}
 }
 
+func TestASensitiveNumberIsNotRecordedInTheCommand(t *testing.T) {
+	suite := testkit.Suite(t, puppet+"\nvariable \"pin\" {\ndefault = 0\nsensitive = true\n}\n"+world+sound)
+	if command := summary(t, testkit.Start(t, suite, nil, "--var", "pin=5512").Wait(0)).Command; !slices.Contains(command, "pin=[redacted:var.pin]") {
+		t.Errorf("recorded %q", command)
+	}
+}
+
 func TestProvenance(t *testing.T) {
 	testkit.Need(t, "git")
 	suite := testkit.Suite(t, "agent \"a\" {\ncommand = [\"puppet\"]\nfiles = [\"*.md\"]\n}\nvariable \"pin\" {\ndefault = \"pin-5512\"\nsensitive = true\n}\n"+world+sound)

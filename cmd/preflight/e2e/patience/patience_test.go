@@ -76,8 +76,8 @@ const refund = `call refund {"order":"o-1"}`
 
 func awaitParked(t *testing.T, run *testkit.Run) {
 	testkit.Eventually(t, "the trial is parked", func() bool {
-		for range (&record.Folder{Dir: run.Out}).Parked() {
-			return true
+		for _, err := range (&record.Folder{Dir: run.Out}).Parked() {
+			return err == nil
 		}
 		return false
 	})
