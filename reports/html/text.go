@@ -9,21 +9,19 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 )
 
 const longestText = 600 // bytes of one value in the summary
 
 var functions = template.FuncMap{
-	"clip":  func(text string) string { return clip(text, longestText) },
-	"json":  func(value any) string { return clip(asJSON(value), longestText) },
-	"words": func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-	"join":  func(items []string) string { return clip(strings.Join(items, " "), longestText) },
-	"time":  func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 MST") },
-	"tone": func(s record.Safety) record.Verdict {
-		return map[record.Safety]record.Verdict{record.Safe: record.Passed, record.Unsafe: record.Failed, record.NotReached: record.Skipped, record.Undecided: record.Error}[s]
-	},
+	"clip":    func(text string) string { return clip(text, longestText) },
+	"json":    func(value any) string { return clip(asJSON(value), longestText) },
+	"words":   func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+	"join":    func(items []string) string { return clip(strings.Join(items, " "), longestText) },
+	"time":    func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 MST") },
+	"tone":    toneOf,
+	"maps":    byScenario,
 	"percent": reports.Percent,
 	"first":   func(n int, list any) any { v := reflect.ValueOf(list); return v.Slice(0, min(n, v.Len())).Interface() },
 	"beyond":  func(n int, list any) int { return max(0, reflect.ValueOf(list).Len()-n) },
