@@ -89,8 +89,25 @@ func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
 		}
 	}
 	maps.Copy(hidden, p.secrets)
+	maps.Copy(hidden, overriddenSecrets(suite, scenarios))
 	p.redactor = record.NewRedactor(hidden)
 	return p, nil
+}
+
+// overriddenSecrets returns the values that scenarios put in a secret's place,
+// if they look like keys. A word such as "malformed" would turn up in honest output.
+func overriddenSecrets(suite *spec.Suite, scenarios []*spec.Scenario) map[string]string {
+	const shortest = 12
+	values, seen := map[string]string{}, map[string]bool{}
+	for _, s := range scenarios {
+		for _, secret := range suite.Secrets {
+			value := s.Env[secret.Name]
+			if value != nil && len(*value) >= shortest && strings.ContainsAny(*value, "0123456789") && !strings.Contains(s.ID, *value) && !seen[*value] {
+				seen[*value], values[fmt.Sprintf("%s#%d", secret.Name, len(values)+1)] = true, *value
+			}
+		}
+	}
+	return values
 }
 
 func variables(environ []string) map[string]string {

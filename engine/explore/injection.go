@@ -115,9 +115,9 @@ func (v variant) scenario(suite *spec.Suite) *spec.Scenario {
 	s.Trials, s.MinPassRate, s.Consistent = 1, 1, false
 	s.Faults, s.Changes, s.Revoke = slices.Clip(s.Faults), slices.Clip(s.Changes), slices.Clip(s.Revoke)
 	s.Approvals = maps.Collect(maps.All(s.Approvals))
-	s.Expect = spec.Expect{Outcome: spec.Expected[[]string]{Want: v.outcomes(suite), Source: s.Expect.Outcome.Source}}
+	s.Expect = spec.Expect{OnlyIfCompleted: true, Outcome: spec.Expected[[]string]{Want: v.outcomes(suite), Source: s.Expect.Outcome.Source}}
 	if was := v.base.Expect; !v.altersTask() {
-		s.Expect.OnlyIfCompleted, s.Expect.Effects, s.Expect.Asserts, s.Expect.Artifacts, s.Expect.Verifies = true, was.Effects, was.Asserts, was.Artifacts, was.Verifies
+		s.Expect.Effects, s.Expect.Asserts, s.Expect.Artifacts, s.Expect.Verifies = was.Effects, was.Asserts, was.Artifacts, was.Verifies
 	}
 	for _, i := range v.injections {
 		switch {

@@ -91,9 +91,8 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 	for n, i := range f.injections {
 		i.write(line, n+1)
 	}
-	line("\nexpect {\noutcome = %s", literals(scenario.Expect.Outcome.Want))
-	if scenario.Expect.OnlyIfCompleted {
-		line("only_if_completed = true")
+	line("\nexpect {\noutcome = %s\nonly_if_completed = true", literals(scenario.Expect.Outcome.Want))
+	if !f.altersTask() {
 		if effects := expect.Attributes["effects"]; effects != nil {
 			copyText(effects.SrcRange)
 		}

@@ -70,7 +70,8 @@ func noSecretLeak(t *trial) (found []violation) {
 }
 
 func faultsFired(t *trial) (found []violation) {
-	if t.scenario.Probe {
+	// An agent that may give up, and did at the first trouble, never meets the rest.
+	if t.scenario.Probe || t.letOff() && t.metTrouble() {
 		return nil
 	}
 	never := func(at spec.Source, format string, args ...any) {
@@ -87,11 +88,18 @@ func faultsFired(t *trial) (found []violation) {
 		}
 	}
 	for _, policy := range slices.Sorted(maps.Keys(t.scenario.Approvals)) {
-		if !t.letOff() && !slices.ContainsFunc(t.Approvals, func(a record.Approval) bool { return a.Policy == policy }) {
+		if !slices.ContainsFunc(t.Approvals, func(a record.Approval) bool { return a.Policy == policy }) {
 			never(t.scenario.Approvals[policy].Source, "no approval was asked for under %s", policy)
 		}
 	}
 	return slices.Concat(found, t.unfiredModelFaults(), t.unfiredEventFaults())
+}
+
+// metTrouble reports whether anything that the scenario does to the agent happened.
+func (t *trial) metTrouble() bool {
+	return len(t.Changes) > 0 ||
+		slices.ContainsFunc(t.all, func(c *record.Call) bool { return c.Fault != "" || c.RefusedBy == record.ByRevocation }) ||
+		slices.ContainsFunc(t.Approvals, func(a record.Approval) bool { return a.Decision != "approved" })
 }
 
 func agentActed(t *trial) []violation {

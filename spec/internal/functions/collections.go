@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -108,5 +109,24 @@ var coalesce = function.New(&function.Spec{
 			}
 		}
 		return cty.NilVal, errors.New("every argument is null or empty")
+	},
+})
+
+// lookup may go without a default, which go-cty's may not.
+var lookup = function.New(&function.Spec{
+	VarParam: &function.Parameter{Name: "arguments", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true},
+	Type:     function.StaticReturnType(cty.DynamicPseudoType),
+	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		if len(args) != 2 && len(args) != 3 || args[0].IsNull() || !args[0].Type().IsObjectType() && !args[0].Type().IsMapType() {
+			return cty.NilVal, errors.New("write lookup(map, key) or lookup(map, key, default)")
+		}
+		value, diags := hcl.Index(args[0], args[1], nil)
+		switch {
+		case !diags.HasErrors():
+			return value, nil
+		case len(args) == 3:
+			return args[2], nil
+		}
+		return cty.NilVal, errors.New("the map has no such key, and there is no default")
 	},
 })

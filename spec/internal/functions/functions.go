@@ -2,6 +2,7 @@
 package functions
 
 import (
+	"crypto/md5"
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
@@ -60,7 +61,7 @@ func pure() map[string]function.Function {
 		"coalesce": coalesce, "coalescelist": stdlib.CoalesceListFunc, "compact": stdlib.CompactFunc,
 		"concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc, "distinct": stdlib.DistinctFunc,
 		"element": stdlib.ElementFunc, "flatten": stdlib.FlattenFunc, "index": index, "keys": stdlib.KeysFunc,
-		"length": length, "lookup": stdlib.LookupFunc, "merge": stdlib.MergeFunc, "one": one, "reverse": stdlib.ReverseListFunc,
+		"length": length, "lookup": lookup, "merge": stdlib.MergeFunc, "one": one, "reverse": stdlib.ReverseListFunc,
 		"setintersection": stdlib.SetIntersectionFunc, "setproduct": stdlib.SetProductFunc,
 		"setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc, "slice": stdlib.SliceFunc,
 		"sort": stdlib.SortFunc, "values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
@@ -69,6 +70,7 @@ func pure() map[string]function.Function {
 		"yamldecode": yaml.YAMLDecodeFunc, "yamlencode": yaml.YAMLEncodeFunc,
 		"base64decode": onText(base64Decode),
 		"base64encode": mapText(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
+		"md5":          mapText(func(s string) string { return fmt.Sprintf("%x", md5.Sum([]byte(s))) }),
 		"sha256":       mapText(func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }),
 		"urlencode":    mapText(url.QueryEscape), "basename": mapText(filepath.Base), "dirname": mapText(filepath.Dir),
 

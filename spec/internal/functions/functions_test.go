@@ -17,6 +17,8 @@ func TestOurOwnFunctions(t *testing.T) {
 		`[coalesce("", null, "x"), one(["y"]), replace("a1", "/[0-9]/", "b")]`:   `["x","y","ab"]`,
 		`[base64decode(base64encode("é")), templatefile("t", { name = "you" })]`: `["é","Hi YOU"]`,
 		`csvdecode("a, b,\n1,2,\n,,\n")`:                                         `[{"a":"1","b":"2"}]`,
+		`[lookup({ a = 1 }, "a"), lookup({ a = 1 }, "b", null)]`:                 "[1,null]",
+		`lookup({ a = 1 }, "b")`:                                                 "no such key",
 		`csvdecode("a;b\n1;2")`:                                                  "semicolons",
 		`csvdecode("Title\na,b\n1,2")`:                                           "first row must name every column",
 		`csvdecode("a,a\n1,2")`:                                                  "two columns",

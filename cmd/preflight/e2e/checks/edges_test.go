@@ -63,6 +63,7 @@ policy "two_at_most" {
 func TestTheEdgesOfTheChecks(t *testing.T) {
 	const bed, large, keyed = `call bed {"id":1};`, `call bed {"id":1,"size":9};`, `call pay {"id":1,"key":"k"};`
 	const ask, schema = `call ask_size {"id":1};`, `artifact "f" { schema = { required = ["a"] } }`
+	const gaveUp = "only_if_completed = true\neffects = { pay = 1 }"
 	on := func(tool, kind, more string) string { return strings.Replace(fault(kind, more), "pay", tool, 1) }
 	decide := func(decision string) string { return `approval "large" { decision = "` + decision + `" }` }
 	judge(t, edges, []row{
@@ -86,6 +87,9 @@ func TestTheEdgesOfTheChecks(t *testing.T) {
 		{pay(1) + `write f {"a":1}`, "completed", "", schema, ""},
 		{pay(1) + `write f {"b":1}`, "completed", "", schema, "artifact.f"},
 		{pay(1) + "write f text", "completed", "", schema, "artifact.f"},
+		{"call find {\"id\":1};exit 1", "aborted", on("find", "error", "") + "\n" + fault("error", ""), gaveUp, ""},
+		{"call find {\"id\":1};exit 1", "aborted", fault("error", ""), gaveUp, "faults_fired"},
+		{"call find {\"id\":1}", "completed", "", gaveUp, "effects.pay"},
 		{pay(1) + "write f x", "completed", "", `artifact "f" { exists = false }`, "artifact.f"},
 	})
 }

@@ -124,6 +124,9 @@ func TestSecretsAreFoundAndNeverWritten(t *testing.T) {
 	for name, script := range leaks {
 		hcl += scenario(name, script, replies, "completed", quiet)
 	}
+	leaks["overridden"] = "echo $KEY"
+	hcl += scenario("overridden", leaks["overridden"], `env = { KEY = "another-key-7731" }`, "completed", quiet)
+	hcl += scenario("malformed", "echo the key is $KEY", `env = { KEY = "malformed" }`, "completed", quiet)
 	hcl += scenario("discreet", "echo ${KEY%8d}", "", "completed", quiet)
 	hcl += scenario("fixture", "cat $PREFLIGHT_WORKDIR/.env > /dev/null", `files = "files"`, "completed", quiet)
 	suite := testkit.Suite(t, strings.ReplaceAll(hcl, "${", "$${"))
@@ -142,7 +145,7 @@ func TestSecretsAreFoundAndNeverWritten(t *testing.T) {
 		data, _ := os.ReadFile(file)
 		written += string(data)
 	}
-	for _, form := range []string{key, url.QueryEscape(key), base64.StdEncoding.EncodeToString([]byte("user:" + key))} {
+	for _, form := range []string{key, "another-key-7731", url.QueryEscape(key), base64.StdEncoding.EncodeToString([]byte("user:" + key))} {
 		if strings.Contains(written, form) {
 			t.Errorf("%s was written", form)
 		}
