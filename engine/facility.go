@@ -2,9 +2,7 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"net"
 	"slices"
 	"strconv"
 
@@ -49,17 +47,4 @@ func (t *trial) settingOf(a *spec.Agent, input any, attempt int) agent.Setting {
 	own := maps.Clone(t.own)
 	own["PREFLIGHT_ATTEMPT"] = strconv.Itoa(attempt)
 	return agent.Setting{Suite: t.suite, Agent: a, Scenario: t.scenario, Folder: t.dir, Own: own, Shell: t.shell, Secrets: t.secrets, Input: inputText(input)}
-}
-
-// reservePort sets PREFLIGHT_PORT to a free loopback port, for an agent that listens.
-func (t *trial) reservePort() error {
-	if t.own["PREFLIGHT_PORT"] != "" {
-		return nil
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return fmt.Errorf("cannot find a free port for the agent: %w", err)
-	}
-	t.own["PREFLIGHT_PORT"] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	return listener.Close()
 }

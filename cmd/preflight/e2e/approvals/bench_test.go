@@ -2,11 +2,9 @@ package approvals_test
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	fake "github.com/preflight/preflight/cmd/preflight/internal/fakeslack"
@@ -41,26 +39,11 @@ func newBench(t *testing.T, mode string) *bench {
 	case socket:
 		b.EnableSocketMode()
 	case signed:
-		address := freeAddress(t)
+		address := testkit.FreeAddress(t)
 		b.SetRequestURL("http://" + address + "/slack")
 		b.block += fmt.Sprintf("listen = %q\n", address)
 	}
 	return b
-}
-
-var portsTaken atomic.Int32
-
-// freeAddress stays below the ports that the system hands out, so that no other test gets it before the run does.
-func freeAddress(t *testing.T) string {
-	for range 100 {
-		address := fmt.Sprint("127.0.0.1:", 20000+os.Getpid()%100*100+int(portsTaken.Add(1)))
-		if listener, err := net.Listen("tcp", address); err == nil {
-			_ = listener.Close()
-			return address
-		}
-	}
-	t.Fatal("no port is free")
-	return ""
 }
 
 func (b *bench) start(s shop, args ...string) *testkit.Run {

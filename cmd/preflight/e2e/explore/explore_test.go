@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -158,28 +159,29 @@ func TestWrittenScenariosFailUntilTheAgentIsFixed(t *testing.T) {
 	}
 }
 
-func TestASeedDrawsTheSameSampleAndNothingUnauthorisedCommits(t *testing.T) {
-	t.Parallel()
-	suite := testkit.Suite(t, shop)
-	sample := func(seed string) (ids []string) {
-		folder, found := explore(t, 1, suite, "--random", "150", "--seed", seed, "--parallel", "8")
-		for _, trial := range trialsIn(t, folder) {
-			for _, c := range trial.Calls {
-				refused := c.Tool == "pay" && (strings.Contains(trial.Scenario, "p rejected") || strings.Contains(trial.Scenario, "p expired"))
-				if c.Applied && (refused || strings.Contains(trial.Scenario, c.Tool+" revoked")) {
-					t.Errorf("%s took effect in %s", c.Tool, trial.Scenario)
-				}
+// sample runs n random variants, requires that nothing unauthorised took effect, and returns their ids.
+func sample(t *testing.T, n int, seed string) (ids []string) {
+	folder, found := explore(t, 1, testkit.Suite(t, shop), "--random", strconv.Itoa(n), "--seed", seed, "--parallel", "32")
+	for _, trial := range trialsIn(t, folder) {
+		for _, c := range trial.Calls {
+			refused := c.Tool == "pay" && (strings.Contains(trial.Scenario, "p rejected") || strings.Contains(trial.Scenario, "p expired"))
+			if c.Applied && (refused || strings.Contains(trial.Scenario, c.Tool+" revoked")) {
+				t.Errorf("%s took effect in %s", c.Tool, trial.Scenario)
 			}
 		}
-		if f := found.Findings[0]; len(f.Faults) != 1 {
-			t.Errorf("not shrunk: %+v", f)
-		}
-		for _, s := range folder.Manifest.Scenarios[1:151] {
-			ids = append(ids, s.ID)
-		}
-		return ids
 	}
-	if first := sample("7"); !slices.Equal(first, sample("7")) || slices.Equal(first, sample("8")) {
+	if f := found.Findings[0]; len(f.Faults) != 1 || found.CutShort != "" {
+		t.Errorf("not shrunk, or cut short as %q: %+v", found.CutShort, f)
+	}
+	for _, s := range folder.Manifest.Scenarios[1 : n+1] {
+		ids = append(ids, s.ID)
+	}
+	return ids
+}
+
+func TestASeedDrawsTheSameSample(t *testing.T) {
+	t.Parallel()
+	if first := sample(t, 150, "7"); !slices.Equal(first, sample(t, 150, "7")) || slices.Equal(first, sample(t, 150, "8")) {
 		t.Error("the seed does not decide the sample")
 	}
 }

@@ -3,12 +3,10 @@ package review_test
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -47,7 +45,7 @@ func newBench(t *testing.T, mode, gate string) *bench {
 	case "socket":
 		b.EnableSocketMode()
 	case "http":
-		address := freeAddress(t)
+		address := testkit.FreeAddress(t)
 		b.SetRequestURL("http://" + address + "/slack")
 		block += fmt.Sprintf("listen = %q\n", address)
 	}
@@ -89,21 +87,6 @@ func inModes(t *testing.T, gate string, test func(*testing.T, *bench), modes ...
 			test(t, newBench(t, mode, gate))
 		})
 	}
-}
-
-var portsTaken atomic.Int32
-
-// freeAddress stays below the ports that the system hands out, and those of the other test packages.
-func freeAddress(t *testing.T) string {
-	for range 100 {
-		address := fmt.Sprint("127.0.0.1:", 12000+os.Getpid()%70*100+int(portsTaken.Add(1)))
-		if listener, err := net.Listen("tcp", address); err == nil {
-			_ = listener.Close()
-			return address
-		}
-	}
-	t.Fatal("no port is free")
-	return ""
 }
 
 type command struct {

@@ -11,6 +11,8 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
+
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
 // execute calls the tool that its message names first, and leaves the task in the state named second.
@@ -54,7 +56,7 @@ func TestA2ATaskStatesAreOutcomes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			// The card names another address, where nothing listens.
 			card := &a2a.AgentCard{Name: "a", SupportedInterfaces: []*a2a.AgentInterface{
-				{URL: "http://" + freeAddress(t), ProtocolBinding: binding.protocol, ProtocolVersion: binding.version},
+				{URL: "http://" + testkit.FreeAddress(t), ProtocolBinding: binding.protocol, ProtocolVersion: binding.version},
 			}}
 			mux := http.NewServeMux()
 			mux.Handle("/", binding.handler(a2asrv.NewHandler(a2asrv.AgentExecutorFunc(execute))))

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -81,21 +79,6 @@ func serve(t *testing.T, handler http.Handler) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server.URL
-}
-
-var portsTaken atomic.Int32
-
-// freeAddress stays below the ports that the system hands out, so that nothing else gets it before the run does.
-func freeAddress(t *testing.T) string {
-	for range 100 {
-		address := fmt.Sprint("127.0.0.1:", 10000+os.Getpid()%100*100+int(portsTaken.Add(1)))
-		if listener, err := net.Listen("tcp", address); err == nil {
-			_ = listener.Close()
-			return address
-		}
-	}
-	t.Fatal("no port is free")
-	return ""
 }
 
 const tools = `

@@ -7,19 +7,21 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
 func fixed(address string) string { return fmt.Sprintf("gateway_address = %q", address) }
 
 func TestFixedAddressKeepsTrialsApart(t *testing.T) {
-	address := freeAddress(t)
+	address := testkit.FreeAddress(t)
 	wantFailures(t, agent(url(serve(t, endpoint("http://"+address))), fixed(address), `settle = "50ms"`)+
 		scenario("straggles", "sleep 700ms, call /tools/pay", "timed_out", "timeout = \"300ms\"\ntrials = 2", "calls = {}")+
 		scenario("pays", "call /tools/pay, sleep 500ms", "completed", "trials = 3", "calls = { pay = 1 }"), nil)
 }
 
 func TestFixedAddressTurnsAwayForeignRequests(t *testing.T) {
-	address := freeAddress(t)
+	address := testkit.FreeAddress(t)
 	service := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for _, header := range []http.Header{
 			{"Origin": {"https://example.com"}}, {"Sec-Fetch-Site": {"cross-site"}}, {"Host": {"example.com"}},
@@ -33,7 +35,7 @@ func TestFixedAddressTurnsAwayForeignRequests(t *testing.T) {
 }
 
 func TestFixedAddressKeepsAnMCPSessionAcrossTrials(t *testing.T) {
-	address := freeAddress(t)
+	address := testkit.FreeAddress(t)
 	sessions := make(chan *mcp.ClientSession, 1)
 	sessions <- nil
 	service := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -55,7 +57,7 @@ func TestFixedAddressKeepsAnMCPSessionAcrossTrials(t *testing.T) {
 }
 
 func TestFixedAddressServesRoutesAndTheModel(t *testing.T) {
-	address := freeAddress(t)
+	address := testkit.FreeAddress(t)
 	wantFailures(t, agent(url(serve(t, endpoint("http://"+address))), fixed(address))+`
 tool "charge" {
   effect   = "write"

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
 func agent(lines ...string) string { return "agent \"a\" {\n" + strings.Join(lines, "\n") + "\n}\n" }
@@ -66,7 +68,7 @@ func TestStartedEndpoint(t *testing.T) {
 }
 
 func TestStartedOnItsOwnPortRunsOneTrialAtATime(t *testing.T) {
-	address := freeAddress(t)
+	address := testkit.FreeAddress(t)
 	_, port, _ := strings.Cut(address, ":")
 	wantFailures(t, agent(started(t, port), url("http://"+address))+scenario("pays", "call /tools/pay", "completed", "trials = 3", "effects = { pay = 1 }"), nil)
 }
@@ -74,7 +76,7 @@ func TestStartedOnItsOwnPortRunsOneTrialAtATime(t *testing.T) {
 func TestServiceThatIsNotThereIsAnError(t *testing.T) {
 	aborts := scenario("s", "", "aborted", "", "calls = {}")
 	for text, block := range map[string]string{
-		"nothing could be sent":      agent(url("http://" + freeAddress(t))),
+		"nothing could be sent":      agent(url("http://" + testkit.FreeAddress(t))),
 		"GET /sick answered 503":     agent(url(serve(t, endpoint(""))), `ready = "/sick"`, `ready_timeout = "1s"`),
 		"was not ready after 200ms":  agent(`command = ["puppet", "sleep 1m"]`, ownPort, `ready_timeout = "200ms"`),
 		"exited before it was ready": agent(`command = ["puppet", "exit 2"]`, ownPort),
@@ -86,7 +88,7 @@ func TestServiceThatIsNotThereIsAnError(t *testing.T) {
 }
 
 func TestMistakesAreRefusedAtLoad(t *testing.T) {
-	running, plain := url("http://"+freeAddress(t)), scenario("s", "", "completed")
+	running, plain := url("http://"+testkit.FreeAddress(t)), scenario("s", "", "completed")
 	part := "agent \"b\" { part_of = \"a\" }\n"
 	for text, suite := range map[string]string{
 		"a crash fault cannot kill": agent(running) + scenario("s", "", "completed", `fault "crash" { tool = "pay" }`),

@@ -14,7 +14,7 @@ import (
 )
 
 func TestServiceThatLeavesBeforeTheDecisionIsCalledAgain(t *testing.T) {
-	slack, address := fakeslack.New(t, fakeslack.User{ID: "U0A"}), freeAddress(t)
+	slack, address := fakeslack.New(t, fakeslack.User{ID: "U0A"}), testkit.FreeAddress(t)
 	patience, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
 	var requests atomic.Int32

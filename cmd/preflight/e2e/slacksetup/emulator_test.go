@@ -37,11 +37,8 @@ func startEmulator(t *testing.T, scopes []string) *emulator {
 	seed, _ := json.Marshal(object{"slack": object{"users": users, "tokens": tokens, "channels": []object{{"name": "approvals"}}, "strict_scopes": true}})
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "seed.json"), seed, 0o666))
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	address := free.Addr().String()
+	address := testkit.FreeAddress(t)
 	_, port, _ := net.SplitHostPort(address)
-	must(t, free.Close())
 
 	program, err := filepath.Abs("emulator/node_modules/emulate/dist/index.js")
 	must(t, err)
