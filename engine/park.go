@@ -19,7 +19,7 @@ func (r *runner) finish(ctx context.Context, j job) error {
 	for {
 		r.Progress.Started(j.scenarioID, j.index)
 		trial, unheard := r.runTrial(ctx, j)
-		if ctx.Err() != nil {
+		if trial == nil {
 			return nil
 		}
 		// A sensitive variable is kept out of the record, but is no secret of the agent's to leak.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -22,6 +23,8 @@ type Options struct {
 	Parallel int // at least 1
 	Desk     *approvals.Desk
 	Progress Progress
+	// Drain, once closed, starts no more trials. Those under way finish, but for any that wait for a person.
+	Drain <-chan struct{}
 }
 
 // Progress is told what a run is doing, from many goroutines.
@@ -87,11 +90,14 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 
 	trialCtx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
+	starting, stopStarting := context.WithCancel(trialCtx)
+	defer stopStarting()
+	go r.drain(trialCtx, stopStarting, abort)
 	var trials sync.WaitGroup
 	for i, planned := range folder.Manifest.Scenarios {
-		for index := 1; index <= planned.Trials; index++ {
+		for index := planned.Offset + 1; index <= planned.Offset+planned.Trials; index++ {
 			at := place{planned.ID, index}
-			if finished[at] || r.slots.Acquire(trialCtx, 1) != nil {
+			if finished[at] || r.slots.Acquire(starting, 1) != nil {
 				continue
 			}
 			id := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", folder.Manifest.RunID, planned.ID, index))
@@ -104,10 +110,23 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 	}
 	trials.Wait()
 	r.closeDoors()
-	if ctx.Err() != nil {
-		return nil
+	if cause := context.Cause(trialCtx); ctx.Err() == nil && !errors.Is(cause, errDrained) {
+		return cause
 	}
-	return context.Cause(trialCtx)
+	return nil
+}
+
+var errDrained = errors.New("the run was drained")
+
+// drain waits for Drain and then for every slot. What is left by then waits for people, and is dropped.
+func (r *runner) drain(ctx context.Context, stopStarting func(), abort func(error)) {
+	select {
+	case <-r.Drain:
+		if stopStarting(); r.slots.Acquire(ctx, int64(r.Parallel)) == nil {
+			abort(errDrained)
+		}
+	case <-ctx.Done():
+	}
 }
 
 func progressOf(folder *record.Folder) (finished map[place]bool, parked map[place][]record.Trial, err error) {

@@ -31,12 +31,13 @@ type trial struct {
 
 // runTrial runs a job that holds a slot, and frees the slot. It returns the
 // unjudged record, and the tickets whose decision the agent did not stay for.
+// The record is nil if ctx cut the trial short.
 func (r *runner) runTrial(ctx context.Context, j job) (result *record.Trial, unheard []*approvals.Ticket) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	release, err := r.takeTurn(ctx, j.scenario)
 	defer release()
-	if err != nil { // the run was interrupted, and drops this trial
+	if err != nil {
 		r.slots.Release(1)
 		return nil, nil
 	}
@@ -53,6 +54,9 @@ func (r *runner) runTrial(ctx context.Context, j job) (result *record.Trial, unh
 	})
 	if err := t.run(ctx); err != nil {
 		t.problem(err, j.scenario.Source)
+	}
+	if ctx.Err() != nil {
+		return nil, nil
 	}
 	return t.record, t.gateway.Unheard()
 }

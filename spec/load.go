@@ -114,6 +114,7 @@ func (l *loader) decodeTop(top *block, options Options) {
 		l.suite.Invariants = append(l.suite.Invariants, decodeAssert(b, l.trialScope(nil)))
 	})
 	top.each("scenario", named, decodeMatrix)
+	top.each("schedule", named, decodeSchedule)
 }
 
 func decodeSuite(top *block) {

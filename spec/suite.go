@@ -36,6 +36,7 @@ type Suite struct {
 	Invariants []*Assert
 	Gate       *Gate // nil without a gate block
 	Scenarios  []*Scenario
+	Schedules  []*Schedule
 	// Warnings are likely mistakes that do not stop the suite from running.
 	Warnings Diagnostics
 

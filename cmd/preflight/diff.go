@@ -61,7 +61,7 @@ func compareRuns(old, now string) (*reports.Diff, error) {
 
 // readBaseline returns the run that --baseline names, or nil without the flag.
 func readBaseline(cmd *cobra.Command, name string, run *record.Manifest) (*reports.Baseline, error) {
-	if !cmd.Flags().Changed("baseline") {
+	if name == "" && !cmd.Flags().Changed("baseline") {
 		return nil, nil
 	}
 	var baseline *reports.Baseline

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,13 @@ type runFlags struct {
 	seed           int64
 	approvals      string
 	baseline       string
+	notify         notifyFlags
+	temporal       temporalFlags
+
+	// These are set by serve, and have no flag.
+	schedule        *record.Schedule
+	approvalTimeout time.Duration
+	drain           <-chan struct{}
 }
 
 func runCommand() *cobra.Command {
@@ -59,6 +67,7 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&f.record, "record", "", "save the answers of the model and of real tools as cassettes in `DIR`")
 	flags.StringVar(&f.replay, "replay", "", "answer for the model and real tools from the cassettes in `DIR`")
 	flags.StringVar(&f.baseline, "baseline", "", "compare with the earlier `RUN` in every report; the exit code stays the gate's")
+	f.temporal.register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("record", "replay")
 	return cmd
 }
@@ -95,6 +104,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	folder := earlier
 	if earlier == nil {
 		manifest := plan.Manifest(path, f.commandLine(path))
+		manifest.Schedule = f.schedule
 		folder = &record.Folder{Dir: cmp.Or(f.out, filepath.Join(runsDir, manifest.RunID)), Manifest: manifest}
 	} else if err := plan.Resumes(&earlier.Manifest); err != nil {
 		return fmt.Errorf("cannot resume %s: %w. Give the flags that it began with, or start a new run", f.resume, err)
@@ -110,6 +120,12 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer closeDesk()
+	options := engine.Options{Parallel: f.parallel, Desk: desk, Progress: printer, Drain: f.drain}
+	disconnect, err := f.temporal.connect(cmd, f, suite, plan, &options)
+	if err != nil {
+		return err
+	}
+	defer disconnect()
 	writer, err := claim(folder, earlier != nil)
 	if err != nil {
 		return err
@@ -124,7 +140,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		return errors.Join(err, writer.Close())
 	}
 	defer journal.Close()
-	err = plan.Run(cmd.Context(), writer, engine.Options{Parallel: f.parallel, Desk: desk, Progress: printer})
+	err = plan.Run(cmd.Context(), writer, options)
 	closeDesk()
 	return conclude(cmd, writer, printer, err)
 }

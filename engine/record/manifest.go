@@ -19,6 +19,11 @@ type Manifest struct {
 	Purpose string `json:"purpose,omitempty"`
 	// Replayed says that the model and real tools answered from cassettes.
 	Replayed bool `json:"replayed,omitempty"`
+	// Schedule is set if preflight serve began the run.
+	Schedule *Schedule `json:"schedule,omitempty"`
+	// Shard is set if the run is one part of a whole. Merged holds the ids of the parts that a whole was made from.
+	Shard  *Shard   `json:"shard,omitempty"`
+	Merged []string `json:"merged,omitempty"`
 	// Command is the command line that gives this run again, less its selection and folder.
 	Command   []string   `json:"command"`
 	Scenarios []Scenario `json:"scenarios"`
@@ -29,6 +34,22 @@ type Manifest struct {
 	Policies       []Policy   `json:"policies,omitempty"`
 	Gate           *Gate      `json:"gate,omitempty"`
 	Provenance     Provenance `json:"provenance"`
+}
+
+// A Schedule says which of a schedule's times a run is for.
+type Schedule struct {
+	Name string    `json:"name"`
+	Due  time.Time `json:"due"`
+	// Missed counts the earlier times that passed with no run, for which this one stands.
+	Missed int `json:"missed,omitempty"`
+}
+
+// A Shard is the place of a run among those that share a selection between them.
+type Shard struct {
+	Index int `json:"index"` // from 1
+	Of    int `json:"of"`
+	// Whole is what all the shards together set out to run.
+	Whole []Scenario `json:"whole"`
 }
 
 // A Selection is the part of a suite that a run was asked for.
@@ -50,6 +71,8 @@ type Scenario struct {
 	Source      Source   `json:"source"`
 	Expected    []string `json:"expected"` // outcomes
 	Trials      int      `json:"trials"`   // planned; 0 if skipped
+	// Offset is how many of its trials belong to earlier shards. Indexes here begin after it.
+	Offset int `json:"offset,omitempty"`
 	// SuiteTrials is how many the suite asks for, which --trials may have overridden.
 	SuiteTrials int     `json:"suite_trials,omitempty"`
 	Consistent  bool    `json:"consistent,omitempty"`
