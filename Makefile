@@ -11,6 +11,11 @@ INTEGRATION_FILES = $(shell grep -l '^//go:build.*integration' $(call find_sourc
 LINTERS := .ci/.venv/bin
 NODE_VERSION := 24.16.0
 WITH_NODE := PATH="$(CURDIR)/bin/node/bin:$$PATH"
+TEMPORAL_VERSION := 1.7.0
+ACTIONLINT_VERSION := 1.7.12
+TEMPORAL := bin/temporal-$(TEMPORAL_VERSION)
+ACTIONLINT := bin/actionlint-$(ACTIONLINT_VERSION)
+WITH_TOOLS := PATH="$(CURDIR)/bin/node/bin:$(CURDIR)/$(TEMPORAL)/bin:$(CURDIR)/$(ACTIONLINT)/bin:$$PATH"
 
 .PHONY: build test race integration lint lint-go lint-python
 
@@ -26,10 +31,10 @@ race:
 	go test -count=1 -race ./engine/... ./approvals/... ./spec/... ./reports/...
 
 # Tests against third-party packages. One with another name would never run, so that is an error.
-integration: $(VENVS) $(NODE_MODULES)
+integration: $(VENVS) $(NODE_MODULES) $(TEMPORAL)/bin/temporal $(ACTIONLINT)/bin/actionlint
 	@if grep -H '^func Test' $(INTEGRATION_FILES) | grep -vE ':func Test(Integration|Main\()'; then \
 		echo 'Name these TestIntegration..., as they have the integration build tag.' >&2; exit 1; fi
-	$(WITH_NODE) go test -count=1 -timeout 30m -tags integration -run '^TestIntegration' $(addprefix ./,$(sort $(dir $(INTEGRATION_FILES))))
+	$(WITH_TOOLS) go test -count=1 -timeout 30m -tags integration -run '^TestIntegration' $(addprefix ./,$(sort $(dir $(INTEGRATION_FILES))))
 
 lint: lint-go lint-python
 
@@ -52,6 +57,13 @@ lint-python: .ci/.venv/installed .ci/real-model/.venv/installed $(VENVS)
 # Needs micromamba or npm, of any version.
 bin/node/bin/node:
 	bash .ci/install-node $(NODE_VERSION) bin/node
+
+# Needs micromamba, or a temporal on PATH: go install refuses its module.
+$(TEMPORAL)/bin/temporal:
+	bash .ci/install-tool $@ $(TEMPORAL_VERSION) temporalio-cli
+
+$(ACTIONLINT)/bin/actionlint:
+	bash .ci/install-tool $@ $(ACTIONLINT_VERSION) actionlint github.com/rhysd/actionlint/cmd/actionlint
 
 %/node_modules/.installed: %/package.json %/package-lock.json | bin/node/bin/node
 	@if grep -q '"resolved": "http' $*/package-lock.json; then \
