@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +26,8 @@ type Plan struct {
 	scenarios []*spec.Scenario
 	selection record.Selection
 	seed      int64
+	shard     Shard
+	whole     []*spec.Scenario // of all shards together
 	environ   []string
 	cassettes Cassettes
 	recorded  *record.Trial
@@ -44,6 +45,9 @@ type Inputs struct {
 	Cassettes Cassettes
 	// Recorded, if set, answers for the real tools, which are then not touched.
 	Recorded *record.Trial
+	Shard    Shard
+	// Remote says that workers run the trials, with secrets of their own.
+	Remote bool
 }
 
 // NewPlan selects scenarios and finds their secrets.
@@ -72,7 +76,7 @@ func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
 			p.secrets[secret.Name] = value
 		} else if p.cassettes.Replay {
 			p.secrets[secret.Name] = "replayed-" + secret.Name // many agents will not start without a key
-		} else if p.needs(secret.Name) {
+		} else if !in.Remote && p.needs(secret.Name) {
 			missing = append(missing, spec.Diagnostic{
 				Summary: fmt.Sprintf("the secret %s has no value", secret.Name), Source: secret.Source, Column: 1, Width: len(secret.Source.Text),
 				Detail: fmt.Sprintf("%s is unset, or shorter than %d characters. Export it, or give the secret a fake value.", secret.FromEnv, spec.MinSecretLength),
@@ -91,6 +95,9 @@ func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
 	maps.Copy(hidden, p.secrets)
 	maps.Copy(hidden, overriddenSecrets(suite, scenarios))
 	p.redactor = record.NewRedactor(hidden)
+	if in.Shard.Of > 0 {
+		p.cut(in.Shard)
+	}
 	return p, nil
 }
 
@@ -171,6 +178,9 @@ func (p *Plan) NeedsPeople() bool {
 
 // Manifest describes the plan as a new run of the suite at path. Command is the command line that gives it again.
 func (p *Plan) Manifest(path string, command []string) record.Manifest {
+	if p.shard.Of > 0 {
+		return p.shardManifest(path, command)
+	}
 	now := time.Now().UTC()
 	variables, _ := json.Marshal(p.suite.Vars)
 	manifest := record.Manifest{
@@ -203,29 +213,30 @@ func (p *Plan) Resumes(earlier *record.Manifest) error {
 	switch {
 	case earlier.Purpose != "":
 		return fmt.Errorf("only a plain run can be resumed, and its purpose was %s", earlier.Purpose)
+	case earlier.Merged != nil:
+		return errors.New("it was merged from shards, so resume those and merge them again")
 	case now.SuiteDigest != earlier.SuiteDigest:
 		return errors.New("the suite has changed since it began")
 	case now.VariablesDigest != earlier.VariablesDigest:
 		return errors.New("the variables are not those that it began with")
 	case now.Replayed != earlier.Replayed:
 		return errors.New("it cannot be part replayed and part real")
-	case !slices.EqualFunc(now.Provenance.Agents, earlier.Provenance.Agents, func(a, b record.Agent) bool { return a.Commit == b.Commit && slices.Equal(a.Files, b.Files) }):
+	case !sameAgents(&now, earlier):
 		return errors.New("the agent's commit or listed files have changed, and one report cannot vouch for two agents")
 	case now.Seed != earlier.Seed:
 		return fmt.Errorf("the seed was %d", earlier.Seed)
-	}
-	type planned struct {
-		id     string
-		trials int
-	}
-	trials := func(m *record.Manifest) (all []planned) {
-		for _, s := range m.Scenarios {
-			all = append(all, planned{s.ID, s.Trials})
-		}
-		return all
-	}
-	if !reflect.DeepEqual(trials(&now), trials(earlier)) {
+	case (now.Shard == nil) != (earlier.Shard == nil) || now.Shard != nil && (now.Shard.Index != earlier.Shard.Index || now.Shard.Of != earlier.Shard.Of):
+		return errors.New("the shard is not the one that it began with")
+	case !sameTrials(now.Scenarios, earlier.Scenarios):
 		return errors.New("the selection of scenarios or trials is not the one that it began with")
 	}
 	return nil
+}
+
+func sameAgents(a, b *record.Manifest) bool {
+	return slices.EqualFunc(a.Provenance.Agents, b.Provenance.Agents, func(a, b record.Agent) bool { return a.Commit == b.Commit && slices.Equal(a.Files, b.Files) })
+}
+
+func sameTrials(a, b []record.Scenario) bool {
+	return slices.EqualFunc(a, b, func(a, b record.Scenario) bool { return a.ID == b.ID && a.Offset == b.Offset && a.Trials == b.Trials })
 }

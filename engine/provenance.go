@@ -94,6 +94,9 @@ func (p *Plan) describeWorld(m *record.Manifest) {
 	for _, policy := range p.suite.Policies {
 		m.Policies = append(m.Policies, record.Policy{Name: policy.Name, Action: string(policy.Action), Description: policy.Description, Source: record.Source(policy.Source)})
 	}
+	if p.suite.Slack != nil {
+		m.Channel = p.suite.Slack.Channel
+	}
 	if p.suite.Gate != nil {
 		m.Gate = describeGate(p.suite.Gate, p.suite.Slack)
 	}

@@ -21,4 +21,6 @@ type Section struct {
 type Change struct {
 	Subject string `json:"subject"`
 	Detail  string `json:"detail,omitempty"`
+	// Differs says that a scenario which still does not pass has another verdict, or breaks other checks.
+	Differs bool `json:"-"`
 }

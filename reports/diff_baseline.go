@@ -17,7 +17,10 @@ import (
 const mostNames = 20
 
 // A Baseline is all that a comparison needs of a run, so that it outlives the run's folder.
-type Baseline struct{ run profile }
+type Baseline struct {
+	run         profile
+	interrupted bool
+}
 
 type profile struct {
 	RunID           string            `json:"run_id"`
@@ -59,7 +62,7 @@ func NewBaseline(folder *record.Folder) (*Baseline, error) {
 		return nil, err
 	}
 	run, err := newProfile(folder, s)
-	return &Baseline{run}, err
+	return &Baseline{run, s.Interrupted}, err
 }
 
 func newProfile(folder *record.Folder, s *Summary) (profile, error) {
@@ -111,6 +114,9 @@ func keep(set []string, names ...string) []string {
 	}
 	return set[:min(len(set), mostNames)]
 }
+
+// Finished reports whether every planned trial of the run had finished.
+func (b *Baseline) Finished() bool { return !b.interrupted }
 
 // Fits refuses a run of another suite, against which nothing could ever regress.
 func (b *Baseline) Fits(m *record.Manifest) error {

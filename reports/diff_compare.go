@@ -51,7 +51,7 @@ func compare(old, now *profile) *Diff {
 }
 
 func (c *comparison) note(section, subject, detail string) {
-	c.changes[section] = append(c.changes[section], Change{subject, detail})
+	c.changes[section] = append(c.changes[section], Change{Subject: subject, Detail: detail})
 }
 
 func (c *comparison) scenario(old, now *result) {
@@ -74,7 +74,8 @@ func (c *comparison) scenario(old, now *result) {
 	case !passes && !skipped && old.standing() == now.standing():
 		c.note("still_failing", now.ID, now.standing())
 	case !passes && !skipped:
-		c.note("still_failing", now.ID, now.standing()+"; was "+old.standing())
+		differs := old.Verdict != now.Verdict || !slices.Equal(old.FailedChecks, now.FailedChecks)
+		c.changes["still_failing"] = append(c.changes["still_failing"], Change{now.ID, now.standing() + "; was " + old.standing(), differs})
 	}
 	both := old != nil && old.judged() > 0 && now.judged() > 0
 	if now.Passed > 0 && now.Failed > 0 {

@@ -76,7 +76,7 @@ func (c *comparison) spending() {
 		}
 		// A drift too small to see in any one scenario shows when they all move together.
 		if steps.N >= 3 && m.beyond(before.Mean, after.Mean, steps.doubt()) {
-			overall := Change{fmt.Sprintf("all %d shared scenarios", steps.N), m.words(before.Mean, after.Mean)}
+			overall := Change{Subject: fmt.Sprintf("all %d shared scenarios", steps.N), Detail: m.words(before.Mean, after.Mean)}
 			c.changes[m.section] = append([]Change{overall}, c.changes[m.section]...)
 		}
 	}

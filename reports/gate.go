@@ -21,7 +21,6 @@ type Requirement struct {
 }
 
 func (s *Summary) judgeGate(gate *record.Gate) {
-	s.Gate = []Requirement{}
 	if gate == nil {
 		return
 	}

@@ -33,16 +33,17 @@ func (s *Summary) explain(m *record.Manifest) {
 	missing, fewer, flaky := 0, 0, 0
 	for i := range s.Scenarios {
 		missing += s.Scenarios[i].Missing
-		if planned := m.Scenarios[i]; planned.Trials > 0 && planned.Trials < planned.SuiteTrials {
+		if planned := m.Scenarios[i]; planned.Trials > 0 && planned.Trials < planned.SuiteTrials && m.Shard == nil {
 			fewer++
 		}
 		if r := s.Scenarios[i].Repeats; r != nil && r.Flaky {
 			flaky++
 		}
 	}
-	s.Complete = !s.Filtered && !s.Interrupted && fewer == 0 && m.Purpose == ""
+	s.Complete = !s.Filtered && !s.Interrupted && fewer == 0 && m.Purpose == "" && m.Shard == nil
 	say(&s.Caveats, m.Purpose != "", "This is not the suite as it is written: its purpose was %s.", m.Purpose)
-	say(&s.Caveats, s.Filtered && m.Purpose == "", "This is a filtered run: it has %d of the suite's %s.", n.Total, plural(m.SuiteScenarios, "scenario"))
+	say(&s.Caveats, m.Shard != nil, "This is shard %s. The gate is judged when preflight merge has them all.", s.Shard)
+	say(&s.Caveats, s.Filtered && m.Purpose == "" && m.Shard == nil, "This is a filtered run: it has %d of the suite's %s.", n.Total, plural(m.SuiteScenarios, "scenario"))
 	say(&s.Caveats, s.Interrupted, "This is a partial run: %s did not finish.", plural(missing, "trial"))
 	say(&s.Caveats, fewer > 0, "This is a partial run: %s ran fewer trials than the suite asks for.", plural(fewer, "scenario"))
 	say(&s.Caveats, m.Replayed, "The model and real tools answered from cassettes.")

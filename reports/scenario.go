@@ -25,6 +25,8 @@ type Scenario struct {
 	Error   int `json:"error"`
 	Blocked int `json:"blocked"`
 	Missing int `json:"missing"`
+	// Offset is how many of its trials belong to earlier shards.
+	Offset int `json:"-"`
 
 	Outcomes     map[string]int `json:"outcomes"`
 	FailedChecks []string       `json:"failed_checks"`
@@ -58,7 +60,7 @@ type Scenario struct {
 func newScenario(planned record.Scenario) Scenario {
 	return Scenario{
 		ID: planned.ID, Name: planned.Name, Category: planned.Category, Reason: planned.Skip,
-		Trials: planned.Trials, Missing: planned.Trials,
+		Trials: planned.Trials, Missing: planned.Trials, Offset: planned.Offset,
 		Outcomes: map[string]int{}, FailedChecks: []string{},
 		Description: planned.Description, Tags: planned.Tags, Agent: planned.Agent,
 		Source: planned.Source, Expected: planned.Expected, MinPassRate: planned.MinPassRate, MustBeConsistent: planned.Consistent,
@@ -68,7 +70,7 @@ func newScenario(planned record.Scenario) Scenario {
 // admit refuses a trial that could stand in for a missing one, or that nobody judged.
 func (s *Scenario) admit(t *record.Trial) error {
 	switch {
-	case s == nil || t.Index < 1 || t.Index > s.Trials:
+	case s == nil || t.Index <= s.Offset || t.Index > s.Offset+s.Trials:
 		return errors.New("was never planned")
 	case s.seen.Bit(t.Index) == 1:
 		return errors.New("is recorded twice")

@@ -33,9 +33,11 @@ type Summary struct {
 	Reasons []string `json:"reasons"`
 	Caveats []string `json:"caveats"`
 	// Filtered says that the selection left scenarios out, and Complete that all ran as the suite asks.
-	Filtered    bool          `json:"filtered"`
-	Complete    bool          `json:"complete"`
-	Replayed    bool          `json:"replayed"`
+	Filtered bool `json:"filtered"`
+	Complete bool `json:"complete"`
+	Replayed bool `json:"replayed"`
+	// Shard is "I/N" for one part of a run, whose gate is left to the merge.
+	Shard       string        `json:"shard,omitempty"`
 	Gate        []Requirement `json:"gate"`
 	Decisions   Scorecard     `json:"decisions"`
 	Reliability Scorecard     `json:"reliability"`
@@ -140,7 +142,11 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 	flaky := s.judge()
 	s.Decisions, s.Reliability, s.Coverage = decisions.scorecard(approvals.overrides), reliability.scorecard(flaky), coverage.gaps(m)
 	s.Approvals, s.ApprovalsLeftOut = approvals.all(), approvals.unlisted
-	s.judgeGate(m.Gate)
+	if s.Gate = []Requirement{}; m.Shard == nil {
+		s.judgeGate(m.Gate)
+	} else if s.Shard = fmt.Sprintf("%d/%d", m.Shard.Index, m.Shard.Of); s.Counts.Scenarios.Total == s.Counts.Scenarios.Skipped {
+		s.Verdict = record.Skipped // there were more shards than trials, and the merge answers for the whole
+	}
 	s.explain(m)
 	if err := s.compareWithBaseline(folder); err != nil {
 		return nil, err

@@ -112,7 +112,7 @@ func (l *loader) parseFile(path string) *hclsyntax.Body {
 		return nil
 	}
 	file, diags := hclsyntax.ParseConfig(text, path, hcl.InitialPos)
-	if l.diags = append(l.diags, diags...); diags.HasErrors() {
+	if l.diags = append(l.diags, diags...); diags.HasErrors() && !l.lenient {
 		return nil
 	}
 	return file.Body.(*hclsyntax.Body)

@@ -26,9 +26,7 @@ type Options struct {
 	Discovered map[string][]Offer
 }
 
-// Load reads the suite at path, which is one file or a folder of *.hcl files.
-// If the suite has mistakes, the error is [Diagnostics] and holds all of them.
-func Load(path string, options Options) (*Suite, error) {
+func newLoader(path string, options Options) *loader {
 	l := &loader{
 		suite:      &Suite{Files: map[string]string{}, Agents: map[string]*Agent{}, tools: map[string]*Tool{}},
 		sources:    sources{},
@@ -49,6 +47,13 @@ func Load(path string, options Options) (*Suite, error) {
 	if options.Home != "" {
 		l.copied, l.suite.Dir = path, options.Home
 	}
+	return l
+}
+
+// Load reads the suite at path, which is one file or a folder of *.hcl files.
+// If the suite has mistakes, the error is [Diagnostics] and holds all of them.
+func Load(path string, options Options) (*Suite, error) {
+	l := newLoader(path, options)
 	// What follows a syntax error would be reported as missing, so those come alone.
 	if body := l.parseSuite(path, options.VarFiles); !l.diags.HasErrors() {
 		l.decode(&hclsyntax.Block{Type: "the suite", Body: body}, l.baseContext(), func(top *block) { l.decodeTop(top, options) })
@@ -66,11 +71,29 @@ func Load(path string, options Options) (*Suite, error) {
 	return l.suite, nil
 }
 
+// Identify returns the name and the Slack channel of a suite that may be broken, as far as they can be read.
+func Identify(path string, options Options) (name, channel string) {
+	l := newLoader(path, options)
+	l.lenient = true
+	l.suite.Name, l.suite.Slack = path, &Slack{}
+	if body := l.parseSuite(path, options.VarFiles); body != nil {
+		l.decode(&hclsyntax.Block{Body: body}, l.baseContext(), func(top *block) {
+			l.suite.Name = filepath.Base(l.suite.Dir)
+			decodeVariables(top, options)
+			decodeLocals(top)
+			decodeSuite(top)
+			top.each("slack", single, decodeSlack)
+		})
+	}
+	return l.suite.Name, l.suite.Slack.Channel
+}
+
 type loader struct {
 	suite   *Suite
 	sources sources
 	diags   hcl.Diagnostics
 	digest  hash.Hash
+	lenient bool   // what comes before a syntax error is kept
 	copied  string // the folder of a run's copy, if that is what is being read
 
 	// Each cell of a matrix decodes its block again, so what is costly is kept.

@@ -35,9 +35,6 @@ type Config struct {
 	Warn func(string)
 }
 
-// A File is uploaded to a message's thread.
-type File struct{ Name, Content string }
-
 // An Approver asks in Slack. It implements [approvals.Approver].
 type Approver struct {
 	config    Config

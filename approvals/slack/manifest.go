@@ -31,7 +31,7 @@ var scopes = []scope{
 	{"users:read", "tell who is voting", true, nil},
 	{"channels:read", "check a public channel before a run", false, nil},
 	{"groups:read", "check a private channel before a run", false, nil},
-	{filesScope, "attach a review's report, or arguments that are too long for a message", false, nil},
+	{filesScope, "attach a report, or arguments that are too long for a message", false, nil},
 	{"reactions:read", "read votes", true, withReactions},
 	{"reactions:write", "add the two emoji to a request", false, withReactions},
 	{"users:read.email", "look up slack_emails", true, func(_ string, roles []*spec.ApproverRole) bool {

@@ -45,8 +45,13 @@ func (p *posting) message(s status) []slackgo.MsgOption {
 		blocks = append(blocks, slackgo.NewSectionBlock(plain(hostNote), nil, nil))
 	}
 	blocks = append(blocks, slackgo.NewContextBlock("", plain("Preflight · suite "+label(t.Suite)+" · run "+label(p.config.RunID))))
+	return content(title+where+". "+s.detail, blocks)
+}
+
+// content makes a message in which Slack finds no links or markup of its own accord.
+func content(notification string, blocks []slackgo.Block) []slackgo.MsgOption {
 	return []slackgo.MsgOption{
-		slackgo.MsgOptionText(title+where+". "+s.detail, false),
+		slackgo.MsgOptionText(notification, false),
 		slackgo.MsgOptionBlocks(blocks...),
 		slackgo.MsgOptionParse(false),
 		slackgo.MsgOptionDisableMarkdown(),

@@ -194,35 +194,9 @@ func (p *posting) file() File {
 	return File{p.fileName(), strings.Join(display.Args(p.ticket.Args), "\n") + "\n"}
 }
 
-// attach puts the file in the thread. An upload can be completed only once, so each try starts afresh.
 func (p *posting) attach(ctx context.Context) error {
-	r, file := p.saved(), p.file()
-	name, text := file.Name, file.Content
-	err := retry(ctx, func() error {
-		var slot *slackgo.GetUploadURLExternalResponse
-		if err := p.api.once(ctx, "files.getUploadURLExternal", func() (err error) {
-			slot, err = p.api.GetUploadURLExternalContext(ctx, slackgo.GetUploadURLExternalParameters{FileName: name, FileSize: len(text)})
-			return err
-		}); err != nil {
-			return err
-		}
-		if err := p.api.once(ctx, "file upload", func() error {
-			return p.api.UploadToURL(ctx, slackgo.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: name, Reader: strings.NewReader(text)})
-		}); err != nil {
-			return err
-		}
-		return p.api.once(ctx, "files.completeUploadExternal", func() error {
-			done, err := p.api.CompleteUploadExternalContext(ctx, slackgo.CompleteUploadExternalParameters{
-				Files:   []slackgo.FileSummary{{ID: slot.FileID, Title: name}},
-				Channel: r.Channel, ThreadTimestamp: cmp.Or(r.Thread, r.TS),
-			})
-			if err == nil && !done.Ok {
-				return errIncomplete
-			}
-			return err
-		})
-	})
-	if err != nil {
+	r := p.saved()
+	if err := p.api.upload(ctx, p.file(), place{r.Channel, cmp.Or(r.Thread, r.TS)}); err != nil {
 		return err
 	}
 	return p.save(func(r *receipt) { r.Filed = true })

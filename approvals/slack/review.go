@@ -19,17 +19,20 @@ const (
 
 func (p *posting) reviewBlocks() []slackgo.Block {
 	review := p.ticket.Review
-	var elements []slackgo.RichTextElement
-	for _, section := range review.Sections {
-		elements = append(elements, quote(section.Heading, firstLines(section.Lines, argsRoom/len(review.Sections)))...)
-	}
 	return []slackgo.Block{
 		slackgo.NewSectionBlock(nil, []*slackgo.TextBlockObject{
 			plain("Verdict: " + label(strings.ToUpper(review.Verdict))),
 			plain("Report: " + label(p.file().Name) + ", in the thread"),
 		}, nil),
-		p.marked(append(elements, quote("Digest of the evidence", review.Digest)...)),
+		p.marked(append(quoteSections(review.Sections), quote("Digest of the evidence", review.Digest)...)),
 	}
+}
+
+func quoteSections(sections []approvals.Section) (elements []slackgo.RichTextElement) {
+	for _, section := range sections {
+		elements = append(elements, quote(section.Heading, firstLines(section.Lines, argsRoom/len(sections)))...)
+	}
+	return elements
 }
 
 // firstLines shows the lines that fit, and counts the rest.

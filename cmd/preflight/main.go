@@ -58,7 +58,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(initCommand(), runCommand(), validateCommand(), listCommand(), showCommand(), slackCommand(), mcpCommand())
 	root.AddCommand(reportCommand(), diffCommand(), reviewCommand(), signCommand(), verifyCommand())
 	root.AddCommand(exploreCommand(), importCommand(), replayCommand(), contractCommand())
-	root.AddCommand(serveCommand(), historyCommand(), dashboardCommand(), workerCommand())
+	root.AddCommand(serveCommand(), historyCommand(), dashboardCommand(), mergeCommand(), workerCommand())
 	return root
 }
 

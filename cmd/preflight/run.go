@@ -15,7 +15,6 @@ import (
 
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
-	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
@@ -34,6 +33,7 @@ type runFlags struct {
 	seed           int64
 	approvals      string
 	baseline       string
+	shard          shardFlag
 	notify         notifyFlags
 	temporal       temporalFlags
 
@@ -67,6 +67,8 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&f.record, "record", "", "save the answers of the model and of real tools as cassettes in `DIR`")
 	flags.StringVar(&f.replay, "replay", "", "answer for the model and real tools from the cassettes in `DIR`")
 	flags.StringVar(&f.baseline, "baseline", "", "compare with the earlier `RUN` in every report; the exit code stays the gate's")
+	flags.Var(&f.shard, "shard", "run part `I/N` of the trials, from 1; preflight merge judges the whole")
+	f.notify.register(cmd)
 	f.temporal.register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("record", "replay")
 	return cmd
@@ -80,23 +82,28 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("--parallel cannot be %d; use 1 or more", f.parallel)
 	case f.resume != "" && f.out != "" && filepath.Clean(f.out) != filepath.Clean(f.resume):
 		return errors.New("--resume finishes a run in its own folder; drop --out")
+	case f.shard.Of > 0 && f.notify.when != "":
+		return errors.New("a shard has no verdict to send; give --notify to preflight merge")
 	}
 	return checkApprovalMode(f.approvals)
 }
 
 func (f *runFlags) run(cmd *cobra.Command, args []string) error {
-	if err := f.check(cmd); err != nil {
-		return err
-	}
-	path := pathIn(args)
+	path, err := pathIn(args), f.check(cmd)
 	var earlier *record.Folder
-	if f.resume != "" {
-		var err error
-		if earlier, err = record.Open(f.resume); err != nil {
-			return err
+	if err == nil && f.resume != "" {
+		if earlier, err = record.Open(f.resume); err == nil {
+			path = f.inherit(cmd, args, &earlier.Manifest)
 		}
-		path = f.inherit(cmd, args, &earlier.Manifest)
 	}
+	if err == nil {
+		err = f.execute(cmd, path, earlier)
+	}
+	return f.notify.orTell(cmd, err, f.schedule, func() (string, string) { return spec.Identify(path, f.options()) })
+}
+
+// execute runs the suite at path, in a new folder unless there is an earlier one to finish.
+func (f *runFlags) execute(cmd *cobra.Command, path string, earlier *record.Folder) error {
 	suite, plan, err := f.plan(cmd, path)
 	if err != nil {
 		return err
@@ -111,6 +118,15 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	baseline, err := readBaseline(cmd, f.baseline, &folder.Manifest)
 	if err != nil {
+		return err
+	}
+
+	sender, err := f.notify.sender(cmd, folder.Manifest.Channel)
+	if sender != nil {
+		defer sender.Close()
+	} else if f.schedule != nil {
+		warnUnsent(cmd, err) // the night's run is still worth having
+	} else if err != nil {
 		return err
 	}
 
@@ -140,9 +156,14 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 		return errors.Join(err, writer.Close())
 	}
 	defer journal.Close()
+	stopWatching := func() {}
+	if sender != nil {
+		stopWatching = sender.Watch(cmd.Context(), writer.Folder, &options)
+	}
 	err = plan.Run(cmd.Context(), writer, options)
+	stopWatching()
 	closeDesk()
-	return conclude(cmd, writer, printer, err)
+	return conclude(cmd, writer, printer, sender, err)
 }
 
 // plan loads the suite, and once more if its upstreams have schemas to check it against.
@@ -151,11 +172,15 @@ func (f *runFlags) plan(cmd *cobra.Command, path string) (*spec.Suite, *engine.P
 	if err != nil {
 		return nil, nil, err
 	}
+	for _, policy := range suite.Policies {
+		policy.Timeout = cmp.Or(f.approvalTimeout, policy.Timeout)
+	}
+	remote := f.temporal.address != ""
 	plan, err := engine.NewPlan(suite, engine.Inputs{
-		Selection: f.selection, Seed: f.seed, Environ: os.Environ(),
+		Selection: f.selection, Seed: f.seed, Environ: os.Environ(), Shard: engine.Shard(f.shard), Remote: remote,
 		Cassettes: engine.Cassettes{Dir: cmp.Or(f.record, f.replay), Replay: f.replay != ""},
 	})
-	if err != nil || f.discovered != nil {
+	if err != nil || f.discovered != nil || remote {
 		return suite, plan, err
 	}
 	if f.discovered, err = plan.Discover(cmd.Context()); err != nil || f.discovered == nil {
@@ -178,6 +203,9 @@ func (f *runFlags) inherit(cmd *cobra.Command, args []string, earlier *record.Ma
 	}
 	if !cmd.Flags().Changed("trials") {
 		f.selection.Trials = earlier.Selection.Trials
+	}
+	if shard := earlier.Shard; shard != nil && f.shard.Of == 0 {
+		f.shard = shardFlag{Index: shard.Index, Of: shard.Of}
 	}
 	if len(args) == 0 {
 		return earlier.Path
@@ -207,30 +235,4 @@ func (f *runFlags) commandLine(path string) []string {
 		words = append(words, "--approvals", f.approvals)
 	}
 	return words
-}
-
-// conclude reports whatever the folder holds, however the run ended.
-func conclude(cmd *cobra.Command, writer *record.Writer, printer *terminal.Printer, failure error) error {
-	summary, err := writeReports(writer.Folder)
-	if summary != nil {
-		printer.End(summary, writer.Dir)
-	} else {
-		printer.Pause() // for good, so that the live area does not cover the error
-	}
-	return exitFor(cmd, summary, errors.Join(failure, err, writer.Close()))
-}
-
-// exitFor ends the command as its verdict requires. The summary may be nil after an error.
-func exitFor(cmd *cobra.Command, summary *reports.Summary, err error) error {
-	switch {
-	case err != nil:
-		return &exit{exitUnjudged, err}
-	case summary.Interrupted && cmd.Context().Err() != nil:
-		return &exit{code: exitInterrupted}
-	case summary.Verdict == record.Failed:
-		return &exit{code: exitFailed}
-	case summary.Verdict != record.Passed:
-		return &exit{code: exitUnjudged}
-	}
-	return nil
 }

@@ -139,8 +139,10 @@ func idList(scenarios []record.Scenario) string {
 func findTrial(folder *record.Folder, scenario record.Scenario, index int) (*record.Trial, error) {
 	if scenario.Trials == 0 {
 		return nil, fmt.Errorf("%q was skipped, so it has no trial: %s", scenario.ID, terminal.Clean(scenario.Skip))
-	} else if index > scenario.Trials {
-		return nil, fmt.Errorf("%q has no trial %d: its last is %d", scenario.ID, index, scenario.Trials)
+	} else if last := scenario.Offset + scenario.Trials; index > last {
+		return nil, fmt.Errorf("%q has no trial %d: its last is %d", scenario.ID, index, last)
+	} else if index != 0 && index <= scenario.Offset {
+		return nil, fmt.Errorf("trial %d of %q is in another shard", index, scenario.ID)
 	}
 	rank := func(t *record.Trial) []int {
 		if t.Verdict == record.Passed {
@@ -161,7 +163,7 @@ func findTrial(folder *record.Folder, scenario record.Scenario, index int) (*rec
 		}
 	}
 	if best == nil {
-		return nil, fmt.Errorf("trial %d of %q has not finished; if its run was interrupted, finish it with --resume %s", max(index, 1), scenario.ID, folder.Dir)
+		return nil, fmt.Errorf("trial %d of %q has not finished; if its run was interrupted, finish it with --resume %s", max(index, scenario.Offset+1), scenario.ID, folder.Dir)
 	}
 	return best, nil
 }

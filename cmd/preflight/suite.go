@@ -21,8 +21,12 @@ func (f *suiteFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.varFiles, "var-file", nil, "read variables from an HCL or JSON `FILE`")
 }
 
+func (f *suiteFlags) options() spec.Options {
+	return spec.Options{Vars: f.vars, VarFiles: f.varFiles, Environ: os.Environ(), Discovered: f.discovered}
+}
+
 func (f *suiteFlags) load(cmd *cobra.Command, path string) (*spec.Suite, error) {
-	suite, err := spec.Load(path, spec.Options{Vars: f.vars, VarFiles: f.varFiles, Environ: os.Environ(), Discovered: f.discovered})
+	suite, err := spec.Load(path, f.options())
 	if err == nil && len(suite.Warnings) > 0 && f.discovered == nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "%s\n\n", suite.Warnings)
 	}

@@ -28,12 +28,14 @@ type Manifest struct {
 	Command   []string   `json:"command"`
 	Scenarios []Scenario `json:"scenarios"`
 	// SuiteScenarios is how many the suite has, selected or not.
-	SuiteScenarios int        `json:"suite_scenarios"`
-	Waivers        []Waiver   `json:"waivers,omitempty"`
-	Tools          []Tool     `json:"tools,omitempty"`
-	Policies       []Policy   `json:"policies,omitempty"`
-	Gate           *Gate      `json:"gate,omitempty"`
-	Provenance     Provenance `json:"provenance"`
+	SuiteScenarios int      `json:"suite_scenarios"`
+	Waivers        []Waiver `json:"waivers,omitempty"`
+	Tools          []Tool   `json:"tools,omitempty"`
+	Policies       []Policy `json:"policies,omitempty"`
+	Gate           *Gate    `json:"gate,omitempty"`
+	// Channel is the slack block's.
+	Channel    string     `json:"channel,omitempty"`
+	Provenance Provenance `json:"provenance"`
 }
 
 // A Schedule says which of a schedule's times a run is for.

@@ -31,7 +31,7 @@ type row struct {
 	Flaky       bool           `json:"flaky,omitempty"`
 	Waived      bool           `json:"waived,omitempty"`
 	Passed      int            `json:"passed"`
-	// Trials has the first letter of each trial's verdict, or m for a missing one.
+	// Trials has the first letter of each trial's verdict, m for a missing one, or s for an earlier shard's.
 	Trials letters `json:"trials"`
 	// Lines maps a trial's index to the line of the page's trials that holds it.
 	Lines map[int]int `json:"lines,omitempty"`
@@ -73,6 +73,6 @@ func newRow(s *reports.Scenario) *row {
 	return &row{
 		ID: s.ID, Category: s.Category, Verdict: s.Verdict, Reason: clip(s.Reason, longest), Description: clip(s.Description, longest),
 		Tags: s.Tags, Checks: s.FailedChecks, Expected: s.Expected, Flaky: s.Repeats != nil && s.Repeats.Flaky,
-		Waived: len(s.WaivedChecks) > 0, Passed: s.Passed, Trials: slices.Repeat([]byte{unread}, s.Trials),
+		Waived: len(s.WaivedChecks) > 0, Passed: s.Passed, Trials: append(slices.Repeat([]byte{'s'}, s.Offset), slices.Repeat([]byte{unread}, s.Trials)...),
 	}
 }

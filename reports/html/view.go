@@ -88,6 +88,8 @@ func headline(s *reports.Summary) string {
 		return "Failed: do not release"
 	case s.Verdict == record.Blocked:
 		return "Blocked: an approval is missing"
+	case s.Verdict == record.Skipped:
+		return "Skipped: this shard had nothing to run"
 	case s.Verdict != record.Passed:
 		return "Error: this run proves nothing yet"
 	case s.SignOff != nil && s.SignOff.Decision != "approved":

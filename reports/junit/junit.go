@@ -100,6 +100,8 @@ func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
 // name marks a run that is not complete, since few viewers show properties.
 func name(s *reports.Summary) string {
 	switch suite := terminal.Clean(s.Suite); {
+	case s.Shard != "":
+		return suite + " (shard " + s.Shard + ")"
 	case s.Filtered:
 		return suite + " (filtered run)"
 	case !s.Complete:

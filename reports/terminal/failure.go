@@ -60,7 +60,9 @@ func label(text string) []span { return []span{spaces(2), dim.of(pad(text, 10))}
 
 func (p *page) title(t *record.Trial, category string, trials int) {
 	about := category
-	if trials > 1 {
+	if t.Index > trials { // in a shard
+		about += fmt.Sprintf(", trial %d", t.Index)
+	} else if trials > 1 {
 		about += fmt.Sprintf(", trial %d of %d", t.Index, trials)
 	}
 	p.line(shout(t.Verdict), bold.of(" "+t.Scenario), dim.f(" (%s)", about))

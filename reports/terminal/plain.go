@@ -19,7 +19,7 @@ func Explain(s *reports.Summary, scenario *reports.Scenario, t *record.Trial) st
 	if t != nil {
 		if scenario.Trials > 1 {
 			p.line()
-			p.indented(2, plain.f("Trial %d of %d (%s)", t.Index, scenario.Trials, t.Verdict))
+			p.indented(2, plain.f("Trial %d of %d (%s)", t.Index, scenario.Offset+scenario.Trials, t.Verdict))
 		}
 		p.story(t, scenario.Source)
 	}

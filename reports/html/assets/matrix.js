@@ -9,7 +9,7 @@ function telling(row) {
 }
 
 function scenarioRow(row) {
-  const n = row.trials.length;
+  const n = row.trials.replaceAll("s", "").length;
   return el("li." + row.verdict, badge(row.verdict),
     el("div", n ? link("a", trialHref(row, telling(row)), row.id) : row.id,
       row.flaky && [" ", el("span.badge.blocked", "flaky")], row.waived && [" ", el("span.badge.blocked", "waived")],

@@ -1,6 +1,6 @@
 // The page of one trial.
 
-const verdicts = { p: "passed", f: "failed", e: "error", b: "blocked", m: "missing" };
+const verdicts = { p: "passed", f: "failed", e: "error", b: "blocked", m: "missing", s: "skipped" };
 const trialHref = (row, index) => `#trial/${index}/${encodeURIComponent(row.id)}`;
 const section = (title, ...children) => el("section", el("h2", title), children);
 
@@ -73,7 +73,7 @@ function decisionsOf(t) {
 
 // Links to the scenario's other trials, those that did not pass first.
 function siblingsOf(row, index) {
-  const indexes = Array.from(row.trials, (_, i) => i + 1), passed = i => row.trials[i - 1] === "p";
+  const indexes = Array.from(row.trials, (_, i) => i + 1).filter(i => row.trials[i - 1] !== "s"), passed = i => row.trials[i - 1] === "p";
   const rank = i => 2 * passed(i) + (row.lines?.[i] === undefined);
   const chip = i => el("span", attributes(link("a.badge." + verdicts[row.trials[i - 1]], trialHref(row, i), passed(i) ? `${i}` : `${i} ${verdicts[row.trials[i - 1]]}`), { "aria-current": i === index }));
   return indexes.length > 1 && el("div.siblings", el("span.dim", "Trials"), paged(indexes.sort((a, b) => rank(a) - rank(b)), 20, chip, el("span.chips")));

@@ -97,6 +97,29 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
+// Preflight runs the binary with env added, fails the test unless it exits with the code, and returns all that it printed.
+func Preflight(t testing.TB, exit int, env []string, args ...string) string {
+	t.Helper()
+	touchSources()
+	cmd := exec.Command("preflight", args...)
+	cmd.Env = append(os.Environ(), env...)
+	out, _ := cmd.CombinedOutput()
+	if code := cmd.ProcessState.ExitCode(); code != exit {
+		t.Fatalf("preflight %v: exit %d, want %d\n%s", args, code, exit, out)
+	}
+	return string(out)
+}
+
+// Contains fails the test unless the text has every part.
+func Contains(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
 // A Run is one "preflight run".
 type Run struct {
 	Cmd *exec.Cmd
@@ -135,6 +158,9 @@ func Start(t testing.TB, suite string, env []string, args ...string) *Run {
 	})
 	return r
 }
+
+// Finished returns the run in a folder that some other command wrote.
+func Finished(t testing.TB, dir string) *Run { return &Run{t: t, Out: dir} }
 
 // Wait waits for the run to end, and fails the test unless it exits with the code (-1 for killed).
 func (r *Run) Wait(exit int) *Run {

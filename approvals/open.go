@@ -1,0 +1,17 @@
+package approvals
+
+import "slices"
+
+// Open returns the tickets that wait for people, the first to expire first.
+func (d *Desk) Open() []*Ticket {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var open []*Ticket
+	for _, ticket := range d.tickets {
+		if ticket.Decision().Result == Pending {
+			open = append(open, ticket)
+		}
+	}
+	slices.SortFunc(open, func(a, b *Ticket) int { return a.Expires.Compare(b.Expires) })
+	return open
+}
