@@ -65,7 +65,9 @@ func (d *Desk) Ask(request Request) *Ticket {
 	}
 	ticket := d.newTicket(request, d.approver.Name(), expires)
 	d.tickets[request.ID] = ticket
-	if err := ticket.write(Entry{Opened: &Opening{request, request.Policy.Name, d.approver.Name(), expires}}); err != nil {
+	if b, ok := d.approver.(*branch); ok {
+		b.open(d, ticket)
+	} else if err := ticket.write(Entry{Opened: &Opening{request, request.Policy.Name, d.approver.Name(), expires}}); err != nil {
 		ticket.giveUp(err.Error())
 	} else {
 		d.present(ticket)

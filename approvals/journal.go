@@ -54,7 +54,12 @@ func (t *Ticket) write(entry Entry) error {
 
 // Spend must come before the real write that a live request allows, so that a
 // run which is killed and resumed cannot use the decision again.
-func (t *Ticket) Spend() error { return t.write(Entry{Spent: true}) }
+func (t *Ticket) Spend() error {
+	if t.head != nil {
+		return t.head.Spend(t.Request)
+	}
+	return t.write(Entry{Spent: true})
+}
 
 // Keep makes the desk write to a journal from now on, and takes up the tickets
 // in its past entries at once, so that no vote is missed before a trial asks again.

@@ -14,6 +14,7 @@ type Ticket struct {
 	Expires time.Time
 
 	journal  Journal
+	head     Head // nil but at a branch
 	done     chan struct{}
 	mu       sync.Mutex
 	decision Decision

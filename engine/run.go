@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -25,6 +26,8 @@ type Options struct {
 	Progress Progress
 	// Drain, once closed, starts no more trials. Those under way finish, but for any that wait for a person.
 	Drain <-chan struct{}
+	// Fleet, if set, runs the trials in this process's place.
+	Fleet Fleet
 }
 
 // Progress is told what a run is doing, from many goroutines.
@@ -45,12 +48,20 @@ type runner struct {
 	// holding bounds the agents that stay alive, outside any slot, while people decide.
 	holding *semaphore.Weighted
 	traces  *traces.Exporter // nil unless the OTEL variables ask for them
+	brief   *brief           // set if there is a fleet
+	errand  *errand          // set on a worker
+	*doorways
+}
 
+// Doorways are what the trials of one process share, even those of different runs.
+type doorways struct {
 	mu    sync.Mutex
 	doors []*door.Server          // idle
 	fixed map[string]*door.Server // by gateway_address
 	turns sync.Map                // a semaphore for each address that one trial uses at a time
 }
+
+func newDoorways() *doorways { return &doorways{fixed: map[string]*door.Server{}} }
 
 const maxHolding = 32
 
@@ -80,11 +91,14 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 		return err
 	}
 	r := &runner{Plan: p, Options: options, folder: folder, slots: semaphore.NewWeighted(int64(options.Parallel)), holding: semaphore.NewWeighted(maxHolding)}
-	r.fixed = map[string]*door.Server{}
+	r.doorways = newDoorways()
 	r.Progress.Begin(&folder.Manifest, len(finished))
 	r.traces = traces.Open(ctx, &folder.Manifest, func(text string) { r.Progress.Note(p.Redact(text)) })
 	defer r.traces.Close()
-	if r.unbuilt == nil {
+	if r.Fleet != nil {
+		// Each worker bounds the agents that it keeps alive.
+		r.brief, r.holding = r.newBrief(), semaphore.NewWeighted(math.MaxInt64)
+	} else if r.unbuilt == nil {
 		r.build(ctx)
 	}
 
@@ -103,7 +117,7 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 			id := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", folder.Manifest.RunID, planned.ID, index))
 			trials.Go(func() {
 				if err := r.finish(trialCtx, job{scenario: p.scenarios[i], place: at, id: fmt.Sprintf("%x", id[:10]), parked: parked[at]}); err != nil {
-					abort(fmt.Errorf("cannot record a trial in %s: %w", folder.Dir, err))
+					abort(err)
 				}
 			})
 		}

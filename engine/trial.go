@@ -44,10 +44,7 @@ func (r *runner) runTrial(ctx context.Context, j job) (result *record.Trial, unh
 	started := time.Now()
 	t := &trial{runner: r, job: j, clock: newClock(r, j.scenario.Timeout), endings: make(chan record.Ending, 1)}
 	defer t.clock.release()
-	t.record = &record.Trial{
-		ID: j.id, Scenario: j.scenarioID, Index: j.index, Seed: r.seed, Started: started.UTC(), Input: j.scenario.Input,
-		Processes: []record.Process{}, Calls: []record.Call{},
-	}
+	t.record = r.newRecord(j, started)
 	t.gateway = gateway.New(gateway.Config{
 		Suite: r.suite, Scenario: j.scenario, Seed: r.seed, Started: started, Desk: r.Desk, Redactor: r.redactor,
 		TrialID: j.id, End: t.end, Await: func(ticket *approvals.Ticket) { t.await(ctx, ticket) },
@@ -61,6 +58,13 @@ func (r *runner) runTrial(ctx context.Context, j job) (result *record.Trial, unh
 	return t.record, t.gateway.Unheard()
 }
 
+func (r *runner) newRecord(j job, started time.Time) *record.Trial {
+	return &record.Trial{
+		ID: j.id, Scenario: j.scenarioID, Index: j.index, Seed: r.seed, Started: started.UTC(), Input: j.scenario.Input,
+		Processes: []record.Process{}, Calls: []record.Call{},
+	}
+}
+
 func (t *trial) run(ctx context.Context) (err error) {
 	if t.dir, err = agent.NewFolder(t.scenario.Files); err != nil {
 		return err
@@ -72,6 +76,9 @@ func (t *trial) run(ctx context.Context) (err error) {
 	t.urls = t.door.Open(t.gateway)
 	defer t.returnDoor()
 	return t.withFacilities(ctx, func() error {
+		if t.errand != nil && t.gateway.Upstreams != nil {
+			t.gateway.Upstreams = announced{t.gateway.Upstreams, t.errand}
+		}
 		t.clock.start()
 		t.runAgents(ctx)
 		t.record.DurationMS = record.Milliseconds(t.clock.stop())
@@ -93,6 +100,9 @@ func (t *trial) await(ctx context.Context, ticket *approvals.Ticket) {
 	if !t.clock.pause() {
 		t.end(record.SetAside)
 		return
+	}
+	if t.errand != nil {
+		go t.setAsideIfLeaving(ctx, ticket)
 	}
 	go func() {
 		awaitAll(ctx, []*approvals.Ticket{ticket})

@@ -1,0 +1,99 @@
+// Package temporal is an [engine.Fleet] on a Temporal server.
+//
+// Everything is a call: a workflow of its own, with one activity that another
+// process runs. A coordinator calls the workers' queue once for each go at a
+// trial, and a worker calls back on a queue that only that coordinator polls.
+// So no history grows with the run. The caller hosts the workflow, and
+// therefore learns of the other side's death whoever else is alive.
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+)
+
+// DefaultQueue is the task queue on which workers and coordinators meet, unless they name another.
+const DefaultQueue = "preflight"
+
+const (
+	// prompt is how long a healthy server may take over a simple request.
+	prompt = 10 * time.Second
+	// beat is the longest time between heartbeats, and so until a worker hears that its trial was withdrawn.
+	beat = 5 * time.Second
+)
+
+// A Server says where to meet. What is empty comes from Temporal's own variables and configuration file, as do TLS and keys.
+type Server struct {
+	Address, Namespace, Queue string
+}
+
+// A connection is a client, and a queue that only this process polls.
+type connection struct {
+	Server
+	client client.Client
+	own    string
+	host   worker.Worker // of the own queue
+}
+
+// dial connects. The caller starts the host, once it has registered its activities.
+func dial(ctx context.Context, server Server) (*connection, error) {
+	options, err := envconfig.LoadDefaultClientOptions()
+	if err != nil {
+		return nil, fmt.Errorf("cannot read Temporal's settings: %w; check the TEMPORAL_ variables", err)
+	}
+	server.Address = cmp.Or(server.Address, options.HostPort, client.DefaultHostPort)
+	server.Namespace = cmp.Or(server.Namespace, options.Namespace, client.DefaultNamespace)
+	server.Queue = cmp.Or(server.Queue, DefaultQueue)
+	options.HostPort, options.Namespace = server.Address, server.Namespace
+	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+
+	ctx, cancel := context.WithTimeout(ctx, prompt)
+	defer cancel()
+	c := &connection{Server: server, own: server.Queue + "-" + rand.Text()}
+	if c.client, err = client.DialContext(ctx, options); err != nil {
+		return nil, fmt.Errorf("cannot reach Temporal at %s: %w; check the address, and TEMPORAL_TLS and TEMPORAL_API_KEY if it needs them", server.Address, err)
+	}
+	if err := c.reachable(ctx); err != nil {
+		c.client.Close()
+		return nil, fmt.Errorf("cannot use the namespace %q of Temporal at %s: %w; check --temporal-namespace", server.Namespace, server.Address, err)
+	}
+	c.host = worker.New(c.client, c.own, worker.Options{
+		MaxHeartbeatThrottleInterval: beat, MaxConcurrentWorkflowTaskPollers: 4, MaxConcurrentActivityTaskPollers: 4,
+		MaxConcurrentActivityExecutionSize: 1 << 20, // each trial that waits for a person holds one
+		DeadlockDetectionTimeout:           time.Minute,
+	})
+	c.host.RegisterWorkflowWithOptions(callWorkflow, workflow.RegisterOptions{Name: callName})
+	return c, nil
+}
+
+func (c *connection) reachable(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, prompt)
+	defer cancel()
+	_, err := c.client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace})
+	return err
+}
+
+func (c *connection) start() error {
+	err := c.host.Start()
+	if err != nil {
+		c.client.Close()
+		return fmt.Errorf("cannot poll Temporal at %s: %w", c.Address, err)
+	}
+	return nil
+}
+
+func (c *connection) close() {
+	c.host.Stop()
+	c.client.Close()
+}

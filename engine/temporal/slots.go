@@ -1,0 +1,79 @@
+package temporal
+
+import (
+	"context"
+	"sync"
+
+	"go.temporal.io/sdk/worker"
+	"golang.org/x/sync/semaphore"
+)
+
+// Slots let a worker take an order only when it has room, and let a trial that waits for a person make room early.
+type slots struct {
+	free *semaphore.Weighted
+
+	mu sync.Mutex
+	// early counts the activities that are over, and whose slots went back before the SDK's release.
+	early int
+}
+
+func newSlots(n int) *slots { return &slots{free: semaphore.NewWeighted(int64(n))} }
+
+func (s *slots) tuner() (worker.WorkerTuner, error) {
+	others, err := worker.NewFixedSizeSlotSupplier(100)
+	if err != nil {
+		return nil, err
+	}
+	return worker.NewCompositeTuner(worker.CompositeTunerOptions{
+		ActivitySlotSupplier: s, WorkflowSlotSupplier: others, LocalActivitySlotSupplier: others, NexusSlotSupplier: others, SessionActivitySlotSupplier: others,
+	})
+}
+
+// lease is for a running activity. Lend gives its slot back, once, and settle must be called as it ends.
+func (s *slots) lease() (lend, settle func()) {
+	var once sync.Once
+	lent := false
+	lend = func() {
+		once.Do(func() {
+			lent = true
+			s.free.Release(1)
+		})
+	}
+	return lend, func() {
+		once.Do(func() {})
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if lent {
+			s.early++
+		}
+	}
+}
+
+func (s *slots) ReserveSlot(ctx context.Context, _ worker.SlotReservationInfo) (*worker.SlotPermit, error) {
+	if err := s.free.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	return &worker.SlotPermit{}, nil
+}
+
+func (s *slots) TryReserveSlot(worker.SlotReservationInfo) *worker.SlotPermit {
+	if !s.free.TryAcquire(1) {
+		return nil
+	}
+	return &worker.SlotPermit{}
+}
+
+func (s *slots) ReleaseSlot(worker.SlotReleaseInfo) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.early > 0 {
+		s.early--
+	} else {
+		s.free.Release(1)
+	}
+}
+
+func (*slots) MarkSlotUsed(worker.SlotMarkUsedInfo) {}
+
+// MaxSlots is 0 for no fixed number.
+func (*slots) MaxSlots() int { return 0 }

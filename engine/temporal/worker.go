@@ -1,0 +1,134 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/preflight/preflight/engine"
+)
+
+// WorkerConfig says where a worker takes its orders from.
+type WorkerConfig struct {
+	Server
+	Parallel int // at least 1
+	Log      func(text string)
+}
+
+type workplace struct {
+	*connection
+	worker *engine.Worker
+	slots  *slots
+}
+
+// Work gives the worker orders until ctx ends, and then waits for those that it has.
+func Work(ctx context.Context, config WorkerConfig, w *engine.Worker) error {
+	c, err := dial(ctx, config.Server)
+	if err != nil {
+		return err
+	}
+	if err := c.start(); err != nil {
+		return err
+	}
+	defer c.close() // last, because a trial that is finishing still calls its coordinator
+
+	place := &workplace{connection: c, worker: w, slots: newSlots(config.Parallel)}
+	tuner, err := place.slots.tuner()
+	if err != nil {
+		return err
+	}
+	fatal := make(chan error, 2)
+	poller := worker.New(c.client, c.Queue, worker.Options{
+		Tuner: tuner, MaxHeartbeatThrottleInterval: beat, WorkerStopTimeout: longestCall, DeadlockDetectionTimeout: time.Minute,
+		OnFatalError: func(err error) { fatal <- err },
+	})
+	poller.RegisterWorkflowWithOptions(func(workflow.Context) error { return nil }, workflow.RegisterOptions{Name: helloName})
+	poller.RegisterActivityWithOptions(place.trial, activity.RegisterOptions{Name: trialName})
+	if err := poller.Start(); err != nil {
+		return fmt.Errorf("cannot poll Temporal at %s: %w", c.Address, err)
+	}
+	defer poller.Stop()
+	config.Log(fmt.Sprintf("taking trials from the queue %q in the namespace %q of Temporal at %s, %d at once", c.Queue, c.Namespace, c.Address, config.Parallel))
+	return c.watch(ctx, fatal, config.Log)
+}
+
+// watch says when the server goes and comes back, as the SDK polls on without a word.
+func (c *connection) watch(ctx context.Context, fatal <-chan error, log func(string)) error {
+	for up := true; ; {
+		select {
+		case err := <-fatal:
+			return fmt.Errorf("cannot go on polling Temporal at %s: %w", c.Address, err)
+		case <-ctx.Done():
+			log("stopping once the trials under way have finished")
+			return nil
+		case <-time.After(3 * prompt):
+		}
+		if err := c.reachable(ctx); up && err != nil && ctx.Err() == nil {
+			up = false
+			log(fmt.Sprintf("Temporal at %s does not answer, and will be tried until it does: %v", c.Address, err))
+		} else if !up && err == nil {
+			up = true
+			log("Temporal answers again")
+		}
+	}
+}
+
+func (p *workplace) trial(ctx context.Context, t task) (reply parcel, err error) {
+	defer heartbeat(ctx)()
+	lend, settle := p.slots.lease()
+	defer settle()
+	back := callback{p.connection, ctx, t, activity.GetInfo(ctx).HeartbeatTimeout}
+	data, err := unpack(back, t.Order)
+	if err == nil {
+		data, err = p.worker.Do(ctx, data, back.line, lend)
+	}
+	if err == nil {
+		reply, err = pack(back, data)
+	}
+	return reply, final(err)
+}
+
+// A callback is a worker's way to the coordinator of one task.
+type callback struct {
+	*connection
+	ctx     context.Context
+	task    task
+	silence time.Duration
+}
+
+func (c callback) send(n note) (r receipt, err error) {
+	n.ID = c.task.ID
+	err = c.do(c.ctx, call{Activity: messageName, Queue: c.task.Queue, Attempts: 5, Pickup: max(c.silence, prompt), Silence: c.silence, Input: n}, &r)
+	if errors.Is(err, errNotBegun) {
+		err = errors.New("it has stopped")
+	}
+	return r, err
+}
+
+func (c callback) put(p piece) error {
+	_, err := c.send(note{Put: &p})
+	return err
+}
+
+func (c callback) get(p piece) ([]byte, error) {
+	r, err := c.send(note{Get: &p})
+	return r.Data, err
+}
+
+func (c callback) line(ctx context.Context, message []byte) ([]byte, error) {
+	c.ctx = ctx
+	sent, err := pack(c, message)
+	if err != nil {
+		return nil, err
+	}
+	r, err := c.send(note{Message: &sent})
+	if err != nil {
+		return nil, err
+	}
+	return unpack(c, r.Answer)
+}
