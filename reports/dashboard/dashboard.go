@@ -1,0 +1,117 @@
+// Package dashboard serves a history, read-only: pages, /healthz and /metrics.
+// The pages are drawn on the server, and have no script.
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/preflight/preflight/reports/history"
+	"github.com/preflight/preflight/reports/html"
+)
+
+// How long a request waits for changed folders to be read, before it answers from what the index has.
+const (
+	pagePatience    = 200 * time.Millisecond
+	metricsPatience = 5 * time.Second
+)
+
+// Options say what to serve, and to whom.
+type Options struct {
+	Index history.Index
+	// Token, if set, is asked of every request but those for /healthz.
+	Token string
+	// Schedules is nil without a daemon.
+	Schedules func() []Schedule
+	// Now is time.Now if it is nil.
+	Now func() time.Time
+}
+
+type server struct {
+	Options
+	ctx     context.Context
+	updates singleflight.Group
+}
+
+// New returns the dashboard. The reading of folders outlives the request that began it, and ends with ctx.
+func New(ctx context.Context, options Options) http.Handler {
+	s := &server{Options: options, ctx: ctx}
+	if s.Now == nil {
+		s.Now = time.Now
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", s.page("overview", s.overview))
+	mux.Handle("GET /scenarios", s.page("scenarios", s.scenarios))
+	mux.Handle("GET /scenario", s.page("scenario", s.scenario))
+	mux.Handle("GET /runs", s.page("runs", s.runs))
+	mux.HandleFunc("GET /runs/{folder}/"+html.File, s.report)
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.HandleFunc("GET /metrics", s.metrics)
+	return guard(options.Token, mux)
+}
+
+// update brings the index up to date, and reports whether that was done in time.
+func (s *server) update(patience time.Duration) (done bool, err error) {
+	select {
+	case result := <-s.updates.DoChan("", func() (any, error) { return nil, s.Index.Update(s.ctx) }):
+		return true, result.Err
+	case <-time.After(patience):
+		return false, nil
+	}
+}
+
+func (s *server) load(r *http.Request, patience time.Duration) (h *history.History, fresh bool, err error) {
+	if fresh, err = s.update(patience); err == nil {
+		h, err = s.Index.Load(r.Context(), s.Now())
+	}
+	return h, fresh, err
+}
+
+// health needs no token, so it does not say what is wrong.
+func (s *server) health(w http.ResponseWriter, _ *http.Request) {
+	if _, err := s.update(pagePatience); err != nil {
+		http.Error(w, "the history cannot be read; the dashboard's first page says why", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
+}
+
+func (s *server) report(w http.ResponseWriter, r *http.Request) {
+	file, err := openReport(s.Index.Runs, r.PathValue("folder"))
+	if err != nil {
+		http.Error(w, "There is no such report. If the run is still there, preflight report RUN writes one.", http.StatusNotFound)
+		return
+	}
+	defer file.Close()
+	// A folder may have come from anywhere, so its page gets an origin of its own and no network.
+	w.Header().Set("Content-Security-Policy", "sandbox allow-scripts allow-modals; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'")
+	http.ServeContent(w, r, html.File, time.Time{}, file)
+}
+
+// openReport follows no link: one could lead to the run's other files, or to anything.
+func openReport(runs, folder string) (*os.File, error) {
+	if strings.HasPrefix(folder, ".") || strings.ContainsAny(folder, `/\`) {
+		return nil, os.ErrNotExist
+	}
+	root, err := os.OpenRoot(runs)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	path := filepath.Join(folder, html.File)
+	dir, err1 := root.Lstat(folder)
+	file, err2 := root.Lstat(path)
+	_, err3 := root.Lstat(filepath.Join(folder, "run.json"))
+	if errors.Join(err1, err2, err3) != nil || !dir.IsDir() || !file.Mode().IsRegular() {
+		return nil, os.ErrNotExist
+	}
+	return root.Open(path)
+}

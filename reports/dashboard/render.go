@@ -1,0 +1,138 @@
+package dashboard
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/history"
+	"github.com/preflight/preflight/reports/html"
+)
+
+var (
+	//go:embed assets/*.html
+	assets embed.FS
+	//go:embed assets/dashboard.css
+	stylesheet string
+
+	// A browser hashes the style with LF, whatever the checkout has.
+	style       = strings.ReplaceAll(stylesheet, "\r", "")
+	styleDigest = sha256.Sum256([]byte(style))
+	policy      = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleDigest[:]) +
+		"'; img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+var functions = template.FuncMap{
+	"style":   func() template.CSS { return template.CSS(style) },
+	"time":    stamp,
+	"words":   func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
+	"plural":  plural,
+	"percent": reports.Percent,
+	"cost":    func(value *float64) string { return known(value, money) },
+	"latency": func(value *float64) string { return known(value, millis) },
+	"report":  reportLink,
+	"trial": func(r history.Result, id string) string {
+		return fmt.Sprintf("%s#trial/%d/%s", reportLink(r.Run), r.Example, url.PathEscape(id))
+	},
+}
+
+// A missing error is answered with 404.
+type missing struct{ error }
+
+// page serves one template, with the data that fill makes.
+func (s *server) page(name string, fill func(*frame) (any, error)) http.Handler {
+	templates := template.Must(template.New("").Funcs(functions).ParseFS(assets, "assets/parts.html", "assets/"+name+".html"))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		f := &frame{Page: name, request: r, now: s.Now()}
+		var data any
+		var err error
+		if f.History, f.Fresh, err = s.load(r, pagePatience); err == nil {
+			err = f.chooseTrack()
+		}
+		if err == nil {
+			data, err = fill(f)
+		}
+		status, layout := http.StatusOK, "page"
+		if err != nil {
+			status, layout, data = http.StatusServiceUnavailable, "problem", f
+			if _, ok := errors.AsType[missing](err); ok {
+				status = http.StatusNotFound
+			}
+			f.Title, f.Problem = http.StatusText(status), err.Error()
+		}
+		var page bytes.Buffer
+		if err := templates.ExecuteTemplate(&page, layout, data); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.Header().Set("Content-Security-Policy", policy)
+		w.WriteHeader(status)
+		_, _ = w.Write(visible(page.Bytes()))
+	})
+}
+
+// visible spells out control characters, and those that hide or reorder text, as the report does.
+func visible(page []byte) []byte {
+	const nonJoiner, joiner = 0x200c, 0x200d // Persian and emoji need them
+	hidden := func(r rune) bool {
+		return (r < ' ' || r > '~') && r != '\n' && r != '\r' && r != '\t' && r != nonJoiner && r != joiner && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+	}
+	out := make([]byte, 0, len(page))
+	for {
+		i := bytes.IndexFunc(page, hidden)
+		if i < 0 {
+			return append(out, page...)
+		}
+		r := []rune(string(page[i:min(i+4, len(page))]))[0]
+		out, page = fmt.Appendf(append(out, page[:i]...), `\u%04x`, r), page[i+len(string(r)):]
+	}
+}
+
+func reportLink(r *history.Run) string { return "runs/" + url.PathEscape(r.Folder) + "/" + html.File }
+
+func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func known(value *float64, format func(float64) string) string {
+	if value == nil {
+		return "unknown"
+	}
+	return format(*value)
+}
+
+func money(cost float64) string {
+	switch {
+	case cost >= 100:
+		return fmt.Sprintf("%.0f", cost)
+	case cost >= 1:
+		return fmt.Sprintf("%.2f", cost)
+	}
+	return fmt.Sprintf("%.3g", cost)
+}
+
+func millis(ms float64) string {
+	switch {
+	case ms < 999.5:
+		return fmt.Sprintf("%.3g ms", ms)
+	case ms < 999_500:
+		return fmt.Sprintf("%.3g s", ms/1000)
+	}
+	return fmt.Sprintf("%.0f s", ms/1000)
+}

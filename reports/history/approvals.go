@@ -1,0 +1,85 @@
+package history
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/engine/record"
+)
+
+// An Approval is a request that waits for a person.
+type Approval struct {
+	Folder   string `json:"folder"`
+	Scenario string `json:"scenario"`
+	Tool     string `json:"tool"`
+	// Args is JSON text, which may have been cut short.
+	Args    string    `json:"args"`
+	Policy  string    `json:"policy"`
+	Via     string    `json:"via"`
+	Expires time.Time `json:"expires"`
+	// Live says that a write to a real system hangs on it.
+	Live bool `json:"live,omitempty"`
+	// ApprovedBy are those who have approved so far.
+	ApprovedBy []string `json:"approved_by,omitempty"`
+}
+
+// undecided returns the requests that a run's journal leaves open. The journal does not hold a policy's
+// quorum, so an approval is known to be complete once it was shown or spent, or a trial ended with it.
+func undecided(dir string, approved map[string]time.Time) ([]Approval, error) {
+	type ticket struct {
+		Approval
+		id       string
+		lastVote time.Time
+		closed   bool
+	}
+	var tickets []*ticket
+	byID := map[string]*ticket{}
+	for entry, err := range record.ReadLog[approvals.Entry](filepath.Join(dir, record.ApprovalsFile)) {
+		if err != nil {
+			return nil, err
+		}
+		switch t := byID[entry.Ticket]; {
+		case entry.Opened != nil:
+			if t != nil {
+				t.closed = true // a resumed run asked afresh
+			}
+			o := entry.Opened
+			byID[entry.Ticket] = &ticket{id: entry.Ticket, Approval: Approval{
+				Scenario: o.Scenario, Tool: o.Tool, Args: clip(asJSON(o.Args)), Policy: o.Policy, Via: o.Via, Expires: o.Expires, Live: o.Live,
+			}}
+			tickets = append(tickets, byID[entry.Ticket])
+		case t == nil:
+		case entry.Vote != nil && entry.Vote.Approve:
+			t.ApprovedBy, t.lastVote = append(t.ApprovedBy, cmp.Or(entry.Vote.Name, entry.Vote.Voter)), entry.Vote.At
+		case entry.Vote != nil, !entry.Expired.IsZero(), entry.Spent, entry.Shown:
+			t.closed = true
+		}
+	}
+	var waiting []Approval
+	for _, t := range tickets {
+		if used := len(t.ApprovedBy) > 0 && approved[t.id].After(t.lastVote); !t.closed && !used {
+			waiting = append(waiting, t.Approval)
+		}
+	}
+	return waiting, nil
+}
+
+func (h *History) addWaiting(folder string, waiting []Approval, now time.Time) {
+	for _, a := range slices.DeleteFunc(waiting, func(a Approval) bool { return !now.Before(a.Expires) }) {
+		a.Folder = folder
+		h.Waiting = append(h.Waiting, a)
+	}
+}
+
+func asJSON(value any) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it was read from JSON
+	return strings.TrimSpace(b.String())
+}
