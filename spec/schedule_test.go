@@ -35,7 +35,7 @@ func TestScheduleMistakes(t *testing.T) {
 		{nightly(`categories = ["retry"]`), "retry", "matches no scenario"},
 		{nightly(`categories = ["retyr"]`), "retyr", `Did you mean "retry"?`},
 		{scenario("") + nightly(`categories = ["retry"]; only = ["plain"]`), "schedule", "selects no scenario"},
-		{"variable \"model\" { default = 1 }\n" + nightly(`vars = { modle = 2 }`), "modle", `Did you mean "model"?`},
+		{"variable \"model\" { default = 1 }\n" + nightly(`vars = { modell = 2 }`), "modell", `Did you mean "model"?`},
 		{nightly(`approvals = "terminal"`), "terminal", "unknown approval mode"},
 		{nightly(`approvals = "slack"`), "slack", "no channel"},
 		{nightly(`notify = "always"`), "always", "no channel"},
