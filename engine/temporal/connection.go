@@ -84,6 +84,31 @@ func (c *connection) reachable(ctx context.Context) error {
 	return err
 }
 
+// watch says when the server goes and comes back, as the SDK tries on without
+// a word. It returns when ctx ends, or the server has been gone for the limit.
+func (c *connection) watch(ctx context.Context, limit time.Duration, say func(string)) error {
+	for seen, up := time.Now(), true; ; {
+		select {
+		case <-ctx.Done():
+		case <-time.After(beat):
+		}
+		err := c.reachable(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err == nil && !up:
+			say("Temporal answers again")
+		case err != nil && up:
+			say(fmt.Sprintf("Temporal at %s does not answer; trying again: %v", c.Address, err))
+		case err != nil && time.Since(seen) >= limit:
+			return fmt.Errorf("cannot reach Temporal at %s, after %s of trying: %w", c.Address, limit, err)
+		}
+		if up = err == nil; up {
+			seen = time.Now()
+		}
+	}
+}
+
 func (c *connection) start() error {
 	err := c.host.Start()
 	if err != nil {

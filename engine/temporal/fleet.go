@@ -29,6 +29,8 @@ type FleetConfig struct {
 type Fleet struct {
 	*connection
 	config  FleetConfig
+	alive   context.Context // ends when the server has gone for good
+	end     context.CancelCauseFunc
 	open    sync.Map // each *dispatched, by id
 	looking chan struct{}
 	seen    time.Time // when a worker last answered; guarded by looking
@@ -75,6 +77,8 @@ func Connect(ctx context.Context, config FleetConfig) (*Fleet, error) {
 	if err := c.start(); err != nil {
 		return nil, err
 	}
+	f.alive, f.end = context.WithCancelCause(context.Background())
+	go func() { f.end(c.watch(f.alive, max(config.Wait, config.Silence), config.Note)) }()
 	if err := f.awaitWorker(ctx); err != nil {
 		f.Close()
 		return nil, err
@@ -83,12 +87,24 @@ func Connect(ctx context.Context, config FleetConfig) (*Fleet, error) {
 }
 
 // Close comes after the last Send.
-func (f *Fleet) Close() { f.close() }
+func (f *Fleet) Close() {
+	f.end(nil)
+	f.close()
+}
 
 // Send has one worker do the order. Temporal itself never repeats it.
 func (f *Fleet) Send(ctx context.Context, order []byte, answer engine.Line) ([]byte, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer context.AfterFunc(f.alive, cancel)()
+	reply, err := f.send(ctx, order, answer)
+	if err != nil && f.alive.Err() != nil {
+		err = context.Cause(f.alive)
+	}
+	return reply, err
+}
+
+func (f *Fleet) send(ctx context.Context, order []byte, answer engine.Line) ([]byte, error) {
 	t, d := task{ID: rand.Text(), Queue: f.own}, &dispatched{ctx: ctx, answer: answer}
 	f.open.Store(t.ID, d)
 	defer f.open.Delete(t.ID)
@@ -164,7 +180,7 @@ func (f *Fleet) awaitWorker(ctx context.Context) error {
 		if err := f.reachable(ctx); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			trouble, fix = "Temporal at "+f.Address+" does not answer", err.Error()
+			trouble, fix = "cannot reach Temporal at "+f.Address, err.Error()
 		}
 		if time.Since(began) >= f.config.Wait {
 			f.gone = fmt.Errorf("%s, after %s; %s", trouble, f.config.Wait, fix)

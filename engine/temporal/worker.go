@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -54,27 +55,15 @@ func Work(ctx context.Context, config WorkerConfig, w *engine.Worker) error {
 	}
 	defer poller.Stop()
 	config.Log(fmt.Sprintf("taking trials from the queue %q in the namespace %q of Temporal at %s, %d at once", c.Queue, c.Namespace, c.Address, config.Parallel))
-	return c.watch(ctx, fatal, config.Log)
-}
-
-// watch says when the server goes and comes back, as the SDK polls on without a word.
-func (c *connection) watch(ctx context.Context, fatal <-chan error, log func(string)) error {
-	for up := true; ; {
-		select {
-		case err := <-fatal:
-			return fmt.Errorf("cannot go on polling Temporal at %s: %w", c.Address, err)
-		case <-ctx.Done():
-			log("stopping once the trials under way have finished")
-			return nil
-		case <-time.After(3 * prompt):
-		}
-		if err := c.reachable(ctx); up && err != nil && ctx.Err() == nil {
-			up = false
-			log(fmt.Sprintf("Temporal at %s does not answer, and will be tried until it does: %v", c.Address, err))
-		} else if !up && err == nil {
-			up = true
-			log("Temporal answers again")
-		}
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	go func() { _ = c.watch(watching, math.MaxInt64, config.Log) }()
+	select {
+	case err := <-fatal:
+		return fmt.Errorf("cannot go on polling Temporal at %s: %w", c.Address, err)
+	case <-ctx.Done():
+		config.Log("stopping once the trials under way have finished")
+		return nil
 	}
 }
 
