@@ -12,7 +12,7 @@ import (
 // A unit says how a chart's values are read.
 type unit struct {
 	format func(float64) string
-	// whole keeps the ticks at whole numbers.
+	// whole keeps the ticks at whole numbers, and draws bars.
 	whole bool
 	// none explains a chart with no known value.
 	none string
@@ -57,6 +57,9 @@ type column struct {
 func newChart(title string, runs []*history.Run, u unit, all ...series) chart {
 	const day = "2006-01-02"
 	c := chart{Title: title, From: runs[0].Started.UTC().Format(day), To: runs[len(runs)-1].Started.UTC().Format(day)}
+	if c.From == c.To {
+		c.From, c.To = stamp(runs[0].Started), runs[len(runs)-1].Started.UTC().Format("15:04")
+	}
 	highest, width := 0.0, 100/float64(len(runs))
 	for i, run := range runs {
 		col := column{X: fmt.Sprintf("%.2f", float64(i)*width), Width: fmt.Sprintf("%.2f", width), Text: stamp(run.Started) + ":"}
@@ -76,7 +79,11 @@ func newChart(title string, runs []*history.Run, u unit, all ...series) chart {
 	step := stepFor(highest/2, u.whole)
 	c.Ticks = []tick{{0, u.format(2 * step)}, {50, u.format(step)}, {100, "0"}}
 	for _, s := range all {
-		c.Lines = append(c.Lines, s.draw(u, 2*step))
+		if u.whole {
+			c.Lines = append(c.Lines, s.bars(u, 2*step))
+		} else {
+			c.Lines = append(c.Lines, s.draw(u, 2*step))
+		}
 	}
 	return c
 }
@@ -93,6 +100,20 @@ func stepFor(least float64, whole bool) float64 {
 		return least
 	}
 	return steps[i] * power
+}
+
+// bars draws values that are all known.
+func (s series) bars(u unit, top float64) line {
+	const widest = 8
+	var path strings.Builder
+	place := 100 / float64(len(s.values))
+	width := min(widest, 0.8*place)
+	for i, value := range s.values {
+		if *value > 0 {
+			fmt.Fprintf(&path, "M%.2f 100V%.1fh%.2fV100z", (float64(i)+0.5)*place-width/2, min(99, 100-100**value/top), width)
+		}
+	}
+	return line{s.name, s.class + " bars", known(s.values[len(s.values)-1], u.format), path.String(), ""}
 }
 
 // draw lifts the pen at an unknown value. A point with no neighbour would not show, so it gets a dot.

@@ -20,7 +20,7 @@ import (
 
 // How long a request waits for changed folders to be read, before it answers from what the index has.
 const (
-	pagePatience    = 200 * time.Millisecond
+	pagePatience    = 150 * time.Millisecond
 	metricsPatience = 5 * time.Second
 )
 

@@ -48,12 +48,12 @@ type overview struct {
 	Damaged   []history.Damage
 
 	Latest, LastSuccess *history.Run
-	// Newer is a run after Latest that has not finished.
-	Newer                  *history.Run
-	Failing, Flakiest      []row
-	AllFailing, AllFlakies int
-	Charts                 []chart
-	Runs                   []*history.Run
+	// Newer is a run after Latest that has not finished, and Filtered the last after it that has.
+	Newer, Filtered                   *history.Run
+	Failing, Unjudged, Flakiest       []row
+	AllFailing, AllUnjudged, AllFlaky int
+	Charts                            []chart
+	Runs                              []*history.Run
 }
 
 func (s *server) overview(f *frame) (any, error) {
@@ -71,9 +71,15 @@ func (s *server) overview(f *frame) (any, error) {
 	if last := t.Runs[len(t.Runs)-1]; last.Verdict == history.Unfinished {
 		o.Newer = last
 	}
-	failing, flakiest := t.Failing(), t.Flakiest()
+	for _, r := range t.Runs[slices.Index(t.Runs, o.Latest)+1:] {
+		if r.Verdict != history.Unfinished {
+			o.Filtered = r
+		}
+	}
+	failing, unjudged, flakiest := t.Failing(), t.Where((*history.Scenario).Unjudged), t.Flakiest()
+	o.Unjudged, o.AllUnjudged = f.rows(head(unjudged, shortList), ""), len(unjudged)
 	o.Failing, o.AllFailing = f.rows(head(failing, shortList), "failing"), len(failing)
-	o.Flakiest, o.AllFlakies = f.rows(head(flakiest, shortList), "flaky"), len(flakiest)
+	o.Flakiest, o.AllFlaky = f.rows(head(flakiest, shortList), "flaky"), len(flakiest)
 	o.Runs = slices.Clone(tail(t.Runs, shortList))
 	slices.Reverse(o.Runs)
 	if runs := tail(t.Trend(), longTrend); len(runs) > 0 {
@@ -108,6 +114,8 @@ func (s *server) scenarios(f *frame) (any, error) {
 	case t == nil:
 	case show == "failing":
 		found = t.Failing()
+	case show == "unjudged":
+		found = t.Where((*history.Scenario).Unjudged)
 	case show == "flaky":
 		found, why = t.Flakiest(), show
 	default:
@@ -116,13 +124,13 @@ func (s *server) scenarios(f *frame) (any, error) {
 	for word := range strings.FieldsSeq(strings.ToLower(search)) {
 		found = slices.DeleteFunc(found, func(s *history.Scenario) bool { return !strings.Contains(strings.ToLower(s.ID+" "+s.Category), word) })
 	}
-	shown, pager := paged(f, found)
+	shown, place := paged(f, found)
 	return struct {
 		*frame
 		Search, Show string
 		Rows         []row
-		Pager        any
-	}{f, search, show, f.rows(shown, why), pager}, nil
+		Pager        pager
+	}{f, search, show, f.rows(shown, why), place}, nil
 }
 
 func (s *server) scenario(f *frame) (any, error) {
@@ -152,23 +160,23 @@ func (s *server) scenario(f *frame) (any, error) {
 		}
 	}
 	slices.Reverse(results)
-	shown, pager := paged(f, results)
+	shown, place := paged(f, results)
 	return struct {
 		*frame
 		Scenario *history.Scenario
 		Bands    []band
 		Charts   []chart
 		Results  []history.Result
-		Pager    any
-	}{f, scenario, bands(scenario.Marks, f.Track.Runs), charts, shown, pager}, nil
+		Pager    pager
+	}{f, scenario, bands(scenario.Marks, f.Track.Runs), charts, shown, place}, nil
 }
 
 func (s *server) runs(f *frame) (any, error) {
 	f.Title = "Runs"
-	shown, pager := paged(f, f.History.Runs)
+	shown, place := paged(f, f.History.Runs)
 	return struct {
 		*frame
 		Runs  []*history.Run
-		Pager any
-	}{f, shown, pager}, nil
+		Pager pager
+	}{f, shown, place}, nil
 }

@@ -48,7 +48,7 @@ func (s *Streak) Cause() string {
 	case s.LastGood == nil:
 		return "no run on record saw it pass"
 	case len(changed) > 0:
-		return "the " + strings.Join(changed, " and the ") + " changed"
+		return "the " + strings.Replace(strings.Join(changed, " and the "), " and", ",", max(0, len(changed)-2)) + " changed"
 	case s.First.pinned():
 		return "the agent, the suite and the variables were the same"
 	}
@@ -149,10 +149,13 @@ func flakinessOf(marks []Mark, runs []*Run) *Flakiness {
 	return &f
 }
 
+// Unjudged reports whether its latest verdict is error or blocked.
+func (s *Scenario) Unjudged() bool { return !s.Retired && (s.Latest == Error || s.Latest == Blocked) }
+
 func (s *Scenario) rank() int {
 	return slices.Index([]bool{
 		s.Failing != nil,
-		!s.Retired && (s.Latest == Error || s.Latest == Blocked),
+		s.Unjudged(),
 		s.Flaky != nil,
 		!s.Retired,
 		true,

@@ -222,7 +222,7 @@ func (p *page) pastResults(results []history.ResultView) {
 		verdict := r.Mark.String()
 		g.rows = append(g.rows, []span{
 			plain.of(r.Folder), plain.of(commitOf(r.Moment)), pastStyle(record.Verdict(verdict)).of(verdict), plain.f("%d/%d", r.Passed, r.Trials),
-			figureOr(r.MeanCost, costText), figureOr(r.MeanMS, millis), plain.of(r.Reason),
+			figureOr(r.MeanCost, costText), figureOr(r.MeanMS, millis), plain.of(strings.Join(strings.Fields(r.Reason), " ")),
 		})
 	}
 	slices.Reverse(g.rows)
