@@ -17,9 +17,6 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// ownSecrets are Preflight's own credentials, which are kept out of records like the suite's.
-var ownSecrets = []string{"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET"}
-
 // A Plan is the trials of one run, and all that they need before they start.
 type Plan struct {
 	suite     *spec.Suite
@@ -87,7 +84,7 @@ func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
 		return nil, missing
 	}
 	hidden := suite.HiddenValues()
-	for _, name := range ownSecrets {
+	for _, name := range record.OwnSecrets() {
 		if len(p.shell[name]) >= spec.MinSecretLength {
 			hidden[name] = p.shell[name]
 		}

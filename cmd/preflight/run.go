@@ -38,6 +38,7 @@ type runFlags struct {
 	temporal       temporalFlags
 
 	// These are set by serve, and have no flag.
+	runs            string
 	schedule        *record.Schedule
 	approvalTimeout time.Duration
 	drain           <-chan struct{}
@@ -112,7 +113,7 @@ func (f *runFlags) execute(cmd *cobra.Command, path string, earlier *record.Fold
 	if earlier == nil {
 		manifest := plan.Manifest(path, f.commandLine(path))
 		manifest.Schedule = f.schedule
-		folder = &record.Folder{Dir: cmp.Or(f.out, filepath.Join(runsDir, manifest.RunID)), Manifest: manifest}
+		folder = &record.Folder{Dir: cmp.Or(f.out, filepath.Join(cmp.Or(f.runs, runsDir), manifest.RunID)), Manifest: manifest}
 	} else if err := plan.Resumes(&earlier.Manifest); err != nil {
 		return fmt.Errorf("cannot resume %s: %w. Give the flags that it began with, or start a new run", f.resume, err)
 	}

@@ -75,9 +75,6 @@ func (s *server) attempt(due record.Schedule, again bool) schedule.Result {
 	}
 	f := s.flagsFor(sc, &due)
 	f.baseline = s.baselineOf(sc, s.suite)
-	if filepath.Clean(s.runs) != filepath.Clean(runsDir) { // there, a run is named for its id
-		f.out = filepath.Join(s.runs, schedule.FolderName(sc.Name, time.Now()))
-	}
 	return s.execute(f)
 }
 
@@ -193,7 +190,7 @@ func (s *server) flagsFor(sc *spec.Schedule, due *record.Schedule) *runFlags {
 		selection:  record.Selection{Only: sc.Only, Categories: sc.Categories, Tags: sc.Tags, Trials: sc.Trials},
 		parallel:   cmp.Or(sc.Parallel, max(4, runtime.NumCPU())), seed: defaultSeed,
 		approvals: sc.Approvals, approvalTimeout: sc.ApprovalTimeout,
-		schedule: due, drain: s.cmd.Context().Done(),
+		runs: s.runs, schedule: due, drain: s.cmd.Context().Done(),
 	}
 	if sc.Notify != "never" {
 		f.notify = notifyFlags{when: sc.Notify, channel: sc.Channel}

@@ -139,3 +139,8 @@ func fold(data []byte, origins *[]span) []byte {
 }
 
 func numberText(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
+
+// OwnSecrets names the variables with Preflight's own credentials, which are kept out of records like the suite's.
+func OwnSecrets() []string {
+	return []string{"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "PREFLIGHT_DASHBOARD_TOKEN", "TEMPORAL_API_KEY"}
+}

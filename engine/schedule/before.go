@@ -13,7 +13,7 @@ import (
 // Redactor hides the suite's secrets and Preflight's own, in what is said before there is a plan.
 func Redactor(suite *spec.Suite, getenv func(string) string) *record.Redactor {
 	hidden := suite.HiddenValues()
-	names := []string{"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "PREFLIGHT_DASHBOARD_TOKEN"}
+	names := record.OwnSecrets()
 	for _, secret := range suite.Secrets {
 		names = append(names, secret.FromEnv)
 	}

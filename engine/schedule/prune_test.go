@@ -83,7 +83,7 @@ func TestWhatPruningSpares(t *testing.T) {
 	s.add("weekly", func(m *record.Manifest) { m.Schedule.Name = "weekly" })
 	s.add("foreign", func(m *record.Manifest) { m.Suite = "bank" })
 	s.add("renamed", func(m *record.Manifest) { m.RunID = "20271201-020000-abcdef" })
-	s.add(schedule.FolderName("n", newYear), func(m *record.Manifest) { m.RunID = "20271130-020000-abcdef" })
+	s.add("20271130-020000-abcdef", nil)
 	lock, err := s.add("locked", nil).Lock()
 	if err != nil {
 		t.Fatal(err)

@@ -40,18 +40,10 @@ func Find(dir string, due record.Schedule) *Run {
 	return nil
 }
 
-const stamp = "20060102-150405-"
-
-// FolderName names the folder of a run whose id is not known yet.
-func FolderName(schedule string, now time.Time) string { return now.UTC().Format(stamp) + schedule }
-
 // madeBy reports whether the schedule made this folder. A copy, a link or a folder with a new name is its user's.
 func (r Run) madeBy(schedule string) bool {
-	name := filepath.Base(r.Dir)
-	_, err := time.Parse(stamp, name[:min(len(name), len(stamp))])
-	info, statErr := os.Lstat(r.Dir)
-	return r.Schedule != nil && r.Schedule.Name == schedule && statErr == nil && info.IsDir() &&
-		(name == r.ID || err == nil && name[len(stamp):] == schedule)
+	info, err := os.Lstat(r.Dir)
+	return r.Schedule != nil && r.Schedule.Name == schedule && err == nil && info.IsDir() && filepath.Base(r.Dir) == r.ID
 }
 
 // Verdict returns the verdict of a run that has finished and written its report, and is otherwise empty.
