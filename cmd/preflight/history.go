@@ -99,6 +99,9 @@ func (f *historyFlags) load(cmd *cobra.Command) (*history.History, error) {
 	if f.rebuild {
 		update = f.index.Rebuild
 	}
+	if stderr := cmd.ErrOrStderr(); isTerminal(stderr) {
+		defer time.AfterFunc(2*time.Second, func() { fmt.Fprintln(stderr, "Reading the run folders; next time only those that changed are read.") }).Stop()
+	}
 	if err := update(cmd.Context()); err != nil {
 		return nil, err
 	}

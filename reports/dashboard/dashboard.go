@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -20,7 +21,7 @@ import (
 
 // How long a request waits for changed folders to be read, before it answers from what the index has.
 const (
-	pagePatience    = 150 * time.Millisecond
+	pagePatience    = 100 * time.Millisecond
 	metricsPatience = 5 * time.Second
 )
 
@@ -39,6 +40,8 @@ type server struct {
 	Options
 	ctx     context.Context
 	updates singleflight.Group
+	// outcome is that of the last update to end.
+	outcome atomic.Pointer[error]
 }
 
 // New returns the dashboard. The reading of folders outlives the request that began it, and ends with ctx.
@@ -59,13 +62,20 @@ func New(ctx context.Context, options Options) http.Handler {
 }
 
 // update brings the index up to date, and reports whether that was done in time.
+// If not, the error is that of the update before, so that one which fails slowly is not hidden.
 func (s *server) update(patience time.Duration) (done bool, err error) {
 	select {
-	case result := <-s.updates.DoChan("", func() (any, error) { return nil, s.Index.Update(s.ctx) }):
-		return true, result.Err
+	case <-s.updates.DoChan("", func() (any, error) {
+		s.outcome.Store(new(s.Index.Update(s.ctx)))
+		return nil, nil
+	}):
+		done = true
 	case <-time.After(patience):
-		return false, nil
 	}
+	if last := s.outcome.Load(); last != nil {
+		err = *last
+	}
+	return done, err
 }
 
 func (s *server) load(r *http.Request, patience time.Duration) (h *history.History, fresh bool, err error) {
