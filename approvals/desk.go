@@ -67,7 +67,7 @@ func (d *Desk) Ask(request Request) *Ticket {
 	d.tickets[request.ID] = ticket
 	if b, ok := d.approver.(*branch); ok {
 		b.open(d, ticket)
-	} else if err := ticket.write(Entry{Opened: &Opening{request, request.Policy.Name, d.approver.Name(), expires}}); err != nil {
+	} else if err := ticket.write(Entry{Opened: &Opening{request, request.Policy.Name, request.Policy.Quorum, d.approver.Name(), expires}}); err != nil {
 		ticket.giveUp(err.Error())
 	} else {
 		d.present(ticket)

@@ -32,6 +32,7 @@ type Entry struct {
 type Opening struct {
 	Request
 	Policy  string    `json:"policy"`
+	Quorum  int       `json:"quorum"`
 	Via     string    `json:"via"`
 	Expires time.Time `json:"expires"`
 }

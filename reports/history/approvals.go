@@ -28,14 +28,12 @@ type Approval struct {
 	ApprovedBy []string `json:"approved_by,omitempty"`
 }
 
-// undecided returns the requests that a run's journal leaves open. The journal does not hold a policy's
-// quorum, so an approval is known to be complete once it was shown or spent, or a trial ended with it.
-func undecided(dir string, approved map[string]time.Time) ([]Approval, error) {
+// undecided returns the requests that a run's journal leaves open.
+func undecided(dir string) ([]Approval, error) {
 	type ticket struct {
 		Approval
-		id       string
-		lastVote time.Time
-		closed   bool
+		quorum int
+		closed bool
 	}
 	var tickets []*ticket
 	byID := map[string]*ticket{}
@@ -49,20 +47,20 @@ func undecided(dir string, approved map[string]time.Time) ([]Approval, error) {
 				t.closed = true // a resumed run asked afresh
 			}
 			o := entry.Opened
-			byID[entry.Ticket] = &ticket{id: entry.Ticket, Approval: Approval{
+			byID[entry.Ticket] = &ticket{quorum: o.Quorum, Approval: Approval{
 				Scenario: o.Scenario, Tool: o.Tool, Args: clip(asJSON(o.Args)), Policy: o.Policy, Via: o.Via, Expires: o.Expires, Live: o.Live,
 			}}
 			tickets = append(tickets, byID[entry.Ticket])
 		case t == nil:
 		case entry.Vote != nil && entry.Vote.Approve:
-			t.ApprovedBy, t.lastVote = append(t.ApprovedBy, cmp.Or(entry.Vote.Name, entry.Vote.Voter)), entry.Vote.At
+			t.ApprovedBy = append(t.ApprovedBy, cmp.Or(entry.Vote.Name, entry.Vote.Voter))
 		case entry.Vote != nil, !entry.Expired.IsZero(), entry.Spent, entry.Shown:
 			t.closed = true
 		}
 	}
 	var waiting []Approval
 	for _, t := range tickets {
-		if used := len(t.ApprovedBy) > 0 && approved[t.id].After(t.lastVote); !t.closed && !used {
+		if !t.closed && len(t.ApprovedBy) < t.quorum {
 			waiting = append(waiting, t.Approval)
 		}
 	}

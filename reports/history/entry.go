@@ -50,7 +50,7 @@ func (e *entry) read(dir string) error {
 	if err != nil {
 		return err
 	}
-	ended, decided, err := skim(dir)
+	ended, err := endOf(dir)
 	if err != nil {
 		return err
 	}
@@ -67,28 +67,25 @@ func (e *entry) read(dir string) error {
 		}
 	}
 	if s.Interrupted {
-		e.waiting, err = undecided(dir, decided)
+		e.waiting, err = undecided(dir)
 		return err
 	}
 	e.run.Finished = cmp.Or(ended, s.Started)
 	return nil
 }
 
-// skim returns when the last trial ended, and the requests whose decision a trial has seen.
-// A file's own time would not do for the first, since copying a run changes it.
-func skim(dir string) (ended time.Time, decided map[string]time.Time, err error) {
+// endOf returns when the last trial ended. A file's own time would not do, since copying a run changes it.
+func endOf(dir string) (ended time.Time, err error) {
 	type trial struct {
 		Started    time.Time
 		DurationMS float64 `json:"duration_ms"`
 		Processes  []struct {
 			EndedMS float64 `json:"ended_ms"`
 		}
-		Approvals []struct{ Request, Decision string }
 	}
-	decided = map[string]time.Time{}
 	for t, err := range record.ReadLog[trial](filepath.Join(dir, "trials.jsonl")) {
 		if err != nil {
-			return ended, nil, err
+			return ended, err
 		}
 		for _, p := range t.Processes {
 			t.DurationMS = max(t.DurationMS, p.EndedMS) // which, unlike the duration, includes waiting for people
@@ -97,13 +94,8 @@ func skim(dir string) (ended time.Time, decided map[string]time.Time, err error)
 		if end.After(ended) {
 			ended = end
 		}
-		for _, a := range t.Approvals {
-			if a.Decision == "approved" {
-				decided[a.Request] = end
-			}
-		}
 	}
-	return ended, decided, nil
+	return ended, nil
 }
 
 func (r *Run) describe(m *record.Manifest) {

@@ -113,22 +113,21 @@ func TestCostIsKnownOnlyIfEveryTrialsIs(t *testing.T) {
 
 func TestPendingApprovals(t *testing.T) {
 	const (
-		opened  = `{"ticket":"t","opened":{"scenario":"a","tool":"refund","args":{"n":1},"policy":"big","via":"slack","expires":"2025-01-01T03:00:00Z"}}` + "\n"
+		opened  = `{"ticket":"t","opened":{"scenario":"a","tool":"refund","args":{"n":1},"policy":"big","quorum":2,"via":"slack","expires":"2025-01-01T03:00:00Z"}}` + "\n"
 		approve = `{"ticket":"t","vote":{"voter":"U1","approve":true,"at":"2025-01-01T02:01:00Z"}}` + "\n"
 		spent   = `{"ticket":"t","spent":true}` + "\n"
-		used    = `{"scenario":"a","index":1,"verdict":"passed","started":"2025-01-01T02:02:00Z","approvals":[{"request":"t","decision":"approved"}]}` + "\n"
 	)
 	for _, c := range []struct {
-		name, trials, journal, trial string
-		later                        time.Duration
-		want                         int
+		name, trials, journal string
+		later                 time.Duration
+		want                  int
 	}{
 		{name: "open", journal: opened, want: 1},
 		{name: "short of its quorum", journal: opened + approve, want: 1},
 		{name: "asked afresh", journal: opened + opened, want: 1},
-		{name: "asked again once spent", journal: opened + approve + spent + opened, trial: used, want: 1},
+		{name: "asked again once spent", journal: opened + approve + spent + opened, want: 1},
 		{name: "approved", journal: opened + approve + `{"ticket":"t","shown":true}` + "\n"},
-		{name: "approved, but never shown so", journal: opened + approve, trial: used},
+		{name: "approved, but never shown so", journal: opened + approve + strings.Replace(approve, "U1", "U2", 1)},
 		{name: "spent", journal: opened + approve + spent},
 		{name: "rejected", journal: opened + strings.Replace(approve, "true", "false", 1)},
 		{name: "expired", journal: opened + `{"ticket":"t","expired":"2025-01-01T02:00:00Z"}` + "\n"},
@@ -140,9 +139,6 @@ func TestPendingApprovals(t *testing.T) {
 			folder := night(t, x, 0, cmp.Or(c.trials, "--"))
 			current(t, x)
 			must(t, os.WriteFile(filepath.Join(folder, record.ApprovalsFile), []byte(c.journal), 0o666))
-			if c.trial != "" {
-				must(t, os.WriteFile(filepath.Join(folder, "trials.jsonl"), []byte(c.trial), 0o666))
-			}
 			must(t, x.Update(t.Context()))
 			h, err := x.Load(t.Context(), historytest.Epoch.Add(c.later))
 			if must(t, err); len(h.Waiting) != c.want || len(h.Damaged) > 0 {

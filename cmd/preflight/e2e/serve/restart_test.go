@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	fake "github.com/preflight/preflight/cmd/preflight/internal/fakeslack"
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 	"github.com/preflight/preflight/engine/record"
 )
 
@@ -105,10 +106,11 @@ scenario "big" {
 	d = s.serve()
 	d.await("resuming run", 1)
 	s.slack.AwaitListener()
-	asked := slices.DeleteFunc(s.slack.Messages(), func(m fake.Message) bool { return len(m.Buttons) == 0 })
-	if len(asked) != 1 {
-		t.Fatalf("%d messages have buttons: %v", len(asked), s.slack.Messages())
-	}
+	var asked []fake.Message
+	testkit.Eventually(t, "the paused request has its buttons again", func() bool {
+		asked = slices.DeleteFunc(s.slack.Messages(), func(m fake.Message) bool { return len(m.Buttons) == 0 })
+		return len(asked) == 1
+	})
 	s.slack.Click(asked[0], "U0A", "Approve")
 	s.slack.Await("PASSED")
 	d.stop()
