@@ -17,7 +17,7 @@ TEMPORAL := bin/temporal-$(TEMPORAL_VERSION)
 ACTIONLINT := bin/actionlint-$(ACTIONLINT_VERSION)
 WITH_TOOLS := PATH="$(CURDIR)/bin/node/bin:$(CURDIR)/$(TEMPORAL)/bin:$(CURDIR)/$(ACTIONLINT)/bin:$$PATH"
 
-.PHONY: build test race integration lint lint-go lint-python
+.PHONY: build test race integration bench lint lint-go lint-python
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/preflight ./cmd/preflight
@@ -36,12 +36,16 @@ integration: $(VENVS) $(NODE_MODULES) $(TEMPORAL)/bin/temporal $(ACTIONLINT)/bin
 		echo 'Name these TestIntegration..., as they have the integration build tag.' >&2; exit 1; fi
 	$(WITH_TOOLS) go test -count=1 -timeout 30m -tags integration -run '^TestIntegration' $(addprefix ./,$(sort $(dir $(INTEGRATION_FILES))))
 
+# Outside CI: Preflight's overhead, beside xargs starting the same program.
+bench:
+	go test -tags bench -count=1 -timeout 60m -run '^$$' -bench . -benchtime 1x ./cmd/preflight/e2e/speed
+
 lint: lint-go lint-python
 
 # Needs golangci-lint; .ci/run names the version.
 lint-go:
 	golangci-lint run ./...
-	go vet -tags integration ./...
+	go vet -tags integration,bench,soak ./...
 	@echo gofmt -d; gofmt -d $(GO_FILES)
 
 lint-python: .ci/.venv/installed .ci/real-model/.venv/installed $(VENVS)

@@ -9,6 +9,7 @@ import (
 // For that long the trial also gives up its slot.
 type clock struct {
 	runner *runner
+	slot   *slot
 	limit  time.Duration
 	timer  *time.Timer // fires when the limit is reached
 
@@ -16,14 +17,13 @@ type clock struct {
 	used     time.Duration
 	since    time.Time // zero while it stands still
 	waits    int
-	hasSlot  bool
 	holding  bool
 	finished bool
 }
 
 // newClock returns the clock of a trial that holds a slot.
-func newClock(r *runner, limit time.Duration) *clock {
-	return &clock{runner: r, limit: limit, timer: time.NewTimer(limit), hasSlot: true}
+func newClock(r *runner, held *slot, limit time.Duration) *clock {
+	return &clock{runner: r, slot: held, limit: limit, timer: time.NewTimer(limit)}
 }
 
 // start comes once all is ready, so that the agent is not charged for a slow setup.
@@ -44,7 +44,7 @@ func (c *clock) pause() (room bool) {
 			c.holding = c.runner.holding.TryAcquire(1)
 		}
 		if c.holding {
-			c.freeSlot()
+			c.slot.free()
 		}
 	}
 	return c.holding
@@ -57,7 +57,7 @@ func (c *clock) resume() {
 	if c.waits--; c.waits == 0 && !c.finished {
 		c.since = time.Now()
 		c.timer.Reset(c.limit - c.used)
-		c.hasSlot = c.hasSlot || c.runner.slots.TryAcquire(1)
+		c.slot.takeIfFree()
 	}
 }
 
@@ -85,12 +85,11 @@ func (c *clock) stop() time.Duration {
 	return c.used
 }
 
-// release gives back whatever the trial holds.
+// release stops the clock, and gives back the room to stay alive.
 func (c *clock) release() {
 	c.stop()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.freeSlot()
 	if c.holding {
 		c.runner.holding.Release(1)
 	}
@@ -99,12 +98,5 @@ func (c *clock) release() {
 func (c *clock) halt() {
 	if c.timer.Stop(); !c.since.IsZero() {
 		c.used, c.since = c.used+time.Since(c.since), time.Time{}
-	}
-}
-
-func (c *clock) freeSlot() {
-	if c.hasSlot {
-		c.hasSlot = false
-		c.runner.slots.Release(1)
 	}
 }

@@ -42,7 +42,7 @@ func (r *runner) newBrief() *brief {
 func (r *runner) dispatch(ctx context.Context, j job) (ending, error) {
 	for lost := 1; ; lost++ {
 		started := time.Now()
-		a := &away{runner: r, job: j, clock: newClock(r, math.MaxInt64)}
+		a := &away{runner: r, job: j, clock: newClock(r, j.slot, math.MaxInt64)}
 		e, err := a.send(ctx)
 		touched := a.close()
 		switch {
@@ -62,7 +62,7 @@ func (r *runner) dispatch(ctx context.Context, j job) (ending, error) {
 			err = fmt.Errorf("%w, for the last of %d times, so the trial was given up; see whether it runs workers out of memory", err, maxLost)
 		default:
 			r.Progress.Note(r.Redact(fmt.Sprintf("%s #%d runs again: %v", j.scenarioID, j.index, err)))
-			if r.slots.Acquire(ctx, 1) != nil {
+			if !j.slot.take(ctx) {
 				return ending{}, nil
 			}
 			r.Progress.Started(j.scenarioID, j.index)
@@ -126,7 +126,7 @@ func (a *away) send(ctx context.Context) (ending, error) {
 	return e, nil
 }
 
-// close frees the slot, and returns the first real thing that the go was allowed.
+// close returns the first real thing that the go was allowed.
 // It is allowed no other, so a worker that only seemed lost can do no harm.
 func (a *away) close() (touched string) {
 	a.fence.Lock()

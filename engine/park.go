@@ -49,13 +49,13 @@ func (r *runner) finish(ctx context.Context, j job) (err error) {
 			return nil
 		}
 		j.parked = append(j.parked, *e.trial)
-		if !awaitAll(ctx, e.unheard) || r.slots.Acquire(ctx, 1) != nil {
+		if j.slot.free(); !awaitAll(ctx, e.unheard) || !j.slot.take(ctx) {
 			return nil
 		}
 	}
 }
 
-// play has one go at a job that holds a slot, frees the slot, and judges the trial unless it is to be parked.
+// play has one go at a job that holds a slot, and judges the trial unless it is to be parked.
 func (r *runner) play(ctx context.Context, j job) ending {
 	trial, unheard := r.runTrial(ctx, j)
 	if trial == nil {

@@ -36,6 +36,7 @@ type Progress interface {
 	Begin(manifest *record.Manifest, done int)
 	Started(scenario string, index int)
 	Waiting(scenario string, index int, policy string)
+	// Finished is called before the trial gives up its slot.
 	Finished(trial *record.Trial)
 	Note(text string)
 }
@@ -70,6 +71,7 @@ type job struct {
 	scenario *spec.Scenario
 	place
 	id     string
+	slot   *slot
 	parked []record.Trial
 	tape   *cassette.Tape // of the go under way; nil without cassettes
 }
@@ -108,15 +110,22 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 	defer stopStarting()
 	go r.drain(trialCtx, stopStarting, abort)
 	var trials sync.WaitGroup
+jobs:
 	for i, planned := range folder.Manifest.Scenarios {
 		for index := planned.Offset + 1; index <= planned.Offset+planned.Trials; index++ {
 			at := place{planned.ID, index}
-			if finished[at] || r.slots.Acquire(starting, 1) != nil {
+			if finished[at] {
 				continue
+			}
+			held := &slot{all: r.slots}
+			if !held.take(starting) || r.drained() {
+				held.free()
+				break jobs
 			}
 			id := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", folder.Manifest.RunID, planned.ID, index))
 			trials.Go(func() {
-				if err := r.finish(trialCtx, job{scenario: p.scenarios[i], place: at, id: fmt.Sprintf("%x", id[:10]), parked: parked[at]}); err != nil {
+				defer held.free()
+				if err := r.finish(trialCtx, job{scenario: p.scenarios[i], place: at, id: fmt.Sprintf("%x", id[:10]), slot: held, parked: parked[at]}); err != nil {
 					abort(err)
 				}
 			})
@@ -131,6 +140,15 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 }
 
 var errDrained = errors.New("the run was drained")
+
+func (r *runner) drained() bool {
+	select {
+	case <-r.Drain:
+		return true
+	default:
+		return false
+	}
+}
 
 // drain waits for Drain and then for every slot. What is left by then waits for people, and is dropped.
 func (r *runner) drain(ctx context.Context, stopStarting func(), abort func(error)) {

@@ -29,7 +29,7 @@ type trial struct {
 	setting agent.Setting // of the latest process
 }
 
-// runTrial runs a job that holds a slot, and frees the slot. It returns the
+// runTrial runs a job that holds a slot. It returns the
 // unjudged record, and the tickets whose decision the agent did not stay for.
 // The record is nil if ctx cut the trial short.
 func (r *runner) runTrial(ctx context.Context, j job) (result *record.Trial, unheard []*approvals.Ticket) {
@@ -38,11 +38,10 @@ func (r *runner) runTrial(ctx context.Context, j job) (result *record.Trial, unh
 	release, err := r.takeTurn(ctx, j.scenario)
 	defer release()
 	if err != nil {
-		r.slots.Release(1)
 		return nil, nil
 	}
 	started := time.Now()
-	t := &trial{runner: r, job: j, clock: newClock(r, j.scenario.Timeout), endings: make(chan record.Ending, 1)}
+	t := &trial{runner: r, job: j, clock: newClock(r, j.slot, j.scenario.Timeout), endings: make(chan record.Ending, 1)}
 	defer t.clock.release()
 	t.record = r.newRecord(j, started)
 	t.gateway = gateway.New(gateway.Config{

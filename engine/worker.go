@@ -80,11 +80,12 @@ func (w *Worker) Do(ctx context.Context, data []byte, line Line, waiting func())
 	}
 	j := job{scenario: run.plan.scenarios[o.Scenario], place: place{o.ScenarioID, o.Index}, id: o.ID, parked: o.Parked}
 	r := w.runnerFor(run, waiting)
+	j.slot = &slot{all: r.slots}
 	r.errand, r.Desk = e, approvals.NewBranch(e, o.Terms)
 	defer r.Desk.Close()
 
 	var end ending
-	if e.begin(r.suite, j.scenario) == nil && r.slots.Acquire(ctx, 1) == nil {
+	if e.begin(r.suite, j.scenario) == nil && j.slot.take(ctx) {
 		end = r.play(ctx, j)
 	}
 	if end.trial == nil {
