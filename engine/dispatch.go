@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/preflight/preflight/approvals"
-	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/record"
 )
 
@@ -68,9 +68,7 @@ func (r *runner) dispatch(ctx context.Context, j job) (ending, error) {
 			r.Progress.Started(j.scenarioID, j.index)
 			continue
 		}
-		trial := r.newRecord(j, started)
-		trial.Parked, trial.Problems = j.parked, []record.Problem{facts.Problem(err, j.scenario.Source)}
-		return r.judged(j, trial), nil
+		return r.lost(j, started, err), nil
 	}
 }
 
@@ -148,7 +146,14 @@ func (a *away) whileOpen(do func()) error {
 }
 
 func (a *away) touch(what string) error {
-	return a.whileOpen(func() { a.touched = cmp.Or(a.touched, what) })
+	var unnoted error
+	closed := a.whileOpen(func() {
+		a.touched = cmp.Or(a.touched, what)
+		if name, calls := strings.CutPrefix(what, calling); calls && a.suite.Tool(name) != nil && a.suite.Tool(name).Live() {
+			unnoted = a.noteWrite(a.job, name)
+		}
+	})
+	return cmp.Or(closed, unnoted)
 }
 
 func (a *away) answer(ctx context.Context, data []byte) ([]byte, error) {

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/preflight/preflight/approvals"
-	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -51,6 +50,11 @@ func (e *errand) touch(what string) error {
 	if e.touched.Load() {
 		return nil
 	}
+	return e.insist(what)
+}
+
+// insist is touch, even if it is not the go's first.
+func (e *errand) insist(what string) error {
 	err := e.tell(e.ctx, message{Touch: what}, nil)
 	if err == nil {
 		e.touched.Store(true)
@@ -67,19 +71,6 @@ func (e *errand) begin(suite *spec.Suite, scenario *spec.Scenario) error {
 		return e.touch("call an agent that is already running")
 	}
 	return nil
-}
-
-// announced tells the coordinator before the first call to a real tool.
-type announced struct {
-	gateway.Upstreams
-	errand *errand
-}
-
-func (a announced) Call(tool *spec.Tool, body []byte, relay gateway.Relay) (gateway.Outcome, error) {
-	if err := a.errand.touch("call " + tool.Name); err != nil {
-		return gateway.Outcome{}, err
-	}
-	return a.Upstreams.Call(tool, body, relay)
 }
 
 // setAsideIfLeaving parks a trial that would keep a stopping worker waiting for a person, if it can run again elsewhere.

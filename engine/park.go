@@ -3,10 +3,14 @@ package engine
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/engine/internal/agent"
+	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/internal/judge"
 	"github.com/preflight/preflight/engine/record"
 )
@@ -24,15 +28,9 @@ type ending struct {
 
 // finish takes a job, which holds a slot, to its verdict. If the agent leaves
 // before a person has decided, the trial is parked, and run again once they have.
-func (r *runner) finish(ctx context.Context, j job) (err error) {
+func (r *runner) finish(ctx context.Context, j job) error {
 	for {
-		r.Progress.Started(j.scenarioID, j.index)
-		var e ending
-		if r.Fleet == nil {
-			e = r.play(ctx, j)
-		} else {
-			e, err = r.dispatch(ctx, j)
-		}
+		e, err := r.contain(j, func() (ending, error) { return r.haveGo(ctx, j) })
 		if e.trial == nil {
 			return err
 		}
@@ -55,26 +53,62 @@ func (r *runner) finish(ctx context.Context, j job) (err error) {
 	}
 }
 
-// play has one go at a job that holds a slot, and judges the trial unless it is to be parked.
-func (r *runner) play(ctx context.Context, j job) ending {
-	trial, unheard := r.runTrial(ctx, j)
-	if trial == nil {
-		return ending{}
+func (r *runner) haveGo(ctx context.Context, j job) (ending, error) {
+	r.Progress.Started(j.scenarioID, j.index)
+	switch {
+	case len(j.written) > 0:
+		return r.cutOff(j), nil
+	case r.Fleet != nil:
+		return r.dispatch(ctx, j)
 	}
+	return r.play(ctx, j)
+}
+
+// play has one go at a job that holds a slot, and judges the trial unless it is to be parked.
+func (r *runner) play(ctx context.Context, j job) (ending, error) {
+	t := r.runTrial(ctx, j)
+	if t == nil {
+		return ending{}, nil
+	}
+	trial, unheard := t.record, t.gateway.Unheard()
 	// A sensitive variable is kept out of the record, but is no secret of the agent's to leak.
 	trial.Leaks = slices.DeleteFunc(trial.Leaks, func(l record.Leak) bool { return strings.HasPrefix(l.Secret, "var.") })
 	trial.Parked = j.parked
 	if len(unheard) == 0 || len(trial.Problems) > 0 || judge.NotRepeated(trial) != nil || judge.WroteForReal(trial) || len(j.parked) >= maxParked {
-		return r.judged(j, trial)
+		e := r.judged(j, trial)
+		if err := t.lackedRoom(); err != nil {
+			return ending{}, fmt.Errorf("trials cannot have their folders in %s: %w; make room there, or set TMPDIR to another folder", os.TempDir(), err)
+		}
+		return e, nil
 	}
 	trial.Parked = nil
-	return ending{r.storable(trial), unheard}
+	return ending{r.storable(trial), unheard}, nil
+}
+
+// lackedRoom returns the reason if a trial that did not pass may owe that to the disk. It is then left for a resume.
+func (t *trial) lackedRoom() error {
+	switch {
+	case t.record.Verdict == record.Passed || t.errand != nil || t.wroteLive.Load():
+		return nil
+	case record.NoRoom(t.failure):
+		return t.failure
+	}
+	return agent.CheckRoom()
 }
 
 func (r *runner) judged(j job, trial *record.Trial) ending {
 	trial.DropModelAnswers()
-	trial.Result = judge.Trial(r.suite, j.scenario, trial, r.redactor)
+	if broken := safely(func() error { trial.Result = judge.Trial(r.suite, j.scenario, trial, r.redactor); return nil }); broken != nil {
+		return r.unjudged(j, trial, broken)
+	}
 	return ending{trial: r.storable(trial)}
+}
+
+// lost judges a go that left no record, for what the parked ones before it did.
+func (r *runner) lost(j job, started time.Time, problem error) ending {
+	trial := r.newRecord(j, started)
+	trial.Parked, trial.Problems = j.parked, []record.Problem{facts.Problem(problem, j.scenario.Source)}
+	return r.judged(j, trial)
 }
 
 func (r *runner) storable(trial *record.Trial) *record.Trial {

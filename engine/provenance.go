@@ -17,8 +17,14 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// Version returns Preflight's version as the Go tool stamped it.
+// version is set by the linker in "make dist".
+var version string
+
+// Version returns Preflight's version as a release or the Go tool stamped it.
 func Version() string {
+	if version != "" {
+		return version
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

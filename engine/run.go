@@ -70,10 +70,16 @@ const maxHolding = 32
 type job struct {
 	scenario *spec.Scenario
 	place
-	id     string
-	slot   *slot
-	parked []record.Trial
-	tape   *cassette.Tape // of the go under way; nil without cassettes
+	id   string
+	slot *slot
+	past
+	tape *cassette.Tape // of the go under way; nil without cassettes
+}
+
+// A past is what an unfinished trial has done so far.
+type past struct {
+	parked  []record.Trial
+	written []record.LiveWrite // under an earlier runner
 }
 
 // A place is a trial's position in a run, by the scenario's id as it is recorded.
@@ -83,9 +89,10 @@ type place struct {
 }
 
 // Run runs the trials that the folder does not hold yet, and appends each as it
-// finishes. When ctx ends it stops every agent, and drops the unfinished trials.
+// finishes. When ctx ends it stops every agent, and drops the unfinished trials,
+// but for any that wrote to a live system: those are errors, and are never run again.
 func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) error {
-	finished, parked, err := progressOf(folder.Folder)
+	finished, pasts, err := progressOf(folder.Folder)
 	if err == nil {
 		err = p.keepSources(folder.Folder)
 	}
@@ -123,9 +130,10 @@ jobs:
 				break jobs
 			}
 			id := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", folder.Manifest.RunID, planned.ID, index))
+			j := job{scenario: p.scenarios[i], place: at, id: fmt.Sprintf("%x", id[:10]), slot: held, past: pasts[at]}
 			trials.Go(func() {
 				defer held.free()
-				if err := r.finish(trialCtx, job{scenario: p.scenarios[i], place: at, id: fmt.Sprintf("%x", id[:10]), slot: held, parked: parked[at]}); err != nil {
+				if err := safely(func() error { return r.finish(trialCtx, j) }); err != nil {
 					abort(err)
 				}
 			})
@@ -161,8 +169,8 @@ func (r *runner) drain(ctx context.Context, stopStarting func(), abort func(erro
 	}
 }
 
-func progressOf(folder *record.Folder) (finished map[place]bool, parked map[place][]record.Trial, err error) {
-	finished, parked = map[place]bool{}, map[place][]record.Trial{}
+func progressOf(folder *record.Folder) (finished map[place]bool, pasts map[place]past, err error) {
+	finished, pasts = map[place]bool{}, map[place]past{}
 	for trial, err := range folder.Trials() {
 		if err != nil {
 			return nil, nil, err
@@ -174,10 +182,18 @@ func progressOf(folder *record.Folder) (finished map[place]bool, parked map[plac
 			return nil, nil, err
 		}
 		if at := (place{trial.Scenario, trial.Index}); !finished[at] {
-			parked[at] = append(parked[at], *trial)
+			pasts[at] = past{parked: append(pasts[at].parked, *trial)}
 		}
 	}
-	return finished, parked, nil
+	for write, err := range folder.LiveWrites() {
+		if err != nil {
+			return nil, nil, err
+		}
+		if at := (place{write.Scenario, write.Index}); !finished[at] {
+			pasts[at] = past{pasts[at].parked, append(pasts[at].written, *write)}
+		}
+	}
+	return finished, pasts, nil
 }
 
 // build runs each distinct build once. A failure makes an error of every trial that needs the agent.

@@ -28,6 +28,7 @@ func (s *start) runService(ctx context.Context) (agent.Exit, error) {
 	if err != nil {
 		return agent.Exit{}, err
 	}
+	defer process.Abandon()
 	if err := s.awaitReady(ctx, call, process.Exited()); err != nil || s.process.EndedBy != "" {
 		log := s.reap(process)
 		if err != nil {
@@ -70,7 +71,7 @@ func (s *start) awaitReady(ctx context.Context, call *service.Call, exited <-cha
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	ready := make(chan error, 1)
-	go func() { ready <- call.AwaitReady(ctx) }()
+	go func() { ready <- s.guard(func() error { return call.AwaitReady(ctx) }) }()
 	select {
 	case s.process.EndedBy = <-s.endings:
 	case <-exited:
@@ -93,7 +94,10 @@ func (s *start) exchange(ctx context.Context, call *service.Call, dismiss func(a
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
-		answer, err = call.Send(request, s.gateway.NextReply)
+		err = s.guard(func() (err error) {
+			answer, err = call.Send(request, s.gateway.NextReply)
+			return err
+		})
 	}()
 	if s.watch(ctx, answered); s.process.EndedBy == "" {
 		s.settle(ctx)

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/preflight/preflight/approvals"
@@ -27,34 +29,42 @@ type trial struct {
 	own     map[string]string // variables that every program of the trial gets
 	endings chan record.Ending
 	setting agent.Setting // of the latest process
+
+	abandon   context.CancelCauseFunc // ends the agent, and makes the cause the trial's error
+	failure   error                   // why the trial could not be run to its end
+	wroteLive atomic.Bool
 }
 
-// runTrial runs a job that holds a slot. It returns the
-// unjudged record, and the tickets whose decision the agent did not stay for.
-// The record is nil if ctx cut the trial short.
-func (r *runner) runTrial(ctx context.Context, j job) (result *record.Trial, unheard []*approvals.Ticket) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+// runTrial runs a job that holds a slot, up to its unjudged record. It returns nil if ctx cut the trial short, and it can be had again.
+func (r *runner) runTrial(ctx context.Context, j job) *trial {
 	release, err := r.takeTurn(ctx, j.scenario)
 	defer release()
 	if err != nil {
-		return nil, nil
+		return nil
 	}
+	own, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
 	started := time.Now()
-	t := &trial{runner: r, job: j, clock: newClock(r, j.slot, j.scenario.Timeout), endings: make(chan record.Ending, 1)}
+	t := &trial{runner: r, job: j, clock: newClock(r, j.slot, j.scenario.Timeout), endings: make(chan record.Ending, 1), abandon: abandon}
 	defer t.clock.release()
 	t.record = r.newRecord(j, started)
 	t.gateway = gateway.New(gateway.Config{
 		Suite: r.suite, Scenario: j.scenario, Seed: r.seed, Started: started, Desk: r.Desk, Redactor: r.redactor,
-		TrialID: j.id, End: t.end, Await: func(ticket *approvals.Ticket) { t.await(ctx, ticket) },
+		TrialID: j.id, End: t.end, Await: func(ticket *approvals.Ticket) { t.await(own, ticket) },
 	})
-	if err := t.run(ctx); err != nil {
+	err = safely(func() error { return t.run(own) })
+	switch {
+	case ctx.Err() == nil:
+		err = cmp.Or(context.Cause(own), err)
+	case t.wroteLive.Load():
+		err = errCutOff(t.liveTools())
+	default:
+		return nil
+	}
+	if t.failure = err; err != nil {
 		t.problem(err, j.scenario.Source)
 	}
-	if ctx.Err() != nil {
-		return nil, nil
-	}
-	return t.record, t.gateway.Unheard()
+	return t
 }
 
 func (r *runner) newRecord(j job, started time.Time) *record.Trial {
@@ -75,9 +85,6 @@ func (t *trial) run(ctx context.Context) (err error) {
 	t.urls = t.door.Open(t.gateway)
 	defer t.returnDoor()
 	return t.withFacilities(ctx, func() error {
-		if t.errand != nil && t.gateway.Upstreams != nil {
-			t.gateway.Upstreams = announced{t.gateway.Upstreams, t.errand}
-		}
 		t.clock.start()
 		t.runAgents(ctx)
 		t.record.DurationMS = record.Milliseconds(t.clock.stop())

@@ -79,7 +79,7 @@ func (t *trial) openUpstreams(ctx context.Context) (func(), error) {
 		return nil, nil
 	}
 	set := upstream.New(ctx, t.redactor, t.settingOf(t.scenario.Agent, t.scenario.Input, 1))
-	t.gateway.Upstreams = set
+	t.gateway.Upstreams = announced{set, t}
 	return set.Close, set.Connect()
 }
 

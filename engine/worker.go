@@ -78,7 +78,7 @@ func (w *Worker) Do(ctx context.Context, data []byte, line Line, waiting func())
 	if o.Scenario < 0 || o.Scenario >= len(run.plan.scenarios) {
 		return json.Marshal(reply{Worker: w.config.Name, Refusal: "its selection has no scenario " + o.ScenarioID})
 	}
-	j := job{scenario: run.plan.scenarios[o.Scenario], place: place{o.ScenarioID, o.Index}, id: o.ID, parked: o.Parked}
+	j := job{scenario: run.plan.scenarios[o.Scenario], place: place{o.ScenarioID, o.Index}, id: o.ID, past: past{parked: o.Parked}}
 	r := w.runnerFor(run, waiting)
 	j.slot = &slot{all: r.slots}
 	r.errand, r.Desk = e, approvals.NewBranch(e, o.Terms)
@@ -86,7 +86,7 @@ func (w *Worker) Do(ctx context.Context, data []byte, line Line, waiting func())
 
 	var end ending
 	if e.begin(r.suite, j.scenario) == nil && j.slot.take(ctx) {
-		end = r.play(ctx, j)
+		end, _ = r.contain(j, func() (ending, error) { return r.play(ctx, j) }) // only a runner with a folder stops for a full disk
 	}
 	if end.trial == nil {
 		r.Progress.Note(fmt.Sprintf("%s #%d was abandoned: %v", o.ScenarioID, o.Index, context.Cause(ctx)))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +20,9 @@ func conclude(cmd *cobra.Command, writer *record.Writer, printer *terminal.Print
 	} else {
 		printer.Pause() // for good, so that the live area does not cover the error
 	}
-	err = errors.Join(failure, err)
+	if err = errors.Join(failure, err); record.NoRoom(err) && writer.Manifest.Merged == nil {
+		err = fmt.Errorf("%w\nThe trials that finished are kept. Once there is room, finish the run with --resume %s", err, writer.Dir)
+	}
 	// A scheduled run that was only interrupted will be resumed, and told of then.
 	if sender != nil && (err != nil || !summary.Interrupted || writer.Manifest.Schedule == nil) {
 		warnUnsent(cmd, sender.Ended(cmd.Context(), writer.Folder, summary, err))

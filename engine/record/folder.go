@@ -2,6 +2,7 @@ package record
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,13 +28,15 @@ type Folder struct {
 // Open reads the manifest of the run in dir.
 func Open(dir string) (*Folder, error) {
 	path := filepath.Join(dir, manifestFile)
+	folder := &Folder{Dir: dir}
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && folder.has(lockFile) && !folder.has(trialsFile) {
+		return nil, fmt.Errorf("%s has no %s: its run was stopped before the first trial, so nothing is lost; start it again with --out in place of --resume", dir, manifestFile)
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not a run folder: it has no %s", dir, manifestFile)
 	} else if err != nil {
 		return nil, err
 	}
-	folder := &Folder{Dir: dir}
 	if err := json.Unmarshal(data, &folder.Manifest); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
@@ -61,7 +64,7 @@ func (f *Folder) WriteFile(name string, write func(io.Writer) error) error {
 		return err
 	}
 	buffered := bufio.NewWriter(draft)
-	if err = errors.Join(write(buffered), buffered.Flush(), draft.Sync(), draft.Close()); err == nil {
+	if err = cmp.Or(write(buffered), buffered.Flush(), draft.Sync(), draft.Close()); err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
 	if err != nil {

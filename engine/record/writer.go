@@ -1,12 +1,15 @@
 package record
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -16,18 +19,23 @@ type Writer struct {
 	*Folder
 	lock           *flock.Flock
 	trials, parked *Log
+
+	mu   sync.Mutex
+	live *Log // nil until the first live write
 }
 
-// Create begins a run in dir, which must not hold another.
+// Create begins a run in dir, which must not hold another, nor any file of a name that a run uses.
 func Create(dir string, manifest Manifest) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot make the run's folder: %w; choose another with --out", err)
 	}
-	return hold(&Folder{Dir: dir, Manifest: manifest}, func(f *Folder) error {
-		for _, name := range []string{manifestFile, trialsFile} {
-			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				return fmt.Errorf("%s already holds a run; choose another --out, or finish that run with --resume", dir)
-			}
+	folder := &Folder{Dir: dir, Manifest: manifest}
+	if err := folder.checkVacant(); err != nil {
+		return nil, err
+	}
+	return hold(folder, func(f *Folder) error {
+		if f.has(manifestFile) {
+			return fmt.Errorf("%s already holds a run; choose another --out, or finish that run with --resume", dir)
 		}
 		return f.saveManifest()
 	})
@@ -43,9 +51,9 @@ func (w *Writer) Plan(scenarios []Scenario) error {
 	return w.saveManifest()
 }
 
-// Resume takes the folder up again, to finish its run.
+// Resume takes the folder up again, to finish its run. Its reports are removed, as they are about to be out of date.
 func (f *Folder) Resume() (*Writer, error) {
-	return hold(f, func(*Folder) error { return nil })
+	return hold(f, (*Folder).dropReports)
 }
 
 // Lock keeps runners out of the folder. Unlike Resume, it leaves the evidence as it is, even a torn last line.
@@ -59,12 +67,15 @@ func (f *Folder) Lock() (io.Closer, error) {
 	return lock, nil
 }
 
-func (f *Folder) newLock() *flock.Flock { return flock.New(filepath.Join(f.Dir, ".lock")) }
+func (f *Folder) newLock() *flock.Flock { return flock.New(filepath.Join(f.Dir, lockFile)) }
 
 func hold(folder *Folder, prepare func(*Folder) error) (*Writer, error) {
 	w := &Writer{Folder: folder, lock: folder.newLock()}
-	locked, err := w.lock.TryLock()
-	if err != nil {
+	// A child that a killed runner was just starting has the lock for a moment longer.
+	patience, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	locked, err := w.lock.TryLockContext(patience, 10*time.Millisecond)
+	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("cannot write to %s: %w; choose another folder with --out", folder.Dir, err)
 	} else if !locked {
 		return nil, fmt.Errorf("another Preflight is running in %s; wait for it, or choose another --out", folder.Dir)
@@ -89,5 +100,5 @@ func (w *Writer) Park(t *Trial) error { return errors.Join(w.parked.Append(t), w
 
 // Close syncs the folder and lets go of it.
 func (w *Writer) Close() error {
-	return errors.Join(w.trials.Close(), w.parked.Close(), w.lock.Close())
+	return errors.Join(w.trials.Close(), w.parked.Close(), w.live.Close(), w.lock.Close())
 }

@@ -56,6 +56,7 @@ func (s Setting) Command(args []string) Command {
 // environment starts from nothing; each source below wins over those before it.
 func (s Setting) environment(expand func(string) string) map[string]string {
 	env := map[string]string{"HOME": s.Folder.Home, "TMPDIR": s.Folder.Temp}
+	s.addSystemVariables(env)
 	for _, name := range append([]string{"PATH", "LANG"}, s.Agent.PassEnv...) {
 		if value, ok := s.Shell[name]; ok {
 			env[name] = value

@@ -29,7 +29,7 @@ type Folder struct {
 
 // NewFolder makes a folder whose Work holds a copy of files, if that is not empty.
 func NewFolder(files string) (*Folder, error) {
-	root, err := os.MkdirTemp("", "preflight-")
+	root, err := os.MkdirTemp("", tempPrefix())
 	if err == nil {
 		root, err = filepath.Abs(root)
 	}

@@ -26,6 +26,9 @@ var (
 // startGroup gives the command a session of its own, which also keeps it from the approver's terminal.
 func startGroup(cmd *exec.Cmd) error {
 	adoptOrphans()
+	watch()
+	// Pdeathsig serves where there is no watchdog. It comes when the starting thread ends, which in Go
+	// takes a goroutine that exits while locked to it; Preflight has none.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	starting.RLock()
 	defer starting.RUnlock()
@@ -41,9 +44,12 @@ func endGroup(p *os.Process, marker string) {
 	killGroup(p)
 	for reap(-p.Pid, 0) {
 	}
+	running.Delete(p.Pid)
+	if len(orphans()) == 0 {
+		return // as nearly always, and no other trial's start has had to wait
+	}
 	starting.Lock()
 	defer starting.Unlock()
-	running.Delete(p.Pid)
 	// Killing an orphan makes orphans of its children.
 	for sweep(marker) {
 	}
@@ -54,14 +60,8 @@ func endGroup(p *os.Process, marker string) {
 func sweep(marker string) (killed bool) {
 	alone := true
 	running.Range(func(_, _ any) bool { alone = false; return false })
-	// The kernel gives orphans to the first thread.
-	children, _ := os.ReadFile(fmt.Sprintf("/proc/self/task/%d/children", os.Getpid()))
-	for field := range strings.FieldsSeq(string(children)) {
-		pid, _ := strconv.Atoi(field)
-		if _, started := running.Load(pid); started || sameSession(pid) {
-			continue
-		}
-		environ, _ := os.ReadFile("/proc/" + field + "/environ")
+	for _, pid := range orphans() {
+		environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
 		if alone || marker != "" && bytes.Contains(environ, []byte(marker+"\x00")) {
 			killed = syscall.Kill(pid, syscall.SIGKILL) == nil && reap(pid, 0) || killed
 		} else {
@@ -69,6 +69,19 @@ func sweep(marker string) (killed bool) {
 		}
 	}
 	return killed
+}
+
+// orphans may include a process that is just being started, unless starting is locked.
+func orphans() (pids []int) {
+	// The kernel gives orphans to the first thread.
+	children, _ := os.ReadFile(fmt.Sprintf("/proc/self/task/%d/children", os.Getpid()))
+	for field := range strings.FieldsSeq(string(children)) {
+		pid, _ := strconv.Atoi(field)
+		if _, started := running.Load(pid); !started && !sameSession(pid) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
 // sameSession tells a child that was started some other way, and is not ours to end.

@@ -36,6 +36,7 @@ type Process struct {
 	marker         string
 	exited         chan struct{}
 	stdout, stderr *capture
+	waited         bool
 }
 
 // An Exit is what a process left.
@@ -95,7 +96,7 @@ func locate(command Command) (string, error) {
 	}
 	var search string
 	for _, entry := range command.Env {
-		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
+		if variable, value, _ := strings.Cut(entry, "="); sameVariable(variable, "PATH") {
 			search = value
 		}
 	}
@@ -130,8 +131,17 @@ func (p *Process) Stop() {
 	}
 }
 
+// Abandon kills the process and waits for it, unless Wait has been called. Defer it, in case of a panic.
+func (p *Process) Abandon() {
+	if !p.waited {
+		p.Kill()
+		p.Wait()
+	}
+}
+
 // Wait waits for the process, kills what it left running, and returns its output.
 func (p *Process) Wait() Exit {
+	p.waited = true
 	<-p.exited
 	endGroup(p.cmd.Process, p.marker)
 	exit := Exit{Code: exitCode(p.cmd.ProcessState)}

@@ -1,0 +1,9 @@
+package engine
+
+import "github.com/preflight/preflight/engine/internal/agent"
+
+// Supervise has a watchdog end every descendant of this program, and remove its trials'
+// folders, once the program has ended or been killed. It does nothing but on Linux.
+//
+// The watchdog is this same program, in which Supervise never returns, so call it before anything else.
+func Supervise() { agent.Supervise() }
