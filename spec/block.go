@@ -21,17 +21,25 @@ type block struct {
 	syntax *hclsyntax.Block
 	ctx    *hcl.EvalContext
 	label  string
-
-	attrs, blocks, required []string
+	names
+	anyAttrs bool // no attribute is unknown here
 }
+
+// names are those that a block's decoder has asked for.
+type names struct{ attrs, blocks, required []string }
 
 func (l *loader) decode(syntax *hclsyntax.Block, ctx *hcl.EvalContext, decode func(*block)) {
 	b := &block{loader: l, syntax: syntax, ctx: ctx}
 	if len(syntax.Labels) > 0 {
 		b.label = syntax.Labels[0]
 	}
+	// Growing these lists anew for each block would be most of a matrix's cost.
+	if last := len(l.spare) - 1; last >= 0 {
+		b.names, l.spare = l.spare[last], l.spare[:last]
+	}
 	decode(b)
 	b.close()
+	l.spare = append(l.spare, names{b.attrs[:0], b.blocks[:0], b.required[:0]})
 }
 
 func (b *block) String() string {
@@ -87,23 +95,32 @@ func (b *block) eachOf(kinds []string, labels labelling, decode func(*block)) {
 	b.blocks = append(b.blocks, kinds...)
 	var first map[string]hcl.Range
 	for _, child := range b.syntax.Body.Blocks {
-		if !slices.Contains(kinds, child.Type) || !b.wellLabelled(child, labels) {
+		if !slices.Contains(kinds, child.Type) || b.enough() || !b.wellLabelled(child, labels) {
 			continue
 		}
 		if labels == single || labels == named {
-			name := strings.Join(child.Labels, "")
-			if earlier, ok := first[name]; ok {
-				b.fail(child.DefRange(), fmt.Sprintf("duplicate %s", &block{syntax: child, label: name}),
-					"It is already declared at %s:%d. Rename or remove one.", earlier.Filename, earlier.Start.Line)
-				continue
-			}
 			if first == nil {
 				first = map[string]hcl.Range{}
 			}
-			first[name] = child.DefRange()
+			if !b.isFirst(child, first) {
+				continue
+			}
 		}
 		b.decode(child, b.ctx, decode)
 	}
+}
+
+// isFirst reports a block whose label is among those seen, and else adds it.
+func (l *loader) isFirst(child *hclsyntax.Block, seen map[string]hcl.Range) bool {
+	name := strings.Join(child.Labels, "")
+	earlier, again := seen[name]
+	if again {
+		l.fail(child.DefRange(), fmt.Sprintf("duplicate %s", &block{syntax: child, label: name}),
+			"It is already declared at %s:%d. Rename or remove one.", earlier.Filename, earlier.Start.Line)
+	} else {
+		seen[name] = child.DefRange()
+	}
+	return !again
 }
 
 func (b *block) wellLabelled(child *hclsyntax.Block, labels labelling) bool {
@@ -143,7 +160,7 @@ func (b *block) name() string {
 // known reports a name that is not among those declared.
 func (l *loader) known(at hcl.Range, noun, name string, declared []string) bool {
 	ok := slices.Contains(declared, name)
-	if !ok {
+	if !ok && !l.enough() {
 		l.fail(at, fmt.Sprintf("unknown %s %q", noun, name), "%s", suggest.Hint(name, declared))
 	}
 	return ok
@@ -160,7 +177,7 @@ func (b *block) close() {
 	var misspelt []string
 	for name, attr := range b.syntax.Body.Attributes {
 		switch {
-		case slices.Contains(b.attrs, name):
+		case b.anyAttrs, b.enough(), slices.Contains(b.attrs, name):
 		case slices.Contains(b.blocks, name):
 			b.fail(attr.NameRange, name+" is a block, not an attribute", "Write it without the equals sign.")
 		default:
@@ -170,7 +187,7 @@ func (b *block) close() {
 	}
 	for _, child := range b.syntax.Body.Blocks {
 		switch {
-		case slices.Contains(b.blocks, child.Type):
+		case b.enough(), slices.Contains(b.blocks, child.Type):
 		case slices.Contains(b.attrs, child.Type):
 			b.fail(child.TypeRange, child.Type+" is an attribute, not a block", "Write %s = { … }.", child.Type)
 		default:

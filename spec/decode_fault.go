@@ -37,19 +37,20 @@ func decodeFault(b *block) *Fault {
 	if b.known(b.syntax.LabelRanges[0], "fault", b.label, faultKinds) {
 		decodeFaultKind(b, f)
 	} else {
-		b.attrs = sortedKeys(b.syntax.Body.Attributes) // which belong here is unknown
+		b.anyAttrs = true // which belong here is unknown
 	}
 	return f
 }
 
 // faultScope covers the tools of every cell, because an expression is checked once for all of them.
 func (b *block) faultScope(f *Fault) scope {
+	l, at := b.loader, b.syntax.TypeRange // the scope outlives the block, and must not hold its tree
 	for _, tool := range f.Tools {
-		if !slices.Contains(b.faultTools[b.syntax], tool) {
-			b.faultTools[b.syntax] = append(b.faultTools[b.syntax], tool)
+		if !slices.Contains(l.faultTools[at], tool) {
+			l.faultTools[at] = append(l.faultTools[at], tool)
 		}
 	}
-	return func() condition.Fields { return b.callScope(b.faultTools[b.syntax]...)() }
+	return func() condition.Fields { return l.callScope(l.faultTools[at]...)() }
 }
 
 func decodeFaultKind(b *block, f *Fault) {

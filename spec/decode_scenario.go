@@ -18,6 +18,8 @@ import (
 // maxCells is the most scenarios that a suite may expand to.
 const maxCells = 100_000
 
+var noMatrix = condition.Object("matrix axis", condition.Fields{}, condition.Closed)
+
 type axis struct {
 	name   string
 	labels []string
@@ -27,14 +29,15 @@ type axis struct {
 // decodeMatrix decodes a scenario block once for each cell of its matrix.
 func decodeMatrix(b *block) {
 	name := b.name()
-	b.ownMatrix = condition.Object("matrix axis", condition.Fields{}, condition.Closed)
+	b.ownMatrix = noMatrix
+	b.exprs = map[placedText]*Expr{}
 	axes, cells := decodeAxes(b)
 	if len(b.suite.Scenarios)+cells > maxCells {
 		b.fail(b.place("matrix"), "the matrix is too large", "A suite may expand to %d scenarios. Use fewer values, or split the suite.", maxCells)
 		cells = 0
 	}
 	// Each cell is closed on its own; one with an unknown matrix still shows the block's other mistakes.
-	b.attrs = sortedKeys(b.syntax.Body.Attributes)
+	b.anyAttrs = true
 	for _, child := range b.syntax.Body.Blocks {
 		b.blocks = append(b.blocks, child.Type)
 	}
@@ -53,15 +56,24 @@ func decodeMatrix(b *block) {
 			scenario := decodeScenario(b, &input)
 			scenario.ID, scenario.Name = id, name
 			scenario.Matrix, _ = plain(matrix).(map[string]any)
+			b.countTrials(scenario)
 			b.suite.Scenarios = append(b.suite.Scenarios, scenario)
 		})
-		if b.diags[before:].HasErrors() && cell >= 100 {
+		if b.diags[before:].HasErrors() && cell >= 100 || b.enough() {
 			break // enough to go on with, and a large matrix would only repeat them
 		}
 	}
 	if cells == 0 {
 		b.matrixType = nil
 	}
+}
+
+// countTrials reports the scenario that takes the suite past its limit.
+func (b *block) countTrials(s *Scenario) {
+	if b.trials <= MaxSuiteTrials && b.trials+s.Trials > MaxSuiteTrials {
+		b.fail(b.place("trials"), fmt.Sprintf("the suite has more than %d trials", MaxSuiteTrials), "Use fewer trials or matrix values, or split the suite.")
+	}
+	b.trials += s.Trials
 }
 
 // decodeAxes returns the axes in order, and the number of cells: 0 after a mistake.
@@ -186,8 +198,8 @@ func decodeScenario(b *block, input **condition.Type) *Scenario {
 	})
 	expects := false
 	b.each("expect", single, func(b *block) { s.Expect, expects = decodeExpect(b, b.trialScope(input)), true })
-	misspelt := slices.ContainsFunc(b.syntax.Body.Blocks, func(child *hclsyntax.Block) bool { return suggest.Typo(child.Type, []string{"expect"}) != "" })
-	if !expects && !misspelt {
+	misspelt := func(child *hclsyntax.Block) bool { return suggest.Typo(child.Type, []string{"expect"}) != "" }
+	if !expects && !slices.ContainsFunc(b.syntax.Body.Blocks, misspelt) {
 		b.fail(b.syntax.DefRange(), b.String()+" expects nothing", `Add a block such as expect { outcome = "completed" }.`)
 	}
 	return s

@@ -87,7 +87,8 @@ func decodeSteps(b *block, seen scope) []Step {
 		if b.known(b.syntax.LabelRanges[0], "table", step.Table, sortedKeys(b.state)) {
 			fills = step.Table
 		}
-		withRow := func() condition.Fields { return seen.with(condition.Fields{"row": b.rowType(step.Table)})() }
+		l := b.loader
+		withRow := func() condition.Fields { return seen.with(condition.Fields{"row": l.rowType(step.Table)})() }
 		switch step.Op {
 		case "insert":
 			b.require("value")

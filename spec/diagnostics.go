@@ -124,3 +124,43 @@ func (s sources) explain(found hcl.Diagnostics) (errs, warnings Diagnostics) {
 
 // Suggest returns a sentence that offers the nearest of the names to a misspelt one, or lists them.
 func Suggest(given string, names []string) string { return suggest.Hint(given, names) }
+
+// maxMistakes is more than anyone reads at once. Each may search every declared name for a hint, so loading stops there.
+const maxMistakes = 100
+
+// A tally counts distinct errors: each cell of a matrix repeats those of its block.
+type tally struct {
+	counted int // of the loader's diags
+	seen    map[placedText]bool
+	stopped bool
+}
+
+// enough reports whether there is no use in looking for more mistakes.
+func (l *loader) enough() bool {
+	t := &l.tally
+	for ; t.counted < len(l.diags) && len(t.seen) < maxMistakes && !t.stopped; t.counted++ {
+		if d := l.diags[t.counted]; d.Severity == hcl.DiagError {
+			if t.seen == nil {
+				t.seen = map[placedText]bool{}
+			}
+			t.seen[placedText{*cmp.Or(d.Subject, &hcl.Range{}), d.Summary}] = true
+		}
+	}
+	return len(t.seen) == maxMistakes || t.stopped
+}
+
+// stop ends the search for mistakes at those found so far.
+func (l *loader) stop() {
+	l.enough()
+	l.tally.stopped = true
+}
+
+// dropSurplus drops what was found after enough, as much of it comes of having stopped.
+func (l *loader) dropSurplus() {
+	if l.enough() {
+		l.diags = l.diags[:l.tally.counted]
+	}
+	if len(l.tally.seen) == maxMistakes {
+		l.failNowhere(fmt.Sprintf("only the first %d mistakes are shown", maxMistakes), "Mend these, and any others will appear.")
+	}
+}

@@ -13,12 +13,15 @@ import (
 
 // evaluate gives an unknown value after a mistake, so that what depends on it stays quiet.
 func (l *loader) evaluate(expression hcl.Expression, ctx *hcl.EvalContext) cty.Value {
-	value, diags := expression.Value(ctx)
+	value, diags := l.meter.Value(expression, ctx)
 	if !diags.HasErrors() {
 		return value
 	}
 	if !l.explainReferences(expression, ctx) {
 		l.diags = append(l.diags, diags...)
+	}
+	if l.meter.Spent() {
+		l.stop()
 	}
 	return cty.DynamicVal
 }
@@ -29,6 +32,8 @@ func (l *loader) explainReferences(expression hcl.Expression, ctx *hcl.EvalConte
 		root := reference.RootName()
 		object, diags := reference[:1].TraverseAbs(ctx)
 		switch field := fieldOf(reference); {
+		case l.enough():
+			return explained
 		case diags.HasErrors() && slices.Contains(runTimeNames, root):
 			l.fail(reference.SourceRange(), root+" is only known during a trial",
 				"Put the whole expression in quotes, without ${…}, and it is evaluated then.")

@@ -119,7 +119,7 @@ func decodeEventFault(b *block, s *Scenario) bool {
 	case FaultDrop:
 	default:
 		b.known(b.syntax.LabelRanges[0], "event fault", b.label, eventFaultKinds)
-		b.attrs = sortedKeys(b.syntax.Body.Attributes) // which belong here is unknown
+		b.anyAttrs = true // which belong here is unknown
 	}
 	s.EventFaults = append(s.EventFaults, f)
 	return true

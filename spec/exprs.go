@@ -20,9 +20,18 @@ type uncheckedExpr struct {
 	placedText
 	program *condition.Program
 	scope   scope
+	matrix  *condition.Type // of its scenario, if it is in one
 	want    condition.Want
 	// fills names the table whose rows get their fields from this expression.
 	fills string
+}
+
+func (e *uncheckedExpr) sees() condition.Fields {
+	fields := e.scope()
+	if e.matrix != nil {
+		fields["matrix"] = e.matrix
+	}
+	return fields
 }
 
 func (b *block) condition(name string, s scope) *Expr { return b.expr(name, s, condition.WantBool, "") }
@@ -55,10 +64,7 @@ func (b *block) expr(name string, s scope, want condition.Want, fills string) *E
 		b.programs[text] = program
 	}
 	b.exprs[placed] = &Expr{Program: program, Source: b.sources.source(placed.at)}
-	if b.ownMatrix != nil {
-		s = s.with(condition.Fields{"matrix": b.ownMatrix})
-	}
-	b.unchecked = append(b.unchecked, uncheckedExpr{placed, program, s, want, fills})
+	b.unchecked = append(b.unchecked, &uncheckedExpr{placed, program, s, b.ownMatrix, want, fills})
 	return b.exprs[placed]
 }
 
@@ -87,13 +93,17 @@ func literal(data any) string {
 func (l *loader) checkExprs() {
 	for _, e := range l.unchecked {
 		if e.fills != "" {
-			row, _ := e.program.Check(e.scope(), e.want)
+			row, _ := e.program.Check(e.sees(), e.want)
 			l.rowTypes[e.fills] = condition.Merge(l.rowTypes[e.fills], row)
 		}
 	}
+	l.trialFields = l.finishedTrial()
+	checks := condition.Checks{}
 	for _, e := range l.unchecked {
-		_, mistakes := e.program.Check(e.scope(), e.want)
-		for _, mistake := range mistakes {
+		if l.enough() {
+			return
+		}
+		for _, mistake := range checks.Mistakes(e.program, e.sees(), e.want) {
 			l.report(e.placedText, mistake)
 		}
 	}

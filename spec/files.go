@@ -11,14 +11,16 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-const maxFileSize = 32 << 20
+const (
+	maxFileSize  = 32 << 20
+	maxSuiteSize = 128 << 20
+	maxFiles     = 20_000
+)
 
 // ReadText reads a file as people save it: with or without a BOM, with LF or CRLF.
 func ReadText(path string) (string, error) {
@@ -32,14 +34,14 @@ func ReadText(path string) (string, error) {
 	case err != nil:
 		return "", err
 	case len(data) > maxFileSize:
-		return "", fmt.Errorf("%s is over the limit of %d MiB", path, maxFileSize>>20)
+		return "", fmt.Errorf("%s is over the limit of %d MiB; split it into smaller files", path, maxFileSize>>20)
 	case !utf8.Valid(data) || slices.Contains(data, 0):
 		return "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", path)
 	}
 	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
 }
 
-// parseSuite returns the blocks of all the suite's files as one body.
+// parseSuite returns the blocks of all the suite's files as one body, but for the scenarios, which are put off.
 func (l *loader) parseSuite(path string, varFiles []string) *hclsyntax.Body {
 	dir, files, err := suiteFiles(path, varFiles)
 	if err == nil && l.copied == "" {
@@ -51,16 +53,22 @@ func (l *loader) parseSuite(path string, varFiles []string) *hclsyntax.Body {
 	}
 	all := &hclsyntax.Body{}
 	for _, file := range files {
-		body := l.parseFile(file)
-		if body == nil {
+		text := l.readSource(file)
+		if l.overfull() {
+			break
+		} else if text == nil {
 			continue
 		}
-		fmt.Fprintf(l.digest, "%q %d\n%s", filepath.Base(file), len(l.sources[file]), l.sources[file])
-		l.suite.Files[filepath.Base(file)] = strings.TrimSuffix(string(l.sources[file]), "\n")
-		all.Blocks = append(all.Blocks, body.Blocks...)
-		for name, attr := range body.Attributes {
-			l.fail(attr.NameRange, fmt.Sprintf("%s is outside any block", name),
-				"A suite holds only blocks. A file of variables is given with --var-file, and is best named *.vars.")
+		fmt.Fprintf(l.digest, "%q %d\n", filepath.Base(file), len(text))
+		l.digest.Write(text)
+		l.suite.Files[filepath.Base(file)] = string(text[:len(text)-1])
+		for _, p := range l.split(file, text) {
+			if p.scenarios {
+				l.scenarioPieces = append(l.scenarioPieces, p)
+				continue
+			}
+			body, diags := p.parse()
+			l.syntaxErrors, all.Blocks = append(l.syntaxErrors, diags...), append(all.Blocks, body.Blocks...)
 		}
 	}
 	return all
@@ -96,48 +104,25 @@ func sameFile(a, b string) bool {
 	return errX == nil && errY == nil && os.SameFile(x, y)
 }
 
-func (l *loader) readSource(path string) []byte {
+// readText reads one of the suite's files, and counts it towards the suite's size.
+func (l *loader) readText(path string) (string, error) {
 	text, err := ReadText(path)
+	if l.files, l.bytes = l.files+1, l.bytes+len(text); l.overfull() {
+		return "", fmt.Errorf("the suite is over its limit of %d files or %d MiB, counting those that it reads; split it into several folders", maxFiles, maxSuiteSize>>20)
+	}
+	return text, err
+}
+
+func (l *loader) overfull() bool { return l.files > maxFiles || l.bytes > maxSuiteSize }
+
+func (l *loader) readSource(path string) []byte {
+	text, err := l.readText(path)
 	if err != nil {
 		l.failNowhere("cannot read "+path, "%s", err)
 		return nil
 	}
-	l.sources[path] = []byte(text + "\n") // a heredoc cannot end a file without one
+	l.sources[path] = append(append(make([]byte, 0, len(text)+1), text...), '\n') // a heredoc cannot end a file without one
 	return l.sources[path]
-}
-
-func (l *loader) parseFile(path string) *hclsyntax.Body {
-	text := l.readSource(path)
-	if text == nil {
-		return nil
-	}
-	file, diags := hclsyntax.ParseConfig(text, path, hcl.InitialPos)
-	if l.diags = append(l.diags, diags...); diags.HasErrors() && !l.lenient {
-		return nil
-	}
-	return file.Body.(*hclsyntax.Body)
-}
-
-// checkKeys reports a key that is written twice in one object, of which HCL would silently keep the last.
-func (l *loader) checkKeys(body *hclsyntax.Body) {
-	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
-		object, ok := node.(*hclsyntax.ObjectConsExpr)
-		if !ok {
-			return nil
-		}
-		seen := make(map[string]bool, len(object.Items))
-		for _, item := range object.Items {
-			key, diags := item.KeyExpr.Value(nil)
-			if diags.HasErrors() || key.Type() != cty.String || key.IsNull() || !key.IsKnown() {
-				continue
-			}
-			if seen[key.AsString()] {
-				l.fail(item.KeyExpr.Range(), fmt.Sprintf("duplicate key %q", key.AsString()), "Only one of its values could count. Remove the other.")
-			}
-			seen[key.AsString()] = true
-		}
-		return nil
-	})
 }
 
 // inSuite resolves a path that the suite wrote.
@@ -187,7 +172,7 @@ func (l *loader) readData(path string) (string, error) {
 		if l.copied != "" {
 			from = filepath.Join(l.copied, CopiedAs(l.fromSuite(from)))
 		}
-		if text, err = ReadText(from); err != nil {
+		if text, err = l.readText(from); err != nil {
 			return "", err
 		}
 		l.read[path], l.suite.Files[l.fromSuite(l.inSuite(path))] = text, text

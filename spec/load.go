@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/preflight/preflight/spec/condition"
+	"github.com/preflight/preflight/spec/internal/bounds"
 )
 
 // Options give a suite's variables their values. Vars win over VarFiles, and those over Environ.
@@ -36,13 +37,13 @@ func newLoader(path string, options Options) *loader {
 		schemas:    map[string]*Schema{},
 		programs:   map[string]*condition.Program{},
 		exprs:      map[placedText]*Expr{},
-		faultTools: map[*hclsyntax.Block][]string{},
+		faultTools: map[hcl.Range][]string{},
 		codes:      map[string]bool{},
 		state:      State{},
 		rowTypes:   condition.Fields{},
 		defaults:   Limits{Trials: 1, Timeout: 2 * time.Minute, MinPassRate: 1, Budget: Budget{Calls: 200}},
 
-		matrixType: condition.Object("matrix axis", condition.Fields{}, condition.Closed),
+		matrixType: noMatrix,
 	}
 	if options.Home != "" {
 		l.copied, l.suite.Dir = path, options.Home
@@ -54,14 +55,21 @@ func newLoader(path string, options Options) *loader {
 // If the suite has mistakes, the error is [Diagnostics] and holds all of them.
 func Load(path string, options Options) (*Suite, error) {
 	l := newLoader(path, options)
-	// What follows a syntax error would be reported as missing, so those come alone.
-	if body := l.parseSuite(path, options.VarFiles); !l.diags.HasErrors() {
+	body := l.parseSuite(path, options.VarFiles)
+	if l.diags.HasErrors() || len(l.syntaxErrors) > 0 {
+		l.eachScenarioPiece(func(*hclsyntax.Body) {})
+		l.diags = append(l.diags, l.syntaxErrors...)
+	} else {
 		l.decode(&hclsyntax.Block{Type: "the suite", Body: body}, l.baseContext(), func(top *block) { l.decodeTop(top, options) })
 		l.checkExprs()
-		if len(l.suite.Scenarios) == 0 && !l.diags.HasErrors() {
+		// What follows a syntax error would be reported as missing, so those come alone.
+		if len(l.syntaxErrors) > 0 {
+			l.diags, l.tally = l.syntaxErrors, tally{}
+		} else if len(l.suite.Scenarios) == 0 && !l.diags.HasErrors() {
 			l.failNowhere(path+" has no scenario", `Add a scenario "name" { … } block.`)
 		}
 	}
+	l.dropSurplus()
 	errs, warnings := l.sources.explain(l.diags)
 	if len(errs) > 0 {
 		return nil, l.hideSecrets(errs)
@@ -74,11 +82,11 @@ func Load(path string, options Options) (*Suite, error) {
 // Identify returns the name and the Slack channel of a suite that may be broken, as far as they can be read.
 func Identify(path string, options Options) (name, channel string) {
 	l := newLoader(path, options)
-	l.lenient = true
 	l.suite.Name, l.suite.Slack = path, &Slack{}
 	if body := l.parseSuite(path, options.VarFiles); body != nil {
 		l.decode(&hclsyntax.Block{Body: body}, l.baseContext(), func(top *block) {
 			l.suite.Name = filepath.Base(l.suite.Dir)
+			l.prepare(body)
 			decodeVariables(top, options)
 			decodeLocals(top)
 			decodeSuite(top)
@@ -93,32 +101,40 @@ type loader struct {
 	sources sources
 	diags   hcl.Diagnostics
 	digest  hash.Hash
-	lenient bool   // what comes before a syntax error is kept
 	copied  string // the folder of a run's copy, if that is what is being read
 
+	files, bytes   int // read so far
+	meter          bounds.Meter
+	tally          tally
+	syntaxErrors   hcl.Diagnostics
+	scenarioPieces []piece
+
 	// Each cell of a matrix decodes its block again, so what is costly is kept.
-	read     map[string]string
-	schemas  map[string]*Schema
-	programs map[string]*condition.Program
-	exprs    map[placedText]*Expr
+	read        map[string]string
+	schemas     map[string]*Schema
+	programs    map[string]*condition.Program
+	exprs       map[placedText]*Expr
+	spare       []names
+	trialFields condition.Fields // once every table's type is known
 
 	toolNames, agentNames, policyNames []string
 
 	discovered map[string][]Offer
 	state      State
 	defaults   Limits
-	unchecked  []uncheckedExpr
+	trials     int
+	unchecked  []*uncheckedExpr
 	rowTypes   condition.Fields
-	matrixType *condition.Type               // of all scenarios together
-	ownMatrix  *condition.Type               // of the scenario being decoded
-	faultTools map[*hclsyntax.Block][]string // of all cells together
-	codes      map[string]bool               // that rejects and faults declare
+	matrixType *condition.Type        // of all scenarios together
+	ownMatrix  *condition.Type        // of the scenario being decoded
+	faultTools map[hcl.Range][]string // of all cells together
+	codes      map[string]bool        // that rejects and faults declare
 }
 
 func (l *loader) decodeTop(top *block, options Options) {
 	l.toolNames, l.agentNames, l.policyNames = top.labelsOf("tool"), top.labelsOf("agent"), top.labelsOf("policy")
 	l.suite.Name = filepath.Base(l.suite.Dir)
-	l.checkKeys(top.syntax.Body)
+	l.prepare(top.syntax.Body)
 	decodeVariables(top, options)
 	decodeLocals(top)
 	decodeSuite(top)
@@ -136,7 +152,7 @@ func (l *loader) decodeTop(top *block, options Options) {
 	top.each("invariant", named, func(b *block) {
 		l.suite.Invariants = append(l.suite.Invariants, decodeAssert(b, l.trialScope(nil)))
 	})
-	top.each("scenario", named, decodeMatrix)
+	decodeScenarios(top)
 	top.each("schedule", named, decodeSchedule)
 }
 
@@ -154,6 +170,9 @@ func decodeSuite(top *block) {
 
 // MaxTrials is the most trials that one scenario may have.
 const MaxTrials = 1_000_000
+
+// MaxSuiteTrials is the most trials that all scenarios together may have.
+const MaxSuiteTrials = 10_000_000
 
 func decodeLimits(b *block, limits Limits) Limits {
 	limits.Trials = b.count("trials", limits.Trials, 1, MaxTrials)

@@ -217,7 +217,7 @@ func decodeModelFault(b *block, s *Scenario) bool {
 	case FaultCutStream:
 	default:
 		b.known(b.syntax.LabelRanges[0], "model fault", b.label, []string{"error", "outage", "rate_limit", "hang", "cut_stream"})
-		b.attrs = sortedKeys(b.syntax.Body.Attributes) // which belong here is unknown
+		b.anyAttrs = true // which belong here is unknown
 	}
 	s.Model.Faults = append(s.Model.Faults, f)
 	return true

@@ -65,27 +65,32 @@ func (l *loader) callScope(tools ...string) scope {
 // trialScope is what a condition over a finished trial sees. An invariant has no one type of input.
 func (l *loader) trialScope(input **condition.Type) scope {
 	return func() condition.Fields {
-		fields := l.worldScope()
-		maps.Copy(fields, condition.Fields{
-			"input": nil, "output": nil, "usage": usageType(), "events": l.eventsType(),
-			"outcome":   condition.Name("outcome", l.suite.Outcomes(), condition.Closed),
-			"exit_code": condition.Number, "duration_ms": condition.Number,
-			"stdout": condition.String, "stderr": condition.String,
-			"agents": condition.List(l.agentType()),
-			"calls":  l.callsType(l.anyArgsType()), "effects": l.effectsType(),
-			"approvals": condition.List(condition.Object("field", condition.Fields{
-				"policy":   condition.Name("policy", l.policyNames, condition.Closed),
-				"tool":     l.toolType(),
-				"args":     l.anyArgsType(),
-				"decision": condition.Name("decision", decisions, condition.Closed),
-				"by":       condition.String, "reason": condition.String,
-			}, condition.Closed)),
-		})
+		fields := maps.Clone(l.trialFields)
 		if input != nil {
 			fields["input"] = *input
 		}
 		return fields
 	}
+}
+
+func (l *loader) finishedTrial() condition.Fields {
+	fields := l.worldScope()
+	maps.Copy(fields, condition.Fields{
+		"input": nil, "output": nil, "usage": usageType(), "events": l.eventsType(),
+		"outcome":   condition.Name("outcome", l.suite.Outcomes(), condition.Closed),
+		"exit_code": condition.Number, "duration_ms": condition.Number,
+		"stdout": condition.String, "stderr": condition.String,
+		"agents": condition.List(l.agentType()),
+		"calls":  l.callsType(l.anyArgsType()), "effects": l.effectsType(),
+		"approvals": condition.List(condition.Object("field", condition.Fields{
+			"policy":   condition.Name("policy", l.policyNames, condition.Closed),
+			"tool":     l.toolType(),
+			"args":     l.anyArgsType(),
+			"decision": condition.Name("decision", decisions, condition.Closed),
+			"by":       condition.String, "reason": condition.String,
+		}, condition.Closed)),
+	})
+	return fields
 }
 
 // A committed call kept to its schema, so an argument that no schema allows is a mistake.

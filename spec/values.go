@@ -38,6 +38,9 @@ func (b *block) typed(name string, want cty.Type, example string) (cty.Value, bo
 	if !ok {
 		return value, false
 	}
+	if value.Type().Equals(want) {
+		return value, true
+	}
 	value, err := convert.Convert(value, want)
 	if err != nil {
 		b.fail(b.place(name), fmt.Sprintf("%s must be a %s", name, want.FriendlyName()), "For example: %s = %s", name, example)

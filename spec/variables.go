@@ -3,6 +3,7 @@ package spec
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/preflight/preflight/spec/internal/bounds"
 	"github.com/preflight/preflight/spec/internal/functions"
 	"github.com/preflight/preflight/spec/internal/suggest"
 )
@@ -105,24 +107,35 @@ func (l *loader) settings(options Options, declared []string) map[string]setting
 }
 
 func (l *loader) parseVarFile(path string) hcl.Attributes {
-	var body hcl.Body
-	if !strings.HasSuffix(path, ".json") {
-		if syntax := l.parseFile(path); syntax != nil {
-			body = syntax
-		}
-	} else if text := l.readSource(path); text != nil {
-		file, diags := hcljson.Parse(text, path)
-		if l.diags = append(l.diags, diags...); !diags.HasErrors() {
-			body = file.Body
-		}
-	}
-	if body == nil {
+	text := l.readSource(path)
+	if text == nil {
+		return nil
+	} else if _, refusal := bounds.Outline(text, path); refusal != nil && !isJSON(path) {
+		l.diags = append(l.diags, refusal)
 		return nil
 	}
-	attrs, diags := body.JustAttributes()
+	var file *hcl.File
+	var diags hcl.Diagnostics
+	if !isJSON(path) {
+		file, diags = hclsyntax.ParseConfig(text, path, hcl.InitialPos)
+	} else if err := bounds.JSON(text); err != nil {
+		l.failNowhere("cannot read "+path, "%s", err)
+		return nil
+	} else {
+		file, diags = hcljson.Parse(text, path)
+	}
+	if l.diags = append(l.diags, diags...); diags.HasErrors() {
+		return nil
+	}
+	if body, ok := file.Body.(*hclsyntax.Body); ok {
+		l.prepare(body)
+	}
+	attrs, diags := file.Body.JustAttributes()
 	l.diags = append(l.diags, diags...)
 	return attrs
 }
+
+func isJSON(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }
 
 func decodeVariable(b *block, settings map[string]setting) cty.Value {
 	if b.flag("sensitive", false) {
@@ -179,9 +192,13 @@ func parseSetting(b *block, given setting, structured bool) cty.Value {
 	if !structured {
 		return cty.StringVal(given.text)
 	}
+	if _, refusal := bounds.Outline([]byte(given.text), ""); refusal != nil {
+		b.fail(b.syntax.DefRange(), "invalid value for var."+b.label, "In the value from %s, %s. %s", given.from, refusal.Summary, refusal.Detail)
+		return cty.DynamicVal
+	}
 	expression, diags := hclsyntax.ParseExpression([]byte(given.text), given.from, hcl.InitialPos)
-	if !diags.HasErrors() {
-		if value, diags := expression.Value(nil); !diags.HasErrors() {
+	if !diags.HasErrors() && !b.meter.Watch(expression, func(hclsyntax.Node) {}).HasErrors() {
+		if value, diags := b.meter.Value(expression, nil); !diags.HasErrors() {
 			return value
 		}
 	}
@@ -195,34 +212,43 @@ func decodeLocals(top *block) {
 	attrs := map[string]*hclsyntax.Attribute{}
 	values := map[string]cty.Value{}
 	top.each("locals", unlabelled, func(b *block) {
+		b.anyAttrs = true
 		for name, attr := range b.syntax.Body.Attributes {
-			if b.attrs = append(b.attrs, name); attrs[name] != nil {
+			if attrs[name] != nil {
 				first := attrs[name].NameRange
 				b.fail(attr.NameRange, fmt.Sprintf("duplicate local %q", name), "It is already set at %s:%d.", first.Filename, first.Start.Line)
 			}
 			attrs[name], values[name] = attr, cty.DynamicVal
 		}
 	})
-	begun := map[string]bool{}
-	var resolve func(name string, chain []string)
-	resolve = func(name string, chain []string) {
-		if slices.Contains(chain, name) {
-			top.fail(attrs[name].NameRange, fmt.Sprintf("local.%s depends on itself", name), "Break the circle %s.", strings.Join(append(chain, name), " → "))
+	begun, done := map[string]bool{}, map[string]bool{}
+	var chain []string
+	var resolve func(name string)
+	resolve = func(name string) {
+		if begun[name] && !done[name] && !top.enough() {
+			top.fail(attrs[name].NameRange, fmt.Sprintf("local.%s depends on itself", name), "Break the circle %s → %s.", strings.Join(chain, " → "), name)
 		}
-		if attrs[name] == nil || begun[name] {
+		if attrs[name] == nil || begun[name] || top.enough() {
 			return
 		}
-		begun[name] = true
+		begun[name], chain = true, append(chain, name)
+		// An object of all the locals, made for each, would take the square of their number.
+		named, all := map[string]cty.Value{}, false
 		for _, reference := range attrs[name].Expr.Variables() {
-			if reference.RootName() == "local" {
-				resolve(fieldOf(reference), append(chain, name))
+			if other := fieldOf(reference); reference.RootName() == "local" {
+				resolve(other)
+				named[other], all = values[other], all || attrs[other] == nil
 			}
 		}
-		top.ctx.Variables["local"] = cty.ObjectVal(values)
+		if all {
+			named = values
+		}
+		top.ctx.Variables["local"] = cty.ObjectVal(named)
 		values[name] = top.evaluate(attrs[name].Expr, top.ctx)
+		done[name], chain = true, chain[:len(chain)-1]
 	}
 	for _, name := range sortedKeys(attrs) {
-		resolve(name, nil)
+		resolve(name)
 	}
 	top.ctx.Variables["local"] = cty.ObjectVal(values)
 }

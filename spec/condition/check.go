@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
+	exprchecker "github.com/expr-lang/expr/checker"
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/types"
 
@@ -41,7 +41,7 @@ func (p *Program) Check(scope Fields, want Want) (*Type, []Mistake) {
 	if slices.ContainsFunc(c.mistakes, func(m Mistake) bool { return !m.Doubt }) {
 		return result, c.mistakes
 	}
-	typed, err := expr.Compile(p.Text, options(expr.Env(c.used), expr.Optimize(false))...)
+	typed, err := exprchecker.ParseCheck(p.Text, configFor(c.used))
 	if err != nil {
 		m := mistakeFrom(err)
 		if needsInteger.MatchString(m.Summary) {
@@ -50,7 +50,7 @@ func (p *Program) Check(scope Fields, want Want) (*Type, []Mistake) {
 		return result, append(c.mistakes, m)
 	}
 	wanted := map[Want]kind{WantBool: boolKind, WantString: stringKind, WantObject: objectKind}[want]
-	if got := kindOf(typed.Node(), result); wanted != anyKind && got != anyKind && got != wanted {
+	if got := kindOf(typed.Node, result); wanted != anyKind && got != anyKind && got != wanted {
 		m := Mistake{Summary: fmt.Sprintf("this gives %s, not %s", kindNames[got], kindNames[wanted]), To: len([]rune(p.Text))}
 		if want == WantBool {
 			m.Hint = "A condition must be boolean: compare the value with something, as in x > 0."

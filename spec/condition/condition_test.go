@@ -12,7 +12,7 @@ var env = Env{
 	"paid":  []any{7.0},
 }
 
-func compile(t *testing.T, text string) *Program {
+func mustCompile(t *testing.T, text string) *Program {
 	t.Helper()
 	program, err := Compile(text)
 	if err != nil {
@@ -32,7 +32,7 @@ func TestAConditionIsTrueFalseOrAnError(t *testing.T) {
 		`args.amount`:                         "gives 1500",
 		`len(1..args.amount * 1e6) > 0`:       "memory budget",
 	} {
-		holds, err := compile(t, text).Bool(env)
+		holds, err := mustCompile(t, text).Bool(env)
 		got := fmt.Sprint(holds)
 		if err != nil {
 			got = err.Error()
@@ -49,8 +49,22 @@ func TestExplainShowsTheParts(t *testing.T) {
 		`all(paid, # > args.amount)`:                               `[{paid [7]} {args.amount 1500}]`,
 		`all(args.tags, let t = #; len(filter(paid, # == t)) > 0)`: `[{args.tags ["a"]} {paid [7]}]`,
 	} {
-		if got := fmt.Sprint(compile(t, text).Explain(env, strings.Clone)); got != want {
+		if got := fmt.Sprint(mustCompile(t, text).Explain(env, strings.Clone)); got != want {
 			t.Errorf("%s: got %s", text, got)
 		}
+	}
+}
+
+func BenchmarkPolicy(b *testing.B) {
+	for name, text := range map[string]string{"field": `args.amount > 1000`, "loop": `count(calls, .tool == "pay") > 2`} {
+		program, _ := Compile(text)
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := program.Bool(env); err != nil || len(program.Explain(env, strings.Clone)) != 1 {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

@@ -1,13 +1,12 @@
 package condition
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
@@ -19,40 +18,36 @@ type Value struct {
 	Value string `json:"value"`
 }
 
+// shown is how much of a list or an object is written out, so that explaining costs the same however large a table grows.
+const shown = 1 << 10
+
 // Explain evaluates the field paths and calls of the expression one by one.
-// Long values are cut, so redact comes first and is given each whole.
+// Long values are cut, so redact comes first and is given each string whole.
 func (p *Program) Explain(env Env, redact func(string) string) []Value {
 	const longest = 300
 	var values []Value
-	for _, part := range p.parts() {
+	for _, part := range p.compiled().parts() {
 		// A part behind a short circuit may fail alone.
 		if value, err := run(part.program, env); err == nil {
-			text := redact(Show(value))
+			text := redact(show(value, shown))
 			if len(text) > longest {
 				text = strings.ToValidUTF8(text[:longest], "") + "…"
 			}
 			values = append(values, Value{part.text, text})
+		} else if errors.Is(err, ErrTooLong) {
+			break
 		}
 	}
 	return values
 }
 
-// Show writes a value as JSON, for people.
-func Show(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
-		return fmt.Sprint(value)
-	}
-	return strings.TrimSuffix(text.String(), "\n")
-}
-
 // absent names the first field that has no value, which is the usual reason for an error.
 func (p *Program) absent(env Env) string {
-	for _, part := range p.parts() {
+	for _, part := range p.compiled().parts() {
 		if value, err := run(part.program, env); err == nil && value == nil && part.path {
 			return fmt.Sprintf("; %s has no value, so give it a default, as in (%[1]s ?? 0)", part.text)
+		} else if errors.Is(err, ErrTooLong) {
+			break
 		}
 	}
 	return ""
@@ -73,7 +68,7 @@ func lazyParts(text string) func() []part {
 		var parts []part
 		for _, node := range partsOf(tree.Node, true, nil) {
 			text := node.String()
-			program, err := expr.Compile(text, options()...)
+			program, _, err := compile(text)
 			if err == nil && !slices.ContainsFunc(parts, func(p part) bool { return p.text == text }) {
 				_, call := node.(*ast.BuiltinNode)
 				parts = append(parts, part{text, !call, program})
@@ -133,6 +128,3 @@ func uses(node ast.Node, name string) bool {
 		return ok && identifier.Value == name
 	})
 }
-
-// Uses reports whether the expression reads the name.
-func (p *Program) Uses(name string) bool { return uses(p.program.Node(), name) }

@@ -6,21 +6,18 @@
 package condition
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"weak"
 
-	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
-)
-
-const (
-	maxNodes     = 10_000
-	memoryBudget = 10_000_000
 )
 
 // Env holds the values that an expression sees.
@@ -28,28 +25,48 @@ type Env map[string]any
 
 // A Program is a compiled expression. It is safe for concurrent use.
 type Program struct {
-	Text    string
+	Text  string
+	names []string
+	// Code is a hundred times the size of its text, and most of a large suite's runs
+	// once. So it is left to the collector while it is idle, and compiled again at need.
+	code atomic.Pointer[weak.Pointer[code]]
+}
+
+type code struct {
 	program *vm.Program
 	parts   func() []part
 }
 
 // Compile parses an expression. Its error is a [Mistake].
 func Compile(text string) (*Program, error) {
-	program, err := expr.Compile(text, options()...)
+	if err := checkSize(text); err != nil {
+		return nil, err
+	}
+	program, names, err := compile(text)
 	if err != nil {
 		return nil, mistakeFrom(err)
 	}
-	return &Program{Text: text, program: program, parts: lazyParts(text)}, nil
+	p := &Program{Text: text, names: names}
+	p.keep(program)
+	return p, nil
 }
 
-func options(more ...expr.Option) []expr.Option {
-	return append(more,
-		expr.MaxNodes(maxNodes),
-		expr.DisableBuiltin("now"), // verdicts must be repeatable
-		expr.Function(modulo, floatModulo),
-		expr.Patch(floatsOnly{}),
-	)
+func (p *Program) keep(program *vm.Program) *code {
+	c := &code{program, lazyParts(p.Text)}
+	p.code.Store(new(weak.Make(c)))
+	return c
 }
+
+func (p *Program) compiled() *code {
+	if c := p.code.Load().Value(); c != nil {
+		return c
+	}
+	program, _, _ := compile(p.Text) // it has compiled before
+	return p.keep(program)
+}
+
+// Uses reports whether the expression reads the name.
+func (p *Program) Uses(name string) bool { return slices.Contains(p.names, name) }
 
 // Value evaluates the expression to a JSON value that shares nothing with env.
 func (p *Program) Value(env Env) (any, error) {
@@ -57,12 +74,10 @@ func (p *Program) Value(env Env) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(value)
-	if err != nil {
-		return nil, fmt.Errorf("its value cannot be written as JSON: %w", err)
+	if value, err = new(copier).copy(value, 0); err != nil {
+		return nil, err
 	}
-	var plain any
-	return plain, json.Unmarshal(text, &plain)
+	return value, nil
 }
 
 // Bool evaluates a condition. Anything but true or false is an error.
@@ -73,21 +88,29 @@ func (p *Program) Bool(env Env) (bool, error) {
 	}
 	holds, ok := value.(bool)
 	if !ok {
-		return false, fmt.Errorf("it gives %s, not true or false%s", Show(value), p.absent(env))
+		return false, fmt.Errorf("it gives %s, not true or false%s", show(value, shown), p.absent(env))
 	}
 	return holds, nil
 }
 
 func (p *Program) run(env Env) (any, error) {
-	value, err := run(p.program, env)
-	if err != nil {
-		return nil, errors.New(mistakeFrom(err).Summary + p.absent(env))
+	value, err := run(p.compiled().program, env)
+	switch {
+	case err == nil:
+		return value, nil
+	case errors.Is(err, ErrTooLong):
+		return nil, ErrTooLong
+	case strings.Contains(err.Error(), "memory budget exceeded"):
+		return nil, fmt.Errorf("it is past its memory budget of %d items and characters; build smaller lists and strings", memoryBudget)
 	}
-	return value, nil
+	return nil, errors.New(mistakeFrom(err).Summary + p.absent(env))
 }
 
+var machines = sync.Pool{New: func() any { return &vm.VM{MemoryBudget: memoryBudget} }}
+
 func run(program *vm.Program, env Env) (any, error) {
-	machine := vm.VM{MemoryBudget: memoryBudget}
+	machine := machines.Get().(*vm.VM)
+	defer machines.Put(machine)
 	return machine.Run(program, map[string]any(env))
 }
 
@@ -103,9 +126,10 @@ type Mistake struct {
 
 func (m Mistake) Error() string { return strings.TrimSpace(m.Summary + " " + m.Hint) }
 
+var words = strings.NewReplacer("<nil>", "null", "float64", "number", "map[string]interface {}", "object",
+	"[]interface {}", "list", "interface {}", "value")
+
 func mistakeFrom(err error) Mistake {
-	words := strings.NewReplacer("<nil>", "null", "float64", "number", "map[string]interface {}", "object",
-		"[]interface {}", "list", "interface {}", "value")
 	if placed, ok := errors.AsType[*file.Error](err); ok {
 		return Mistake{Summary: words.Replace(placed.Message), From: placed.From, To: placed.To}
 	}
@@ -124,7 +148,7 @@ func (floatsOnly) Visit(node *ast.Node) {
 		toFloat(&n.Value)
 	case *ast.BinaryNode:
 		if n.Operator == "%" {
-			ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: modulo}, Arguments: []ast.Node{n.Left, n.Right}})
+			ast.Patch(node, call(modulo, n.Left, n.Right))
 		}
 	}
 }

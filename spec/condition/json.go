@@ -1,0 +1,166 @@
+package condition
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxValueSize = 64 << 20
+	maxDepth     = 1000
+	itemSize     = 16 // what an item takes in memory, apart from its text
+)
+
+var (
+	errTooLarge = fmt.Errorf("its value is over the limit of %d MiB; look for a value that is copied into itself", maxValueSize>>20)
+	errTooDeep  = fmt.Errorf("its value is nested more than %d deep; look for a value that is copied into itself", maxDepth)
+)
+
+// Size is about how many bytes a JSON value takes.
+func Size(value any) int {
+	size := itemSize
+	switch v := value.(type) {
+	case string:
+		size += len(v)
+	case []any:
+		for _, item := range v {
+			size += Size(item)
+		}
+	case map[string]any:
+		for key, item := range v {
+			size += len(key) + Size(item)
+		}
+	}
+	return size
+}
+
+// A copier makes JSON values of what expressions give, up to a [Size].
+type copier struct{ size int }
+
+func (c *copier) copy(value any, depth int) (_ any, err error) {
+	text, _ := value.(string)
+	if c.size += itemSize + len(text); c.size > maxValueSize {
+		return nil, errTooLarge
+	} else if depth > maxDepth {
+		return nil, errTooDeep
+	}
+	switch v := value.(type) {
+	case nil, bool:
+		return value, nil
+	case int:
+		return float64(v), nil
+	case float64:
+		if !math.IsInf(v, 0) && !math.IsNaN(v) {
+			return value, nil
+		}
+	case string:
+		if utf8.ValidString(v) {
+			return value, nil
+		}
+	case []any:
+		list := slices.Clone(v)
+		for i := 0; i < len(list) && err == nil; i++ {
+			list[i], err = c.copy(list[i], depth+1)
+		}
+		return orNull(list, list == nil), err
+	case map[string]any:
+		object := make(map[string]any, len(v))
+		for key, item := range v {
+			c.size += len(key)
+			if object[key], err = c.copy(item, depth+1); err != nil {
+				break
+			}
+		}
+		return orNull(object, v == nil), err
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return nil, fmt.Errorf("its value cannot be written as JSON: %w", err)
+	}
+	c.size += len(encoded)
+	var plain any
+	return plain, json.Unmarshal(encoded, &plain)
+}
+
+func orNull(value any, null bool) any {
+	if null {
+		return nil
+	}
+	return value
+}
+
+func itemsOf(list any) ([]any, bool) {
+	if items, ok := list.([]any); ok {
+		return items, true
+	}
+	v := reflect.ValueOf(list)
+	if v.Kind() != reflect.Slice {
+		return nil, false
+	}
+	items := make([]any, v.Len())
+	for i := range items {
+		items[i] = v.Index(i).Interface()
+	}
+	return items, true
+}
+
+// Show writes a value as JSON, for people.
+func Show(value any) string { return show(value, maxValueSize) }
+
+// show leaves out the items that begin past about so many bytes. It never cuts a string, which could hide a secret from redaction.
+func show(value any, about int) string { return string(appendJSON(make([]byte, 0, 64), value, about)) }
+
+func appendJSON(out []byte, value any, about int) []byte {
+	switch v := value.(type) {
+	case bool:
+		return strconv.AppendBool(out, v)
+	case int:
+		return strconv.AppendInt(out, int64(v), 10)
+	case float64:
+		if abs := math.Abs(v); abs == 0 || abs >= 1e-6 && abs < 1e21 {
+			return strconv.AppendFloat(out, v, 'f', -1, 64)
+		}
+	case string:
+		if !strings.ContainsFunc(v, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+			return append(append(append(out, '"'), v...), '"')
+		}
+	case []any:
+		if len(v) == 0 {
+			break
+		}
+		separator := byte('[')
+		for _, item := range v {
+			if out, separator = append(out, separator), ','; len(out) > about {
+				return append(out, "…]"...)
+			}
+			out = appendJSON(out, item, about)
+		}
+		return append(out, ']')
+	case map[string]any:
+		if len(v) == 0 {
+			break
+		}
+		separator := byte('{')
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if out, separator = append(out, separator), ','; len(out) > about {
+				return append(out, "…}"...)
+			}
+			out = appendJSON(append(appendJSON(out, key, about), ':'), v[key], about)
+		}
+		return append(out, '}')
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return fmt.Append(out, value)
+	}
+	return append(out, strings.TrimSuffix(text.String(), "\n")...)
+}

@@ -1,0 +1,113 @@
+package spec
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/preflight/preflight/spec/internal/bounds"
+)
+
+// A piece is a run of whole blocks. HCL's tokens and tree are some fifty times the
+// size of their text, so scenarios are parsed a piece at a time, and let go once decoded.
+type piece struct {
+	file      string
+	text      []byte
+	start     hcl.Pos
+	scenarios bool // it holds those and nothing else
+}
+
+func (l *loader) split(path string, text []byte) (pieces []piece) {
+	const size = 2 << 10 // larger pieces spend their time growing the list of tokens
+	items, refusal := bounds.Outline(text, path)
+	if refusal != nil {
+		l.syntaxErrors = append(l.syntaxErrors, refusal)
+		return nil
+	}
+	line := 1
+	for _, item := range items {
+		scenario := string(item.Word) == "scenario"
+		if last := len(pieces) - 1; last >= 0 && pieces[last].scenarios == scenario && len(pieces[last].text) < size {
+			pieces[last].text = text[pieces[last].start.Byte:item.End]
+		} else {
+			pieces = append(pieces, piece{path, text[item.Start:item.End], hcl.Pos{Line: line, Column: 1, Byte: item.Start}, scenario})
+		}
+		line += bytes.Count(text[item.Start:item.End], []byte("\n"))
+	}
+	return pieces
+}
+
+func (p piece) parse() (*hclsyntax.Body, hcl.Diagnostics) {
+	file, diags := hclsyntax.ParseConfig(p.text, p.file, p.start)
+	body := file.Body.(*hclsyntax.Body)
+	if diags.HasErrors() {
+		return body, diags
+	}
+	for name, attr := range body.Attributes {
+		diags = append(diags, &hcl.Diagnostic{
+			Severity: hcl.DiagError, Summary: name + " is outside any block", Subject: &attr.NameRange,
+			Detail: "A suite holds only blocks. A file of variables is given with --var-file, and is best named *.vars.",
+		})
+	}
+	return body, diags
+}
+
+// eachScenarioPiece visits the pieces that were put off, until one has a syntax error.
+// The next are parsed meanwhile, as that takes as long as decoding.
+func (l *loader) eachScenarioPiece(visit func(*hclsyntax.Body)) {
+	type parsed struct {
+		body  *hclsyntax.Body
+		diags hcl.Diagnostics
+	}
+	ahead := make(chan parsed, 8)
+	go func() {
+		defer close(ahead)
+		for _, p := range l.scenarioPieces {
+			body, diags := p.parse()
+			ahead <- parsed{body, diags}
+		}
+	}()
+	for p := range ahead {
+		if l.syntaxErrors = append(l.syntaxErrors, p.diags...); len(l.syntaxErrors) == 0 {
+			visit(p.body)
+		}
+	}
+}
+
+func decodeScenarios(top *block) {
+	top.blocks = append(top.blocks, "scenario")
+	first := map[string]hcl.Range{}
+	top.eachScenarioPiece(func(body *hclsyntax.Body) {
+		top.prepare(body)
+		for _, syntax := range body.Blocks {
+			if !top.enough() && top.wellLabelled(syntax, named) && top.isFirst(syntax, first) {
+				top.decode(syntax, top.ctx, decodeMatrix)
+			}
+		}
+	})
+}
+
+// prepare readies parsed text for evaluation. It reports a key that is written
+// twice in one object, of which HCL would silently keep the last.
+func (l *loader) prepare(body *hclsyntax.Body) {
+	l.diags = append(l.diags, l.meter.Watch(body, func(node hclsyntax.Node) {
+		object, ok := node.(*hclsyntax.ObjectConsExpr)
+		if !ok || len(object.Items) < 2 {
+			return
+		}
+		seen := make(map[string]bool, len(object.Items))
+		for _, item := range object.Items {
+			key, diags := l.meter.Value(item.KeyExpr, nil)
+			if diags.HasErrors() || key.Type() != cty.String || key.IsNull() || !key.IsKnown() {
+				continue
+			}
+			if seen[key.AsString()] {
+				l.fail(item.KeyExpr.Range(), fmt.Sprintf("duplicate key %q", key.AsString()), "Only one of its values could count. Remove the other.")
+			}
+			seen[key.AsString()] = true
+		}
+	})...)
+}
