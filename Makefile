@@ -8,6 +8,8 @@ NODE_MODULES = $(patsubst %/package.json,%/node_modules/.installed,$(call find_s
 GO_FILES = $(call find_source,*.go)
 PYTHON_FILES = $(call find_source,*.py) $(wildcard .ci/real-model/*.py)
 INTEGRATION_FILES = $(shell grep -l '^//go:build.*integration' $(call find_source,*_test.go))
+# The packages with code for another system, which CI can check but not run.
+PER_SYSTEM := ./engine/internal/agent ./engine/record
 LINTERS := .ci/.venv/bin
 NODE_VERSION := 24.16.0
 WITH_NODE := PATH="$(CURDIR)/bin/node/bin:$$PATH"
@@ -46,6 +48,8 @@ lint: lint-go lint-python
 lint-go:
 	golangci-lint run ./...
 	go vet -tags integration,bench,soak ./...
+	GOOS=windows go vet $(PER_SYSTEM)
+	GOOS=darwin go vet $(PER_SYSTEM)
 	@echo gofmt -d; gofmt -d $(GO_FILES)
 
 lint-python: .ci/.venv/installed .ci/real-model/.venv/installed $(VENVS)
@@ -79,3 +83,21 @@ $(ACTIONLINT)/bin/actionlint:
 .PHONY: real-model
 real-model: build .ci/real-model/.venv/installed cmd/preflight/e2e/model/testdata/.venv/installed
 	bash .ci/real-model/run .ci/real-model/.venv/bin/python cmd/preflight/e2e/model/testdata/.venv/bin/python
+
+# Static archives and their checksums, in dist/. Needs tar, zip and sha256sum or shasum.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+.PHONY: dist
+dist:
+	bash .ci/dist dist '$(VERSION)' $(PLATFORMS)
+
+# Outside CI: 100,000 trials in one process, which must leak nothing.
+.PHONY: soak
+soak:
+	go test -tags soak -count=1 -timeout 120m -v -run '^TestALongRun' ./cmd/preflight/e2e/durability
+
+# Outside CI, as it fetches Go's vulnerability database.
+GOVULNCHECK_VERSION := 1.10.0
+.PHONY: vulncheck
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@v$(GOVULNCHECK_VERSION) ./...
