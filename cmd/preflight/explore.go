@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -76,7 +75,7 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 	}
 	manifest := plan.Manifest(path, f.again(path))
 	manifest.Purpose, manifest.Gate = "exploration", nil
-	writer, err := record.Create(cmp.Or(f.out, filepath.Join(runsDir, manifest.RunID)), manifest)
+	writer, err := createRun(f.out, "", manifest)
 	if err != nil {
 		return err
 	}

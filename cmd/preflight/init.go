@@ -34,9 +34,13 @@ type initFlags struct {
 func initCommand() *cobra.Command {
 	flags := initFlags{secrets: map[string]string{}}
 	cmd := &cobra.Command{
-		Use:   "init (--mcp URL | --mcp -- COMMAND ARGS… | --openapi FILE)",
-		Short: "Write tool blocks from an MCP server or an OpenAPI document",
-		Example: `  preflight init --mcp http://localhost:8000/mcp --header 'Authorization: Bearer $(API_TOKEN)'
+		Use:   "init [DIR] [-- COMMAND ARGS…]",
+		Short: "Write a first suite, or tool blocks from an MCP server or an OpenAPI document",
+		Long: "Write a starter suite and a small agent that passes it, or a first suite for your own agent's COMMAND.\n" +
+			"With --mcp or --openapi, write tool blocks instead. No file is ever replaced.",
+		Example: `  preflight init
+  preflight init -- python3 agent.py
+  preflight init --mcp http://localhost:8000/mcp --header 'Authorization: Bearer $(API_TOKEN)'
   preflight init --mcp -- python3 server.py
   preflight init --openapi openapi.yaml`,
 		RunE: flags.run,
@@ -44,13 +48,16 @@ func initCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.mcp, "mcp", "", "list the tools of an MCP server: its URL, or its command")
 	cmd.Flags().Lookup("mcp").NoOptDefVal = serverFollows
 	cmd.Flags().StringVar(&flags.openapi, "openapi", "", "read an OpenAPI 3 `FILE`, in JSON or YAML")
-	cmd.Flags().StringVar(&flags.out, "out", "tools.hcl", "the `FILE` to write, or its folder")
+	cmd.Flags().StringVar(&flags.out, "out", "", "the `FILE` for tool blocks (default tools.hcl), or the folder to write in")
 	cmd.Flags().StringArrayVar(&flags.headers, "header", nil, "send `'NAME: VALUE'` to the upstream; $(NAME) is a secret from the environment")
 	cmd.Flags().StringArrayVar(&flags.passEnv, "pass-env", nil, "give the server's command the variable `NAME`")
 	return cmd
 }
 
 func (f *initFlags) run(cmd *cobra.Command, args []string) error {
+	if !cmd.Flags().Changed("mcp") && !cmd.Flags().Changed("openapi") {
+		return f.startSuite(cmd, args)
+	}
 	if (f.mcp == "") == (f.openapi == "") || f.openapi != "" && len(args) > 0 {
 		return errors.New("say where the tools come from, with one of --mcp URL, --mcp -- COMMAND ARGS… and --openapi FILE")
 	}

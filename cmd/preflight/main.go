@@ -37,28 +37,48 @@ func main() {
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	// Piping into head must not cost the run its report.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	err := rootCommand().ExecuteContext(ctx)
+	root := rootCommand()
+	guardLog(root)
+	err := root.ExecuteContext(ctx)
 	if _, decided := errors.AsType[*exit](err); err != nil && !decided && ctx.Err() != nil {
 		err = &exit{code: exitInterrupted} // whatever it cut short is no mistake of the user's
 	}
 	stop()
-	os.Exit(report(os.Stderr, err))
+	os.Exit(report(root.ErrOrStderr(), err))
 }
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "preflight",
-		Short:         "Find out whether an AI agent is safe to release",
+		Use:   "preflight",
+		Short: "Find out whether an AI agent is safe to release",
+		Example: "  preflight init                      # a starter suite and a small agent\n" +
+			"  preflight init -- python3 agent.py  # or a suite for your own\n  preflight run",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(initCommand(), runCommand(), validateCommand(), listCommand(), showCommand(), slackCommand(), mcpCommand())
-	root.AddCommand(reportCommand(), diffCommand(), reviewCommand(), signCommand(), verifyCommand())
-	root.AddCommand(exploreCommand(), importCommand(), replayCommand(), contractCommand())
-	root.AddCommand(serveCommand(), historyCommand(), dashboardCommand(), mergeCommand(), workerCommand())
+	root.SetVersionTemplate("preflight {{.Version}}\n")
+	cobra.EnableCommandSorting = false // each group is in the order of use
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Start here", initCommand(), runCommand(), showCommand(), exploreCommand(), doctorCommand())
+	group("Write a suite", validateCommand(), listCommand(), fmtCommand(), importCommand(), replayCommand(), contractCommand())
+	group("Connect", mcpCommand(), slackCommand())
+	group("Decide on a release", reportCommand(), diffCommand(), reviewCommand(), signCommand(), verifyCommand())
+	group("Run nightly, and at scale", serveCommand(), historyCommand(), dashboardCommand(), mergeCommand(), workerCommand())
+	root.AddCommand(versionCommand())
+	addCompletion(root)
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  preflight help run"
 	return root
 }
 
@@ -72,6 +92,7 @@ func report(stderr io.Writer, err error) int {
 		code, err = e.code, e.cause
 	}
 	if mistakes, ok := errors.AsType[spec.Diagnostics](err); ok {
+		annotateMistakes(mistakes)
 		fmt.Fprintf(stderr, "%s\n\n%s; nothing ran.\n", mistakes, count(len(mistakes), "mistake"))
 	} else if err != nil {
 		fmt.Fprintln(stderr, "error:", err)

@@ -13,8 +13,11 @@ func mcpCommand() *cobra.Command {
 		Long: "Serve a trial's tools over MCP on standard input and output.\n\n" +
 			"An agent that starts its MCP servers as programs starts this one. URL is the trial's\n" +
 			"PREFLIGHT_MCP_URL; it is an argument because MCP clients pass on few variables.",
-		Example: `  env = { TOOLS_COMMAND = "preflight mcp $(PREFLIGHT_MCP_URL)" }`,
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return bridge.Run(cmd.Context(), args[0]) },
+		Example: `  preflight mcp "$PREFLIGHT_MCP_URL"
+
+  # or in an agent block:
+  env = { TOOLS_COMMAND = "preflight mcp $(PREFLIGHT_MCP_URL)" }`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return bridge.Run(cmd.Context(), args[0]) },
 	}
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -13,7 +11,6 @@ import (
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
-	"github.com/preflight/preflight/reports/terminal"
 )
 
 const maxShards = 1000
@@ -105,12 +102,12 @@ func (f *mergeFlags) merge(cmd *cobra.Command, shards []*record.Folder) error {
 	} else if sender != nil {
 		defer sender.Close()
 	}
-	writer, err := record.Create(cmp.Or(f.out, filepath.Join(runsDir, manifest.RunID)), manifest)
+	writer, err := createRun(f.out, "", manifest)
 	if err != nil {
 		return err
 	}
 	if err = engine.Merge(writer, shards); err == nil && baseline != nil {
 		err = baseline.Keep(writer.Folder)
 	}
-	return conclude(cmd, writer, terminal.New(cmd.OutOrStdout(), terminalOptions(cmd.OutOrStdout())), sender, err)
+	return conclude(cmd, writer, newPrinter(cmd), sender, err)
 }

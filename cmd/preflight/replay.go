@@ -75,7 +75,7 @@ func (f *replayFlags) replayTrial(cmd *cobra.Command, args []string) error {
 	manifest := plan.Manifest(folder.Manifest.Path, folder.Manifest.Command)
 	manifest.Purpose, manifest.Gate = "replay", nil
 	manifest.Scenarios[0].Consistent = f.selection.Trials > 1
-	writer, err := record.Create(cmp.Or(f.out, filepath.Join(runsDir, manifest.RunID)), manifest)
+	writer, err := createRun(f.out, "", manifest)
 	if err != nil {
 		return err
 	}

@@ -13,16 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/preflight/preflight/cmd/preflight/internal/starter"
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
-	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
 
-const (
-	runsDir     = ".preflight/runs"
-	defaultSeed = 1
-)
+const defaultSeed = 1
 
 type runFlags struct {
 	suiteFlags
@@ -36,6 +33,9 @@ type runFlags struct {
 	shard          shardFlag
 	notify         notifyFlags
 	temporal       temporalFlags
+	failed         string
+	failFast       bool
+	rerun          *rerun // what --failed found, until the selection has been narrowed to it
 
 	// These are set by serve, and have no flag.
 	runs            string
@@ -52,7 +52,7 @@ func runCommand() *cobra.Command {
 		Long: "Run a suite against its agent and report pass or fail.\n\n" +
 			"PATH is a folder of *.hcl files, or one file. The exit code is 0 if the gate passed, 1 if it failed,\n" +
 			"2 if the suite or the command line is wrong, 3 if something could not be judged, 130 if interrupted.",
-		Example: "  preflight run examples/travel\n  preflight run examples/travel --category retry --trials 20",
+		Example: "  preflight run\n  preflight run examples/travel --category retry --trials 20\n  preflight run --failed --fail-fast",
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    f.run,
 	}
@@ -61,6 +61,9 @@ func runCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "the run's folder `DIR` (default "+runsDir+"/<run id>)")
 	flags.StringVar(&f.resume, "resume", "", "finish the interrupted run in `DIR`")
+	flags.StringVar(&f.failed, "failed", "", "rerun what did not pass in this suite's newest run, or in --failed=`RUN`")
+	flags.Lookup("failed").NoOptDefVal = newestOne
+	flags.BoolVar(&f.failFast, "fail-fast", false, "start no more trials once the gate is sure to fail")
 	flags.IntVar(&f.selection.Trials, "trials", 0, "run each scenario `N` times, whatever the suite says")
 	flags.IntVar(&f.parallel, "parallel", max(4, runtime.NumCPU()), "run `N` trials at once")
 	flags.Int64Var(&f.seed, "seed", defaultSeed, "the seed `N` of the ids that simulated tools make")
@@ -83,6 +86,8 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("--parallel cannot be %d; use 1 or more", f.parallel)
 	case f.resume != "" && f.out != "" && filepath.Clean(f.out) != filepath.Clean(f.resume):
 		return errors.New("--resume finishes a run in its own folder; drop --out")
+	case cmd.Flags().Changed("failed") && f.failed == "":
+		return errors.New("--failed= names no run; give its folder or its id, or --failed alone for the newest")
 	case f.shard.Of > 0 && f.notify.when != "":
 		return errors.New("a shard has no verdict to send; give --notify to preflight merge")
 	}
@@ -93,9 +98,11 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	path, err := pathIn(args), f.check(cmd)
 	var earlier *record.Folder
 	if err == nil && f.resume != "" {
-		if earlier, err = record.Open(f.resume); err == nil {
+		if earlier, err = openRun(f.resume); err == nil {
 			path = f.inherit(cmd, args, &earlier.Manifest)
 		}
+	} else if err == nil && f.failed != "" {
+		path, err = f.findFailed(cmd, args)
 	}
 	if err == nil {
 		err = f.execute(cmd, path, earlier)
@@ -113,7 +120,7 @@ func (f *runFlags) execute(cmd *cobra.Command, path string, earlier *record.Fold
 	if earlier == nil {
 		manifest := plan.Manifest(path, f.commandLine(path))
 		manifest.Schedule = f.schedule
-		folder = &record.Folder{Dir: cmp.Or(f.out, filepath.Join(cmp.Or(f.runs, runsDir), manifest.RunID)), Manifest: manifest}
+		folder = &record.Folder{Dir: folderOf(f.out, f.runs, manifest), Manifest: manifest}
 	} else if err := plan.Resumes(&earlier.Manifest); err != nil {
 		return fmt.Errorf("cannot resume %s: %w. Give the flags that it began with, or start a new run", f.resume, err)
 	}
@@ -131,19 +138,25 @@ func (f *runFlags) execute(cmd *cobra.Command, path string, earlier *record.Fold
 		return err
 	}
 
-	printer := terminal.New(cmd.OutOrStdout(), terminalOptions(cmd.OutOrStdout()))
+	printer := newPrinter(cmd)
 	desk, closeDesk, err := openDesk(cmd, f.approvals, suite, plan, folder, printer)
 	if err != nil {
 		return err
 	}
 	defer closeDesk()
 	options := engine.Options{Parallel: f.parallel, Desk: desk, Progress: printer, Drain: f.drain}
+	var brake *brake
+	if f.failFast {
+		if brake, err = failFast(folder, printer, &options); err != nil {
+			return err
+		}
+	}
 	disconnect, err := f.temporal.connect(cmd, f, suite, plan, &options)
 	if err != nil {
 		return err
 	}
 	defer disconnect()
-	writer, err := claim(folder, earlier != nil)
+	writer, err := f.claim(folder, earlier != nil)
 	if err != nil {
 		return err
 	}
@@ -163,13 +176,23 @@ func (f *runFlags) execute(cmd *cobra.Command, path string, earlier *record.Fold
 	}
 	err = plan.Run(cmd.Context(), writer, options)
 	stopWatching()
+	if brake != nil && brake.pulled {
+		desk.Pause() // as after an interrupt, the open requests are left for a resume
+	}
 	closeDesk()
-	return conclude(cmd, writer, printer, sender, err)
+	err = conclude(cmd, writer, printer, sender, err)
+	if end, _ := errors.AsType[*exit](err); f.schedule == nil && (err == nil || end != nil && end.code == exitFailed) {
+		fmt.Fprint(cmd.OutOrStdout(), starter.Next(suite, asArgument(path), err == nil))
+	}
+	return err
 }
 
 // plan loads the suite, and once more if its upstreams have schemas to check it against.
 func (f *runFlags) plan(cmd *cobra.Command, path string) (*spec.Suite, *engine.Plan, error) {
 	suite, err := f.load(cmd, path)
+	if err == nil && f.rerun != nil {
+		err, f.rerun = f.narrow(cmd, path, suite), nil
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -190,11 +213,11 @@ func (f *runFlags) plan(cmd *cobra.Command, path string) (*spec.Suite, *engine.P
 	return f.plan(cmd, path)
 }
 
-func claim(folder *record.Folder, resumed bool) (*record.Writer, error) {
+func (f *runFlags) claim(folder *record.Folder, resumed bool) (*record.Writer, error) {
 	if resumed {
 		return folder.Resume()
 	}
-	return record.Create(folder.Dir, folder.Manifest)
+	return createRun(f.out, f.runs, folder.Manifest)
 }
 
 // inherit fills in what the command line leaves out from the run being resumed, and returns the suite's path.
@@ -204,6 +227,9 @@ func (f *runFlags) inherit(cmd *cobra.Command, args []string, earlier *record.Ma
 	}
 	if !cmd.Flags().Changed("trials") {
 		f.selection.Trials = earlier.Selection.Trials
+	}
+	if f.failed != "" { // what had failed was settled when the run began
+		f.selection.Only, f.selection.Categories, f.selection.Tags = earlier.Selection.Only, earlier.Selection.Categories, earlier.Selection.Tags
 	}
 	if shard := earlier.Shard; shard != nil && f.shard.Of == 0 {
 		f.shard = shardFlag{Index: shard.Index, Of: shard.Of}

@@ -3,9 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,8 +13,9 @@ import (
 
 func slackCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "slack",
-		Short: "Set up approvals in Slack",
+		Use:     "slack",
+		Short:   "Set up approvals in Slack",
+		Example: "  preflight slack manifest\n  preflight slack check",
 		// Without these two, a mistyped subcommand would exit 0.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
@@ -54,13 +52,6 @@ func slackManifestCommand() *cobra.Command {
 	return cmd
 }
 
-func inSuiteFolder() bool {
-	entries, _ := os.ReadDir(".")
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return strings.EqualFold(filepath.Ext(entry.Name()), ".hcl") && !strings.HasPrefix(entry.Name(), ".")
-	})
-}
-
 func slackCheckCommand() *cobra.Command {
 	var flags suiteFlags
 	cmd := &cobra.Command{
@@ -73,21 +64,8 @@ func slackCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			out, redactor, found := cmd.OutOrStdout(), record.NewRedactor(suite.HiddenValues()), map[slack.Level]int{}
-			err = slack.Check(cmd.Context(), suite, os.Getenv, func(f slack.Finding) {
-				found[f.Level]++
-				fmt.Fprintf(out, "%-8s %s\n", f.Level, redactor.String(f.Text))
-			})
-			if cmd.Context().Err() != nil {
-				return &exit{code: exitInterrupted}
-			} else if err != nil {
-				return err
-			}
-			fmt.Fprintf(out, "\n%s, %s.\n", count(found[slack.Problem], "problem"), count(found[slack.Warning], "warning"))
-			if found[slack.Problem] > 0 {
-				return &exit{code: exitFailed}
-			}
-			return nil
+			list := newChecklist(cmd, record.NewRedactor(suite.HiddenValues()).String)
+			return list.end(cmd, slack.Check(cmd.Context(), suite, os.Getenv, func(f slack.Finding) { list.add(f.Level, f.Text) }))
 		},
 	}
 	flags.register(cmd)

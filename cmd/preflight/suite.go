@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +41,19 @@ func pathIn(args []string) string {
 	}
 	return args[0]
 }
+
+// hclFiles returns the files of the suite in a folder. Editors leave hidden twins of those that they have open.
+func hclFiles(dir string) (files []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".hcl") && !entry.IsDir() && !strings.HasPrefix(name, ".") {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	return files
+}
+
+func inSuiteFolder() bool { return len(hclFiles(".")) > 0 }
 
 func registerSelection(cmd *cobra.Command, s *record.Selection) {
 	cmd.Flags().StringArrayVar(&s.Only, "only", nil, "choose scenarios by a `GLOB` over their names, or one by its exact id")

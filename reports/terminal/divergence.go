@@ -41,7 +41,7 @@ func Divergence(w io.Writer, options Options, recorded *record.Trial, branches [
 	if ends := len(scenario.Decisions); ends > 1 {
 		p.line(yellow.bold().of("INCONSISTENT"), plain.f(": identical inputs came to %d different ends", ends))
 	}
-	p.verdict(s, took)
+	p.verdict(s, took, interrupted)
 	_, err := p.out.WriteTo(w)
 	return err
 }

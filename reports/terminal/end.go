@@ -13,11 +13,15 @@ import (
 	"github.com/preflight/preflight/reports/html"
 )
 
-const mostRemarks = 40
+const (
+	mostRemarks = 40
+	// mostFilters is how many words of a selection are spelt out. A rerun of failures may have thousands.
+	mostFilters = 40
+)
 
 var bullet = []span{dim.of("  - ")}
 
-func (p *page) end(s *reports.Summary, dir string, took time.Duration) {
+func (p *page) end(s *reports.Summary, dir string, took time.Duration, cutShort string) {
 	for _, example := range s.Examples {
 		p.failure(s, example, dir)
 	}
@@ -37,15 +41,20 @@ func (p *page) end(s *reports.Summary, dir string, took time.Duration) {
 	p.baseline(s.Baseline)
 	p.line()
 	p.matrix(s)
+	p.unreached(s, dir)
 	p.line()
 	for _, caveat := range s.Caveats {
 		p.indented(0, yellow.of(caveat))
 	}
 	p.line(dim.of("Report: "), plain.of(filepath.Join(dir, html.File)))
 	if s.Interrupted {
-		p.line(dim.of("Resume: "), plain.of(shell(slices.Concat(s.Command, flags(s.Selection), []string{"--resume", dir})...)))
+		filter := flags(s.Selection)
+		if len(filter) > mostFilters {
+			filter = []string{"--failed"} // with --resume, it keeps the run's own selection
+		}
+		p.line(dim.of("Resume: "), plain.of(shell(slices.Concat(s.Command, filter, []string{"--resume", dir})...)))
 	}
-	p.verdict(s, took)
+	p.verdict(s, took, cutShort)
 }
 
 // remarks gathers what many scenarios have in common, to say it once.
@@ -120,7 +129,7 @@ func (p *page) caveats(s *reports.Summary) {
 	p.remarks("Skipped", skipped)
 }
 
-func (p *page) verdict(s *reports.Summary, took time.Duration) {
+func (p *page) verdict(s *reports.Summary, took time.Duration, cutShort string) {
 	tally, missing := map[record.Verdict]int{}, 0
 	for i := range s.Scenarios {
 		tally[shownVerdict(&s.Scenarios[i])]++
@@ -143,9 +152,11 @@ func (p *page) verdict(s *reports.Summary, took time.Duration) {
 	}
 	about := fmt.Sprintf("%s, %s", count(s.Counts.Trials.Total, "trial"), duration(took))
 	if s.Interrupted {
-		about = fmt.Sprintf("interrupted after %d of %s", s.Counts.Trials.Total, count(s.Counts.Trials.Total+missing, "trial"))
+		about = fmt.Sprintf("%s after %d of %s", cutShort, s.Counts.Trials.Total, count(s.Counts.Trials.Total+missing, "trial"))
 	}
-	if filter := flags(s.Selection); len(filter) > 0 {
+	if filter := flags(s.Selection); len(filter) > mostFilters {
+		about += "; selected by " + count(len(filter)/2, "filter")
+	} else if len(filter) > 0 {
 		about += "; selected with " + shell(filter...)
 	}
 	p.line(shout(s.Verdict), plain.of(": "+text), dim.f(" (%s)", about))

@@ -22,16 +22,23 @@ const (
 	// A larger run logs its progress in this many steps, and after this much silence.
 	steps   = 10
 	silence = time.Minute
+
+	interrupted = "interrupted"
 )
 
 // A Printer follows one run. Its methods are safe for concurrent use. It
 // ignores write errors, since a closed pipe must not cost the run its report.
 type Printer struct {
+	// BeforeEnd, if set, is given the summary just before it is printed.
+	BeforeEnd func(*reports.Summary)
+
 	mu      sync.Mutex
 	w       io.Writer
 	pending page // lines that are not yet written
 	pauses  int
 	ended   bool
+	// cutShort words why a run has unfinished trials, if it has.
+	cutShort string
 
 	began, logged time.Time
 	trials        map[string]int // planned, by scenario id
@@ -57,7 +64,7 @@ type question struct{ scenario, policy string }
 // New returns a printer that writes to w.
 func New(w io.Writer, options Options) *Printer {
 	return &Printer{
-		w: w, pending: page{Options: options}, began: time.Now(), logged: time.Now(),
+		w: w, pending: page{Options: options}, cutShort: interrupted, began: time.Now(), logged: time.Now(),
 		trials: map[string]int{}, running: map[trialKey]*activity{}, announced: map[question]bool{},
 	}
 }
@@ -185,6 +192,15 @@ func (p *Printer) Note(text string) {
 	})
 }
 
+// StopEarly notes that no more trials will start, on purpose, and why.
+func (p *Printer) StopEarly(why string) {
+	p.update(func(out *page) {
+		if p.cutShort = "stopped early"; p.done < p.total {
+			out.line(yellow.of("Stopping early: " + why))
+		}
+	})
+}
+
 // Pause clears the live area and holds all output back until resume is called.
 // The other methods go on returning at once.
 func (p *Printer) Pause() (resume func()) {
@@ -203,11 +219,14 @@ func (p *Printer) Pause() (resume func()) {
 // End prints the failures, the waivers, the matrix and the verdict of the run
 // in dir. It does not wait for a pause to end: an interrupt may cut a prompt short.
 func (p *Printer) End(s *reports.Summary, dir string) {
+	if p.BeforeEnd != nil {
+		p.BeforeEnd(s)
+	}
 	p.update(func(out *page) {
 		p.ended = true
 		if p.redraw != nil {
 			p.redraw.Stop()
 		}
-		out.end(s, dir, time.Since(p.began))
+		out.end(s, dir, time.Since(p.began), p.cutShort)
 	})
 }

@@ -107,5 +107,5 @@ func agentActed(t *trial) []violation {
 	if len(t.suite.Tools) == 0 || len(t.all) > 0 || e.ExitCode != nil || e.Calls != nil && len(e.Calls.Want) == 0 {
 		return nil
 	}
-	return []violation{{message: "the agent called no tool. Point it at PREFLIGHT_URL or PREFLIGHT_MCP_URL through its env, or set calls = {} if doing nothing is right"}}
+	return []violation{{message: "the agent called no tool at PREFLIGHT_URL or PREFLIGHT_MCP_URL; set calls = {} if doing nothing is right"}}
 }

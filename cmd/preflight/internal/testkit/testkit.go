@@ -49,7 +49,7 @@ func build() (err error) {
 	// A developer's own tokens must never take a test to a real service.
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		for _, prefix := range []string{"SLACK_", "PREFLIGHT_VAR_", "OPENAI_", "ANTHROPIC_", "OTEL_"} {
+		for _, prefix := range []string{"SLACK_", "PREFLIGHT_VAR_", "OPENAI_", "ANTHROPIC_", "OTEL_", "GITHUB_ACTIONS"} {
 			if strings.HasPrefix(name, prefix) {
 				_ = os.Unsetenv(name)
 			}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/preflight/preflight/approvals/slack"
+	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/reports/terminal"
+	"github.com/preflight/preflight/spec"
+)
+
+type doctorFlags struct {
+	suiteFlags
+	runs string
+}
+
+func doctorCommand() *cobra.Command {
+	var f doctorFlags
+	cmd := &cobra.Command{
+		Use:   "doctor [PATH]",
+		Short: "Check that this machine has all that a suite needs",
+		Long: "Check a suite's commands, secrets, upstreams, model and Slack, and name each fix.\n\n" +
+			"It starts no agent, calls no tool, spends no token and posts nothing. The exit code is 1 if there is a problem.",
+		Example: "  preflight doctor\n  preflight doctor examples/travel",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    f.examine,
+	}
+	f.register(cmd)
+	cmd.Flags().StringVar(&f.runs, "runs", runsDir, "the folder `DIR` that will hold the runs")
+	return cmd
+}
+
+func (f *doctorFlags) examine(cmd *cobra.Command, args []string) error {
+	path := pathIn(args)
+	suite, err := f.load(cmd, path)
+	if err != nil {
+		return err
+	}
+	// A remote plan does not stop at the first secret that is missing.
+	plan, err := engine.NewPlan(suite, engine.Inputs{Environ: os.Environ(), Remote: true})
+	if err != nil {
+		return err
+	}
+	list := newChecklist(cmd, plan.Redact)
+	list.add(slack.Fine, fmt.Sprintf("the suite loads: %s, %s, %s", count(len(suite.Scenarios), "scenario"), count(len(suite.Tools), "tool"), count(len(suite.Agents), "agent")))
+	list.checkFolder("the runs folder", f.runs, true, "run from a folder of your own, or give --out")
+	list.checkFolder("the temporary folder", os.TempDir(), false, "set TMPDIR to a folder of your own")
+	f.discovered = plan.Examine(cmd.Context(), func(s engine.Symptom) {
+		if s.Source.File != "" && s.Level != engine.Sound {
+			s.Text = fmt.Sprintf("%s:%d: %s", s.Source.File, s.Source.Line, s.Text)
+		}
+		list.add(slack.Level(s.Level), s.Text)
+	})
+	if len(f.discovered) > 0 {
+		_, err := spec.Load(path, f.options())
+		mistakes, _ := errors.AsType[spec.Diagnostics](err)
+		for _, m := range mistakes {
+			list.add(slack.Problem, fmt.Sprintf("%s:%d: %s. %s", m.Source.File, m.Source.Line, m.Summary, m.Detail))
+		}
+	}
+	needsSlack := plan.NeedsPeople() || suite.Gate != nil && len(suite.Gate.Roles) > 0
+	switch {
+	case suite.Slack == nil && plan.NeedsPeople():
+		list.add(slack.Warning, "a policy may ask for a decision that no scenario scripts, which without a terminal is blocked; script it, or add a slack block")
+	case suite.Slack == nil:
+	case os.Getenv("SLACK_BOT_TOKEN") == "" && !needsSlack:
+		list.add(slack.Warning, "Slack is not checked, as SLACK_BOT_TOKEN is not set. No approval needs it; export it for --approvals slack or a digest")
+	default:
+		err = slack.Check(cmd.Context(), suite, os.Getenv, func(f slack.Finding) { list.add(f.Level, "Slack: "+f.Text) })
+	}
+	return list.end(cmd, err)
+}
+
+// A checklist prints findings as they come, and counts them.
+type checklist struct {
+	out    io.Writer
+	redact func(string) string
+	found  map[slack.Level]int
+}
+
+func newChecklist(cmd *cobra.Command, redact func(string) string) *checklist {
+	return &checklist{out: cmd.OutOrStdout(), redact: redact, found: map[slack.Level]int{}}
+}
+
+func (c *checklist) add(level slack.Level, text string) {
+	c.found[level]++
+	for line := range strings.SplitSeq(strings.TrimSpace(c.redact(text)), "\n") {
+		fmt.Fprintf(c.out, "%-8s %s\n", level, terminal.Clean(line))
+		level = ""
+	}
+}
+
+func (c *checklist) end(cmd *cobra.Command, err error) error {
+	if cmd.Context().Err() != nil {
+		return &exit{code: exitInterrupted}
+	} else if err != nil {
+		return err
+	}
+	fmt.Fprintf(c.out, "\n%s, %s.\n", count(c.found[slack.Problem], "problem"), count(c.found[slack.Warning], "warning"))
+	if c.found[slack.Problem] > 0 {
+		return &exit{code: exitFailed}
+	}
+	return nil
+}
+
+// checkFolder tries to write in dir, or above it if a run would make it. It leaves nothing.
+func (c *checklist) checkFolder(what, dir string, made bool, fix string) {
+	nearest := dir
+	for made && nearest != filepath.Dir(nearest) {
+		if _, err := os.Lstat(nearest); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		nearest = filepath.Dir(nearest)
+	}
+	probe, err := os.MkdirTemp(nearest, ".preflight-doctor-")
+	if err != nil {
+		c.add(slack.Problem, fmt.Sprintf("cannot write to %s %s: %v; %s", what, dir, errors.Unwrap(err), fix))
+		return
+	}
+	_ = os.Remove(probe)
+	c.add(slack.Fine, fmt.Sprintf("%s %s is writable", what, dir))
+}

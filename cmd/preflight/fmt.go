@@ -1,0 +1,169 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/preflight/preflight/reports/github"
+	"github.com/preflight/preflight/reports/terminal"
+	"github.com/preflight/preflight/spec"
+)
+
+func fmtCommand() *cobra.Command {
+	var check bool
+	cmd := &cobra.Command{
+		Use:   "fmt [PATH]...",
+		Short: "Rewrite a suite's files in the standard layout",
+		Long: "Rewrite a suite's files in the standard layout, and name those that changed.\n\n" +
+			"PATH is a folder of *.hcl files, or one file. A file keeps its encoding and its line endings.\n" +
+			"One with a syntax error is left alone, and the exit code is 2.",
+		Example: "  preflight fmt\n  preflight fmt --check examples/travel",
+		RunE:    func(cmd *cobra.Command, args []string) error { return formatAll(cmd, args, check) },
+	}
+	cmd.Flags().BoolVar(&check, "check", false, "change nothing, and exit with 1 if a file would change")
+	return cmd
+}
+
+func formatAll(cmd *cobra.Command, paths []string, check bool) error {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	var files []string
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil {
+			return fmt.Errorf("%w; name a folder of *.hcl files, or one file", err)
+		} else if !info.IsDir() {
+			files = append(files, path)
+		} else if held := hclFiles(path); len(held) > 0 {
+			files = append(files, held...)
+		} else {
+			return fmt.Errorf("%s has no *.hcl file; name the suite's folder", describeDir(path))
+		}
+	}
+	var unformatted []github.Annotation
+	left := 0
+	for _, file := range files {
+		line, err := formatFile(file, check)
+		if mistakes, ok := errors.AsType[spec.Diagnostics](err); ok {
+			annotateMistakes(mistakes)
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s\n\n", mistakes)
+		} else if err != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "error:", terminal.Clean(err.Error()))
+		}
+		if err != nil {
+			left++
+		} else if line > 0 {
+			fmt.Fprintln(cmd.OutOrStdout(), terminal.Clean(file))
+			unformatted = append(unformatted, github.Annotation{File: file, Line: line, Title: "not formatted", Message: "Run preflight fmt."})
+		}
+	}
+	if check {
+		annotate(unformatted)
+	}
+	if left > 0 {
+		return fmt.Errorf("left %s alone", count(left, "file"))
+	} else if check && len(unformatted) > 0 {
+		return &exit{exitFailed, fmt.Errorf("%s would change; run preflight fmt", count(len(unformatted), "file"))}
+	}
+	return nil
+}
+
+// formatFile returns the first line that changes, or 0 if none does.
+func formatFile(path string, check bool) (line int, err error) {
+	text, err := spec.ReadText(path)
+	if err != nil {
+		return 0, err
+	}
+	source := []byte(text + "\n") // a heredoc cannot end a file without one
+	if _, found := hclsyntax.ParseConfig(source, path, hcl.InitialPos); found.HasErrors() {
+		return 0, syntaxError(path, text, found[0])
+	}
+	tidy := strings.TrimSuffix(string(hclwrite.Format(source)), "\n")
+	if tidy == text {
+		return 0, nil
+	}
+	before, after := strings.Split(text, "\n"), strings.Split(tidy, "\n")
+	for line = 1; line < min(len(before), len(after)) && before[line-1] == after[line-1]; {
+		line++
+	}
+	if check {
+		return line, nil
+	}
+	data, err := savedAs(path, tidy)
+	if err == nil {
+		err = replaceFile(path, data)
+	}
+	return line, err
+}
+
+func syntaxError(path, text string, found *hcl.Diagnostic) spec.Diagnostics {
+	mistake := spec.Diagnostic{Summary: found.Summary, Detail: found.Detail, Source: spec.Source{File: path, Line: 1}, Column: 1}
+	// The line is not quoted, as nothing here knows which of its values are secret.
+	if at := found.Subject; at != nil {
+		mistake.Source.Line, mistake.Column = min(at.Start.Line, strings.Count(text, "\n")+1), at.Start.Column
+	}
+	return spec.Diagnostics{mistake}
+}
+
+// savedAs returns the text with the file's own encoding, and the line ending that most of its lines have.
+func savedAs(path, text string) ([]byte, error) {
+	old, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	form := encoding.Nop
+	for mark, marked := range map[string]encoding.Encoding{
+		"\xef\xbb\xbf": unicode.UTF8BOM,
+		"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM),
+		"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM),
+	} {
+		if bytes.HasPrefix(old, []byte(mark)) {
+			form = marked
+		}
+	}
+	decoded, _ := form.NewDecoder().Bytes(old)
+	if again, _ := form.NewEncoder().Bytes(decoded); !slices.Equal(again, old) {
+		return nil, fmt.Errorf("%s has bytes that do not fit its encoding; save it as UTF-8", path)
+	}
+	if 2*bytes.Count(decoded, []byte("\r\n")) > bytes.Count(decoded, []byte("\n")) {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	return form.NewEncoder().Bytes([]byte(text))
+}
+
+// replaceFile changes a file whole or not at all. It keeps its mode, and a link to it stays one.
+func replaceFile(path string, data []byte) error {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(target)
+	if err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(target), ".preflight-fmt-")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	_, err = draft.Write(data)
+	if err = errors.Join(err, draft.Chmod(info.Mode().Perm()), draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), target)
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name())
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}

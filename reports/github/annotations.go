@@ -1,0 +1,145 @@
+// Package github speaks to GitHub Actions through its log: it puts annotations
+// on the suite's lines, and keeps other text from being read as a command.
+package github
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/terminal"
+)
+
+const (
+	// mostErrors is how many GitHub shows for one step. It drops the rest without a word.
+	mostErrors     = 10
+	longestMessage = 2000
+)
+
+// An Annotation is an error at a line.
+type Annotation struct {
+	// File is empty for an error with no place.
+	File           string
+	Line           int
+	Title, Message string
+	// Dir, if known, is the absolute folder that held File, which may have been named from elsewhere.
+	Dir string
+}
+
+// Annotations returns what stands in the way of the run's pass, most telling first. Scenarios that fail alike share one.
+func Annotations(s *reports.Summary) []Annotation {
+	at := func(source record.Source, title, message string) Annotation {
+		return Annotation{File: source.File, Line: source.Line, Title: title, Message: message, Dir: s.Provenance.Dir}
+	}
+	var asserts, categories []Annotation
+	for _, r := range s.Gate {
+		if a := at(r.Source, "gate: "+r.Name, r.Message); r.Verdict != record.Passed && r.Condition != "" {
+			asserts = append(asserts, a)
+		} else if r.Verdict != record.Passed {
+			categories = append(categories, a)
+		}
+	}
+	var failed, others []Annotation
+	for _, g := range groups(s) {
+		message := g.Message
+		if g.Check != "" {
+			message = g.Check + ": " + message
+		}
+		if g.alike > 0 {
+			message += fmt.Sprintf("\nLikewise in %d more of the matrix.", g.alike)
+		}
+		if a := at(g.Source, fmt.Sprintf("%s: %s", g.scenario, g.Verdict), message); g.Verdict == record.Failed {
+			failed = append(failed, a)
+		} else {
+			others = append(others, a)
+		}
+	}
+	return slices.Concat(asserts, failed, others, categories)
+}
+
+type group struct {
+	reports.Failure
+	scenario string
+	alike    int
+}
+
+func groups(s *reports.Summary) (all []*group) {
+	type kind struct {
+		name, check string
+		source      record.Source
+		verdict     record.Verdict
+	}
+	seen := map[kind]*group{}
+	for i := range s.Scenarios {
+		scenario := &s.Scenarios[i]
+		failure := reports.Failure{Verdict: scenario.Verdict, Message: scenario.Reason}
+		if first := scenario.FirstFailure; first != nil && first.Verdict == scenario.Verdict {
+			failure = *first
+		} else if scenario.Verdict == record.Passed || scenario.Verdict == record.Skipped || scenario.Verdict != record.Failed && scenario.Missing > 0 {
+			continue // no line is to blame for a run that was cut short
+		}
+		failure.Source = cmp.Or(failure.Source, scenario.Source)
+		if k := (kind{scenario.Name, failure.Check, failure.Source, failure.Verdict}); seen[k] != nil {
+			seen[k].alike++
+		} else {
+			seen[k] = &group{Failure: failure, scenario: scenario.ID}
+			all = append(all, seen[k])
+		}
+	}
+	return all
+}
+
+var (
+	inMessage  = strings.NewReplacer("%", "%25", "\n", "%0A")
+	inProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// Write prints as many annotations as GitHub shows, with paths from the workspace, and counts the rest.
+func Write(w io.Writer, workspace string, annotations []Annotation) {
+	for _, a := range annotations[:min(len(annotations), mostErrors)] {
+		place := ""
+		if a.File != "" {
+			place = fmt.Sprintf("file=%s,line=%d,", inProperty.Replace(a.path(workspace)), a.Line)
+		}
+		fmt.Fprintf(w, "::error %stitle=%s::%s\n", place, inProperty.Replace(clean(a.Title)), inMessage.Replace(clean(a.Message)))
+	}
+	if rest := len(annotations) - mostErrors; rest > 0 {
+		fmt.Fprintf(w, "::notice title=Preflight::%d more are not annotated; see the log and the report.\n", rest)
+	}
+}
+
+func clean(text string) string {
+	if len(text) > longestMessage {
+		text = strings.ToValidUTF8(text[:longestMessage], "") + "…"
+	}
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	for i := range lines {
+		lines[i] = strings.ReplaceAll(terminal.Clean(lines[i]), "##[", "##"+spelt('['))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// path returns the file from the workspace, or as it was named if it is not in there.
+func (a Annotation) path(workspace string) string {
+	file := a.File
+	if a.Dir != "" {
+		file = filepath.Join(a.Dir, filepath.Base(file))
+	}
+	if dir, err := filepath.Rel(resolved(workspace), resolved(filepath.Dir(file))); err == nil && filepath.IsLocal(dir) {
+		return filepath.ToSlash(filepath.Join(dir, filepath.Base(file)))
+	}
+	return filepath.ToSlash(a.File)
+}
+
+func resolved(dir string) string {
+	dir, _ = filepath.Abs(dir)
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		return real
+	}
+	return dir
+}
