@@ -31,6 +31,7 @@ func decodeMatrix(b *block) {
 	name := b.name()
 	b.ownMatrix = noMatrix
 	b.exprs = map[placedText]*Expr{}
+	b.scenariosVary = b.scenariosVary || len(b.suite.Vars) > 0 && variesWithVars(b.syntax)
 	axes, cells := decodeAxes(b)
 	if len(b.suite.Scenarios)+cells > maxCells {
 		b.fail(b.place("matrix"), "the matrix is too large", "A suite may expand to %d scenarios. Use fewer values, or split the suite.", maxCells)

@@ -119,16 +119,17 @@ type loader struct {
 
 	toolNames, agentNames, policyNames []string
 
-	discovered map[string][]Offer
-	state      State
-	defaults   Limits
-	trials     int
-	unchecked  []*uncheckedExpr
-	rowTypes   condition.Fields
-	matrixType *condition.Type        // of all scenarios together
-	ownMatrix  *condition.Type        // of the scenario being decoded
-	faultTools map[hcl.Range][]string // of all cells together
-	codes      map[string]bool        // that rejects and faults declare
+	discovered    map[string][]Offer
+	state         State
+	defaults      Limits
+	trials        int
+	scenariosVary bool // a variable may decide which there are
+	unchecked     []*uncheckedExpr
+	rowTypes      condition.Fields
+	matrixType    *condition.Type        // of all scenarios together
+	ownMatrix     *condition.Type        // of the scenario being decoded
+	faultTools    map[hcl.Range][]string // of all cells together
+	codes         map[string]bool        // that rejects and faults declare
 }
 
 func (l *loader) decodeTop(top *block, options Options) {

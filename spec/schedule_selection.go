@@ -63,7 +63,7 @@ func decodeSelection(b *block, s *Schedule) {
 
 // unselected reports an empty selection. It is only a doubt if other values of the variables could fill it.
 func (b *block) unselected(s *Schedule, certain bool, at hcl.Range, summary, detail string) {
-	if certain || !b.scenariosVary() {
+	if certain || !b.scenariosVary {
 		b.fail(at, summary, "%s", detail)
 	} else {
 		b.doubt(s, at, summary, detail)
@@ -77,18 +77,11 @@ func (b *block) doubt(s *Schedule, at hcl.Range, summary, detail string) {
 	}
 }
 
-// scenariosVary reports whether a variable may decide the id, category or tags of some scenario.
-func (l *loader) scenariosVary() bool {
+// variesWithVars reports whether a variable may decide the id, category or tags of a scenario.
+func variesWithVars(scenario *hclsyntax.Block) bool {
 	varies := func(reference hcl.Traversal) bool { return reference.RootName() != "matrix" }
-	for name, text := range l.sources {
-		file, _ := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
-		for _, syntax := range file.Body.(*hclsyntax.Body).Blocks {
-			for _, name := range []string{"matrix", "category", "tags"} {
-				if attr := syntax.Body.Attributes[name]; syntax.Type == "scenario" && attr != nil && slices.ContainsFunc(attr.Expr.Variables(), varies) {
-					return len(l.suite.Vars) > 0
-				}
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc([]string{"matrix", "category", "tags"}, func(name string) bool {
+		attr := scenario.Body.Attributes[name]
+		return attr != nil && slices.ContainsFunc(attr.Expr.Variables(), varies)
+	})
 }

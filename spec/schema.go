@@ -5,10 +5,14 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/preflight/preflight/spec/condition"
+	"github.com/preflight/preflight/spec/internal/bounds"
 )
 
 // A Schema is a compiled JSON Schema.
@@ -17,6 +21,8 @@ type Schema struct {
 	JSON     json.RawMessage
 	document map[string]any
 	compiled *jsonschema.Schema
+	// values gives the type of those that it allows.
+	values func() *condition.Type
 }
 
 func compileSchema(document map[string]any) (*Schema, error) {
@@ -32,7 +38,8 @@ func compileSchema(document map[string]any) (*Schema, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return &Schema{JSON: json.RawMessage(jsonText(document)), document: document, compiled: compiled}, nil
+	values := sync.OnceValue(func() *condition.Type { return condition.FromSchema(document) })
+	return &Schema{JSON: json.RawMessage(jsonText(document)), document: document, compiled: compiled, values: values}, nil
 }
 
 type ownDocumentOnly struct{}
@@ -70,6 +77,9 @@ func plainViolations(err error) error {
 	}
 	return errors.New(strings.Join(lines, "; "))
 }
+
+// CheckDepth refuses JSON that is nested more deeply than a suite could hold.
+func CheckDepth(text []byte) error { return bounds.JSON(text) }
 
 // jsonText encodes a value that came from JSON or HCL, which cannot fail.
 func jsonText(value any) string {

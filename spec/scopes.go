@@ -130,7 +130,7 @@ func (l *loader) argsType(tools ...string) *condition.Type {
 		if tool == nil || tool.Input == nil {
 			return nil
 		}
-		args = condition.Merge(args, condition.FromSchema(tool.Input.document))
+		args = condition.Merge(args, tool.Input.values())
 	}
 	return args
 }

@@ -225,6 +225,10 @@ func (b *block) schema(name string) *Schema {
 	}
 	document, ok := data.(map[string]any)
 	if text, isText := data.(string); isText {
+		if err := CheckDepth([]byte(text)); err != nil {
+			b.fail(b.place(name), name+" is not a valid JSON Schema", "Its %s.", err)
+			return nil
+		}
 		ok = json.Unmarshal([]byte(text), &document) == nil && document != nil
 	}
 	if !ok {

@@ -35,7 +35,7 @@ func (l *loader) baseContext() *hcl.EvalContext {
 				info, err := os.Stat(l.inSuite(path))
 				return err == nil && info.Mode().IsRegular()
 			},
-		}),
+		}, &l.meter),
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/preflight/preflight/spec"
 )
 
 // These are the parts of OTLP JSON that matter here. Protobuf's own JSON reader would not do, as OTLP writes ids in hex.
@@ -79,7 +81,7 @@ func (as attributes) get(keys ...string) (value any, ok bool) {
 		for _, a := range as {
 			if a.Key == key {
 				value = a.Value.plain()
-				if text, isText := value.(string); isText && json.Valid([]byte(text)) {
+				if text, isText := value.(string); isText && spec.CheckDepth([]byte(text)) == nil && json.Valid([]byte(text)) {
 					_ = json.Unmarshal([]byte(text), &value)
 				}
 				return value, true
@@ -106,10 +108,10 @@ func (s span) tool() string {
 
 func (t *Trace) addSpans(spans []span, traceID string) error {
 	var traces []string
-	byID := map[string]span{}
+	byID, listed := map[string]span{}, map[string]bool{}
 	for _, s := range spans {
-		if byID[s.SpanID] = s; s.tool() != "" && !slices.Contains(traces, s.TraceID) {
-			traces = append(traces, s.TraceID)
+		if byID[s.SpanID] = s; s.tool() != "" && !listed[s.TraceID] {
+			traces, listed[s.TraceID] = append(traces, s.TraceID), true
 		}
 	}
 	if len(traces) > 1 && traceID == "" || traceID != "" && !slices.Contains(traces, traceID) {
@@ -136,7 +138,8 @@ func (s span) started() float64 {
 // repeats reports a span inside another for the same tool: the framework, the MCP client and the server each make one.
 func (s span) repeats(byID map[string]span) bool {
 	parent, ok := byID[s.ParentSpanID]
-	for range len(byID) {
+	const deepest = 100 // parents may form a circle
+	for range deepest {
 		if !ok || s.ParentSpanID == "" || parent.tool() == s.tool() {
 			return ok && s.ParentSpanID != ""
 		}

@@ -10,6 +10,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/preflight/preflight/spec"
 )
 
 // A call is one tool call of a trace.
@@ -34,14 +36,18 @@ type Trace struct {
 // Read reads OTLP JSON, whole or one export a line, or JSON lines of calls. TraceID picks one trace of several.
 func Read(name, text, traceID string) (*Trace, error) {
 	trace, spans := &Trace{}, []span{}
+	line, counted := 1, 0
 	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
 		var raw json.RawMessage
-		before := int(decoder.InputOffset())
-		line := 1 + strings.Count(text[:len(text)-len(strings.TrimLeft(text[before:], " \t\n"))], "\n")
+		start := len(text) - len(strings.TrimLeft(text[decoder.InputOffset():], " \t\r\n"))
+		line, counted = line+strings.Count(text[counted:start], "\n"), start
 		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, fmt.Errorf("%s:%d is not JSON: %w; give OTLP JSON, or one JSON object a line", name, line, err)
+		}
+		if err := spec.CheckDepth(raw); err != nil {
+			return nil, fmt.Errorf("%s:%d: the entry's %w", name, line, err)
 		}
 		var entry struct {
 			call

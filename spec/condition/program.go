@@ -35,6 +35,7 @@ type Program struct {
 type code struct {
 	program *vm.Program
 	parts   func() []part
+	lookups func() []lookup
 }
 
 // Compile parses an expression. Its error is a [Mistake].
@@ -52,7 +53,7 @@ func Compile(text string) (*Program, error) {
 }
 
 func (p *Program) keep(program *vm.Program) *code {
-	c := &code{program, lazyParts(p.Text)}
+	c := &code{program, lazyParts(p.Text), lazyLookups(p.Text)}
 	p.code.Store(new(weak.Make(c)))
 	return c
 }

@@ -134,34 +134,42 @@ func (t *Type) Names(noun string, rule Strictness) *Type {
 }
 
 // FromSchema returns the type of the values that a JSON Schema allows.
-func FromSchema(schema map[string]any) *Type { return fromSchema(schema, schema, 0) }
+func FromSchema(schema map[string]any) *Type {
+	return (&schemaReader{root: schema}).read(schema, 0)
+}
 
-func fromSchema(node any, root map[string]any, depth int) *Type {
+type schemaReader struct {
+	root  map[string]any
+	nodes int
+}
+
+func (r *schemaReader) read(node any, depth int) *Type {
 	const deepest = 8 // a schema may refer to itself
 	schema, _ := node.(map[string]any)
-	if schema == nil || depth > deepest {
+	const most = 20_000 // and references multiply; what is past this may be any value
+	if r.nodes++; schema == nil || depth > deepest || r.nodes > most && depth > 1 {
 		return nil
 	}
 	var found []*Type
 	if ref, ok := schema["$ref"].(string); ok {
-		var target any = root
+		var target any = r.root
 		for _, step := range strings.Split(ref, "/")[1:] {
 			parent, _ := target.(map[string]any)
 			target = parent[step]
 		}
-		found = append(found, fromSchema(target, root, depth+1))
+		found = append(found, r.read(target, depth+1))
 	}
 	for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
 		branches, _ := schema[keyword].([]any)
 		for _, branch := range branches {
 			// A branch that only constrains the listed properties adds no type of its own.
-			if t := fromSchema(branch, root, depth+1); t != nil || schema["properties"] == nil {
+			if t := r.read(branch, depth+1); t != nil || schema["properties"] == nil {
 				found = append(found, t)
 			}
 		}
 	}
 	for _, keyword := range []string{"then", "else"} {
-		if t := fromSchema(schema[keyword], root, depth+1); t != nil && schema["properties"] != nil {
+		if t := r.read(schema[keyword], depth+1); t != nil && schema["properties"] != nil {
 			found = append(found, t)
 		}
 	}
@@ -170,7 +178,7 @@ func fromSchema(node any, root map[string]any, depth int) *Type {
 		names = []any{schema["type"]}
 	}
 	for _, name := range names {
-		found = append(found, fromSchemaType(name, schema, root, depth))
+		found = append(found, r.readType(name, schema, depth))
 	}
 	merged := Null
 	for _, t := range found {
@@ -179,7 +187,7 @@ func fromSchema(node any, root map[string]any, depth int) *Type {
 	return merged
 }
 
-func fromSchemaType(name any, schema, root map[string]any, depth int) *Type {
+func (r *schemaReader) readType(name any, schema map[string]any, depth int) *Type {
 	properties, _ := schema["properties"].(map[string]any)
 	switch {
 	case name == "null":
@@ -189,11 +197,11 @@ func fromSchemaType(name any, schema, root map[string]any, depth int) *Type {
 	case name == "number", name == "integer":
 		return Number
 	case name == "array":
-		return List(fromSchema(schema["items"], root, depth+1))
+		return List(r.read(schema["items"], depth+1))
 	case properties != nil:
 		fields := make(Fields, len(properties))
-		for name, property := range properties {
-			fields[name] = fromSchema(property, root, depth+1)
+		for _, name := range slices.Sorted(maps.Keys(properties)) {
+			fields[name] = r.read(properties[name], depth+1)
 		}
 		if extra, ok := schema["additionalProperties"]; ok && extra != false || schema["patternProperties"] != nil {
 			return Object("field", fields, Typos)

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/spec"
@@ -46,14 +47,14 @@ func restArgs(tool *spec.Tool, inPath []param, r *http.Request, body []byte) (ma
 			keys = append(keys, param{tool.IdempotencyKey, key})
 		}
 	}
-	input := shapeOf(tool.Input)
+	input := sync.OnceValue(func() shape { return shapeOf(tool.Input) })
 	for _, params := range [][]param{inPath, query, form, keys} {
 		tree, err := nest(params)
 		if err != nil {
 			return nil, err
 		}
 		for _, name := range slices.Sorted(maps.Keys(tree.fields)) {
-			value, err := input.field(name).coerce(name, tree.fields[name])
+			value, err := input().field(name).coerce(name, tree.fields[name])
 			if err != nil {
 				return nil, err
 			} else if args[name] == nil {

@@ -44,11 +44,18 @@ func matchPath(route, sent []string) (params []param, fixed []int, ok bool) {
 		return nil, nil, false
 	}
 	for i, segment := range route {
-		texts := placeholder.Split(segment, -1)
-		fixed = append(fixed, len(strings.Join(texts, "")))
-		if segment == sent[i] && len(texts) <= 1 {
+		// Nearly every segment is all fixed or all argument, and needs no pattern compiled.
+		if open := strings.LastIndexByte(segment, '{'); open < 0 && segment == sent[i] {
+			fixed = append(fixed, len(segment))
+			continue
+		} else if open < 0 || sent[i] == "" {
+			return nil, nil, false
+		} else if open == 0 && strings.HasSuffix(segment, "}") {
+			params, fixed = append(params, param{strings.Trim(segment, "{}"), sent[i]}), append(fixed, 0)
 			continue
 		}
+		texts := placeholder.Split(segment, -1)
+		fixed = append(fixed, len(strings.Join(texts, "")))
 		for j, text := range texts {
 			texts[j] = regexp.QuoteMeta(text)
 		}

@@ -1,31 +1,49 @@
 package world
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
+	"slices"
+	"time"
 
 	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
 )
 
-const maxRows = 1_000_000
+const (
+	maxRows   = 1_000_000
+	maxTime   = 30 * time.Second // for one step to go through a table
+	maxGrowth = 256 << 20        // of all tables together, past the state that the trial began with
+)
 
 // A Draft is work on the world that takes effect whole, or not at all.
+// Beginning another abandons it.
 type Draft struct {
 	world  *World
 	tables map[string]any
 	env    condition.Env
+	stale  bool
+	growth int      // the world's, with this work
+	shrunk []string // tables that have lost a row
+	copied []string // tables whose list of rows is the draft's own
+	edited map[column]bool
 }
 
 // Draft begins work on the present state. It takes env over, and sets state and new_id in it.
 func (w *World) Draft(env condition.Env) *Draft { return w.draft(w.tables, env) }
 
 // StaleDraft is a view of the state before the latest write. It must not be committed.
-func (w *World) StaleDraft(env condition.Env) *Draft { return w.draft(w.stale, env) }
+func (w *World) StaleDraft(env condition.Env) *Draft {
+	d := w.draft(w.stale, env)
+	d.stale = true
+	return d
+}
 
 func (w *World) draft(tables map[string]any, env condition.Env) *Draft {
-	d := &Draft{world: w, tables: maps.Clone(tables), env: env}
+	d := &Draft{world: w, tables: maps.Clone(tables), env: env, growth: w.growth}
 	env["state"], env[condition.NewID] = d.tables, w.NewID
 	return d
 }
@@ -62,34 +80,83 @@ func (d *Draft) Apply(steps []spec.Step) error {
 
 func (d *Draft) insert(step spec.Step, rows []any) ([]any, error) {
 	if len(rows) >= maxRows {
-		return nil, &facts.ExprError{Expr: step.Value, Err: fmt.Errorf("the table %s is at its limit of %d rows", step.Table, maxRows)}
+		return nil, &facts.ExprError{Expr: step.Value, Err: fmt.Errorf("the table %s is at its limit of %d rows; insert fewer, or delete some", step.Table, maxRows)}
 	}
 	row, err := d.object(step.Value)
+	if err == nil {
+		err = d.grow(step, condition.Size(row))
+	}
 	// Appending in place is safe: every earlier state holds a shorter slice.
 	return append(rows, row), err
 }
 
+func (d *Draft) grow(step spec.Step, bytes int) error {
+	if d.growth += bytes; d.growth > maxGrowth {
+		return &facts.ExprError{Expr: step.Value, Err: fmt.Errorf("the state has grown past its limit of %d MiB in one trial; store less in %s", maxGrowth>>20, step.Table)}
+	}
+	return nil
+}
+
+// rewrite judges every row against the table as it was, and only then changes any.
 func (d *Draft) rewrite(step spec.Step, rows []any) ([]any, error) {
-	kept := make([]any, 0, len(rows))
-	for _, row := range rows {
-		d.env["row"] = row
-		hit, err := facts.Holds(step.Where, d.env)
-		switch {
-		case err != nil:
-			return nil, err
-		case !hit:
-			kept = append(kept, row)
-		case step.Op == "update":
-			fields, err := d.object(step.Value)
-			if err != nil {
-				return nil, err
-			}
-			updated := maps.Clone(row.(map[string]any))
-			maps.Copy(updated, fields)
-			kept = append(kept, updated)
+	places, indexed := d.candidates(step, rows)
+	if !indexed {
+		places = make([]int, len(rows))
+		for i := range places {
+			places[i] = i
 		}
 	}
-	return kept, nil
+	hits := map[int]any{}
+	started := time.Now()
+	for _, i := range places {
+		if time.Since(started) > maxTime {
+			return nil, &facts.ExprError{Expr: cmp.Or(step.Where, step.Value), Err: fmt.Errorf("going through %s was stopped at the limit of %s; begin where with row.FIELD == VALUE", step.Table, maxTime)}
+		}
+		row, err := d.rewritten(step, rows[i].(map[string]any))
+		if err != nil {
+			return nil, err
+		} else if row != untouched {
+			hits[i] = row
+		}
+	}
+	if len(hits) > 0 {
+		rows = d.editable(step.Table, rows)
+	}
+	for i, row := range hits {
+		d.edit(step.Table, rows, i, row)
+	}
+	if len(hits) > 0 && step.Op == "delete" {
+		rows, d.shrunk = slices.DeleteFunc(rows, func(row any) bool { return row == nil }), append(d.shrunk, step.Table)
+		delete(d.world.spares, step.Table)
+	}
+	return rows, nil
+}
+
+var untouched any = struct{}{}
+
+// rewritten returns what a step makes of a row: another, nil or untouched.
+func (d *Draft) rewritten(step spec.Step, row map[string]any) (any, error) {
+	d.env["row"] = row
+	if hit, err := facts.Holds(step.Where, d.env); !hit {
+		return untouched, err
+	} else if step.Op == "delete" {
+		d.growth -= condition.Size(row)
+		return nil, nil
+	}
+	fields, err := d.object(step.Value)
+	if err != nil {
+		return nil, err
+	}
+	updated := maps.Clone(row)
+	for name, value := range fields {
+		if updated[name] = value; !reflect.DeepEqual(row[name], value) {
+			if d.edited == nil {
+				d.edited = map[column]bool{}
+			}
+			d.edited[column{step.Table, name}] = true
+		}
+	}
+	return updated, d.grow(step, condition.Size(updated)-condition.Size(row))
 }
 
 func (d *Draft) object(e *spec.Expr) (map[string]any, error) {
@@ -103,7 +170,8 @@ func (d *Draft) object(e *spec.Expr) (map[string]any, error) {
 
 // CommitWrite makes the draft the world's state, as the work of a write.
 func (d *Draft) CommitWrite() {
-	d.world.stale, d.world.tables, d.world.written = d.world.tables, d.tables, true
+	d.world.stale, d.world.written = d.world.tables, true
+	d.Commit()
 }
 
 // Commit makes the draft the world's state, as the work of a change or a signal.
@@ -111,5 +179,6 @@ func (d *Draft) Commit() {
 	if !d.world.written {
 		d.world.stale = d.world.tables
 	}
-	d.world.tables = d.tables
+	d.world.tables, d.world.growth = d.tables, d.growth
+	maps.DeleteFunc(d.world.indexes, func(c column, _ *index) bool { return d.spoils(c) })
 }

@@ -1,7 +1,7 @@
 // Package world holds one trial's simulated tables.
 //
-// Rows and tables are never changed in place, so a trial starts without
-// copying the suite's state, and an earlier state stays valid for stale reads.
+// Rows are never changed in place, nor is a table that some state holds. So a trial starts
+// without copying the suite's state, and the state before the last write stays valid for stale reads.
 package world
 
 import (
@@ -24,18 +24,21 @@ type World struct {
 	written bool
 	seed    int64
 	ids     map[string]int
+	growth  int // in bytes
+	indexes map[column]*index
+	spares  map[string]*spares
 }
 
 // New returns a world that starts from state.
 func New(state spec.State, seed int64) *World {
-	w := &World{initial: state, tables: make(map[string]any, len(state)), seed: seed, ids: map[string]int{}}
+	w := &World{initial: state, tables: make(map[string]any, len(state)), seed: seed, ids: map[string]int{}, indexes: map[column]*index{}, spares: map[string]*spares{}}
 	for name, rows := range state {
 		w.tables[name] = slices.Clip(rows) // so that an insert cannot reach another trial's rows
 	}
 	return w
 }
 
-// State returns the tables as expressions see them.
+// State returns the tables as expressions see them. They are valid until the next commit.
 func (w *World) State() map[string]any { return w.tables }
 
 // HasStale reports whether there is an earlier state to read.
@@ -54,7 +57,7 @@ func (w *World) Changed() []record.Table {
 	var tables []record.Table
 	for _, name := range slices.Sorted(maps.Keys(w.tables)) {
 		if before, after := w.initial[name], w.tables[name].([]any); !reflect.DeepEqual(before, after) {
-			tables = append(tables, record.Table{Name: name, Before: before, After: after})
+			tables = append(tables, record.Table{Name: name, Before: before, After: slices.Clone(after)})
 		}
 	}
 	return tables

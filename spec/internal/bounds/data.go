@@ -1,6 +1,11 @@
 package bounds
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+
+	"go.yaml.in/yaml/v3"
+)
 
 // JSON refuses text that is nested too deeply. It leaves all other mistakes to the decoder.
 func JSON[T string | []byte](text T) error {
@@ -23,4 +28,29 @@ func JSON[T string | []byte](text T) error {
 		}
 	}
 	return nil
+}
+
+// YAML refuses text that is nested too deeply, or whose aliases multiply it past the size of a value.
+func YAML(text string) error {
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
+		return err
+	}
+	items := 0
+	var walk func(node *yaml.Node, depth int) error
+	walk = func(node *yaml.Node, depth int) error {
+		// Keys are nodes too, so this is twice the limit of a value.
+		if items++; items > 2*MaxItems {
+			return fmt.Errorf("with its aliases written out, it has more than %d items; use fewer aliases", MaxItems)
+		} else if depth > MaxDepth+1 {
+			return fmt.Errorf("line %d is nested more than %d deep; flatten the data", node.Line, MaxDepth)
+		}
+		for _, child := range cmp.Or(node.Alias, node).Content {
+			if err := walk(child, depth+1); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return walk(&root, 0)
 }

@@ -20,6 +20,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/preflight/preflight/spec/internal/bounds"
 )
 
 // Files is a suite's view of the files beside it.
@@ -29,8 +31,8 @@ type Files struct {
 	Resolve func(path string) string
 }
 
-// All returns the functions by name. They follow Terraform's.
-func All(files Files) map[string]function.Function {
+// All returns the functions by name. They follow Terraform's. A template's loops count on the meter.
+func All(files Files, meter *bounds.Meter) map[string]function.Function {
 	all := pure()
 	all["file"] = onText(files.Read)
 	all["abspath"] = onText(func(path string) (string, error) { return files.Resolve(path), nil })
@@ -38,7 +40,7 @@ func All(files Files) map[string]function.Function {
 		return cty.BoolVal(files.Exists(args[0].AsString())), nil
 	}, cty.String)
 	all["templatefile"] = define(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
-		return renderTemplate(files, args[0].AsString(), args[1])
+		return renderTemplate(files, meter, args[0].AsString(), args[1])
 	}, cty.String, cty.DynamicPseudoType)
 	return all
 }
@@ -49,8 +51,8 @@ func pure() map[string]function.Function {
 		"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": stdlib.PowFunc,
 		"signum": stdlib.SignumFunc, "sum": sum, "range": numberRange,
 
-		"chomp": stdlib.ChompFunc, "format": stdlib.FormatFunc, "formatlist": stdlib.FormatListFunc,
-		"indent": stdlib.IndentFunc, "join": stdlib.JoinFunc, "lower": stdlib.LowerFunc, "upper": stdlib.UpperFunc,
+		"chomp": stdlib.ChompFunc, "format": formatting(stdlib.FormatFunc), "formatlist": formatting(stdlib.FormatListFunc),
+		"indent": indent, "join": join, "lower": stdlib.LowerFunc, "upper": stdlib.UpperFunc,
 		"regex": stdlib.RegexFunc, "regexall": stdlib.RegexAllFunc, "replace": replace, "split": stdlib.SplitFunc,
 		"strrev": stdlib.ReverseFunc, "substr": stdlib.SubstrFunc, "title": stdlib.TitleFunc, "trim": stdlib.TrimFunc,
 		"trimprefix": stdlib.TrimPrefixFunc, "trimsuffix": stdlib.TrimSuffixFunc, "trimspace": stdlib.TrimSpaceFunc,
@@ -62,12 +64,12 @@ func pure() map[string]function.Function {
 		"concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc, "distinct": stdlib.DistinctFunc,
 		"element": stdlib.ElementFunc, "flatten": stdlib.FlattenFunc, "index": index, "keys": stdlib.KeysFunc,
 		"length": length, "lookup": lookup, "merge": stdlib.MergeFunc, "one": one, "reverse": stdlib.ReverseListFunc,
-		"setintersection": stdlib.SetIntersectionFunc, "setproduct": stdlib.SetProductFunc,
+		"setintersection": stdlib.SetIntersectionFunc, "setproduct": setProduct,
 		"setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc, "slice": stdlib.SliceFunc,
 		"sort": stdlib.SortFunc, "values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
 
-		"csvdecode": csvDecode, "jsondecode": stdlib.JSONDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
-		"yamldecode": yaml.YAMLDecodeFunc, "yamlencode": yaml.YAMLEncodeFunc,
+		"csvdecode": csvDecode, "jsondecode": jsonDecode, "jsonencode": stdlib.JSONEncodeFunc,
+		"yamldecode": yamlDecode, "yamlencode": yaml.YAMLEncodeFunc,
 		"base64decode": onText(base64Decode),
 		"base64encode": mapText(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
 		"md5":          mapText(func(s string) string { return fmt.Sprintf("%x", md5.Sum([]byte(s))) }),
@@ -121,16 +123,22 @@ func base64Decode(text string) (string, error) {
 var replace = define(cty.String, func(args []cty.Value) (cty.Value, error) {
 	text, search, with := args[0].AsString(), args[1].AsString(), args[2].AsString()
 	if len(search) < 2 || search[0] != '/' || search[len(search)-1] != '/' {
+		if err := fitsText(float64(strings.Count(text, search)) * float64(len(with))); err != nil {
+			return cty.NilVal, err
+		}
 		return cty.StringVal(strings.ReplaceAll(text, search, with)), nil
 	}
 	pattern, err := regexp.Compile(search[1 : len(search)-1])
+	if err == nil {
+		err = fitsText(float64(len(pattern.FindAllStringIndex(text, -1))) * float64(len(with)))
+	}
 	if err != nil {
 		return cty.NilVal, err
 	}
 	return cty.StringVal(pattern.ReplaceAllString(text, with)), nil
 }, cty.String, cty.String, cty.String)
 
-func renderTemplate(files Files, path string, variables cty.Value) (cty.Value, error) {
+func renderTemplate(files Files, meter *bounds.Meter, path string, variables cty.Value) (cty.Value, error) {
 	if !variables.Type().IsObjectType() && !variables.Type().IsMapType() {
 		return cty.NilVal, errors.New("the template's variables must be an object")
 	}
@@ -138,7 +146,13 @@ func renderTemplate(files Files, path string, variables cty.Value) (cty.Value, e
 	if err != nil {
 		return cty.NilVal, err
 	}
+	if refusal := bounds.Template([]byte(text), path); refusal != nil {
+		return cty.NilVal, refusal
+	}
 	template, diags := hclsyntax.ParseTemplate([]byte(text), path, hcl.InitialPos)
+	if !diags.HasErrors() {
+		diags = meter.Watch(template, func(hclsyntax.Node) {})
+	}
 	if diags.HasErrors() {
 		return cty.NilVal, diags
 	}

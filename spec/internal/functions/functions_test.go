@@ -6,10 +6,12 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/preflight/preflight/spec/internal/bounds"
 )
 
 func TestOurOwnFunctions(t *testing.T) {
-	ctx := &hcl.EvalContext{Functions: All(Files{Read: func(string) (string, error) { return "Hi ${upper(name)}", nil }})}
+	ctx := &hcl.EvalContext{Functions: All(Files{Read: func(string) (string, error) { return "Hi ${upper(name)}", nil }}, &bounds.Meter{})}
 	for call, want := range map[string]string{
 		`range(3)`: "[0,1,2]", `range(5, 1, -2)`: "[5,3]", `length(range(10000))`: "10000", `range(1e9)`: "at most", `range(0, 1, 0)`: "not 0",
 		`[length("né"), length({a = 1}), sum([1, 2]), index(["a", "b"], "b")]`:   "[2,1,3,1]",
