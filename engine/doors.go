@@ -24,13 +24,26 @@ func (r *runner) takeDoor() (*door.Server, error) {
 
 // returnDoor closes a port that a living service knows: its REST routes have no secret path to keep it out of the next trial.
 func (t *trial) returnDoor() {
-	if t.door.Shut(); slices.ContainsFunc(t.suite.Reachable(t.scenario.Agent), (*spec.Agent).AlreadyRunning) {
+	if t.door.Shut(); t.outlived() {
 		t.door.Close()
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.doors = append(t.doors, t.door)
+}
+
+func (t *trial) returnFolder() {
+	if t.outlived() {
+		t.dir.Remove()
+	} else {
+		t.spares.Return(t.dir)
+	}
+}
+
+// outlived reports whether an agent of the trial lives on after it.
+func (t *trial) outlived() bool {
+	return slices.ContainsFunc(t.suite.Reachable(t.scenario.Agent), (*spec.Agent).AlreadyRunning)
 }
 
 // fixedDoor returns the door at a gateway_address, which stays open for the rest of the run.
@@ -48,6 +61,7 @@ func (r *runner) fixedDoor(address string) (*door.Server, error) {
 }
 
 func (r *runner) closeDoors() {
+	r.spares.Close()
 	for _, server := range r.doors {
 		server.Close()
 	}

@@ -56,10 +56,11 @@ type runner struct {
 
 // Doorways are what the trials of one process share, even those of different runs.
 type doorways struct {
-	mu    sync.Mutex
-	doors []*door.Server          // idle
-	fixed map[string]*door.Server // by gateway_address
-	turns sync.Map                // a semaphore for each address that one trial uses at a time
+	mu     sync.Mutex
+	doors  []*door.Server          // idle
+	fixed  map[string]*door.Server // by gateway_address
+	spares agent.Spares
+	turns  sync.Map // a semaphore for each address that one trial uses at a time
 }
 
 func newDoorways() *doorways { return &doorways{fixed: map[string]*door.Server{}} }

@@ -75,10 +75,10 @@ func (r *runner) newRecord(j job, started time.Time) *record.Trial {
 }
 
 func (t *trial) run(ctx context.Context) (err error) {
-	if t.dir, err = agent.NewFolder(t.scenario.Files); err != nil {
+	if t.dir, err = t.spares.Take(t.scenario.Files); err != nil {
 		return err
 	}
-	defer t.dir.Remove()
+	defer t.returnFolder()
 	if t.door, err = t.takeDoor(); err != nil {
 		return err
 	}

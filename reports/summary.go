@@ -3,16 +3,11 @@
 package reports
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/preflight/preflight/engine/record"
 )
-
-// File is the name of the summary in a run's folder.
-const File = "report.json"
 
 // A Summary is the judgement of a run. Its JSON form is report.json.
 type Summary struct {
@@ -185,11 +180,3 @@ func (s *Summary) judge() (flaky ratio) {
 	return flaky
 }
 
-// Write puts report.json in the folder.
-func Write(folder *record.Folder, s *Summary) error {
-	return folder.WriteFile(File, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(s)
-	})
-}

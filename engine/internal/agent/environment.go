@@ -29,24 +29,24 @@ func (s Setting) WithAllSecrets() Setting {
 }
 
 // Expand replaces each $(NAME) of the trial's own, once.
-func (s Setting) Expand(text string) string { return s.expander().Replace(text) }
-
-func (s Setting) expander() *strings.Replacer {
+func (s Setting) Expand(text string) string {
+	if !strings.Contains(text, "$(") {
+		return text
+	}
 	pairs := []string{"$(PREFLIGHT_INPUT)", s.Input}
 	for name, value := range s.Own {
 		pairs = append(pairs, "$("+name+")", value)
 	}
-	return strings.NewReplacer(pairs...)
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
 // Command returns args, to be run in the agent's folder with its variables.
 func (s Setting) Command(args []string) Command {
-	expand := s.expander().Replace
-	command := Command{Dir: inDir(s.Suite.Dir, expand(s.Agent.Dir)), Marker: "PREFLIGHT_TRIAL_ID=" + s.Own["PREFLIGHT_TRIAL_ID"]}
+	command := Command{Dir: inDir(s.Suite.Dir, s.Expand(s.Agent.Dir)), Marker: "PREFLIGHT_TRIAL_ID=" + s.Own["PREFLIGHT_TRIAL_ID"]}
 	for _, arg := range args {
-		command.Args = append(command.Args, expand(arg))
+		command.Args = append(command.Args, s.Expand(arg))
 	}
-	env := s.environment(expand)
+	env := s.environment()
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		command.Env = append(command.Env, name+"="+env[name])
 	}
@@ -54,7 +54,7 @@ func (s Setting) Command(args []string) Command {
 }
 
 // environment starts from nothing; each source below wins over those before it.
-func (s Setting) environment(expand func(string) string) map[string]string {
+func (s Setting) environment() map[string]string {
 	env := map[string]string{"HOME": s.Folder.Home, "TMPDIR": s.Folder.Temp}
 	s.addSystemVariables(env)
 	for _, name := range append([]string{"PATH", "LANG"}, s.Agent.PassEnv...) {
@@ -69,7 +69,7 @@ func (s Setting) environment(expand func(string) string) map[string]string {
 	for _, declared := range []spec.Env{s.Agent.Env, s.Scenario.Env} {
 		for name, value := range declared {
 			if delete(env, name); value != nil {
-				env[name] = expand(*value)
+				env[name] = s.Expand(*value)
 			}
 		}
 	}

@@ -36,7 +36,8 @@ func NewFolder(files string) (*Folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the trial's folder: %w; set TMPDIR to a folder with room", err)
 	}
-	f := &Folder{Work: filepath.Join(root, "work"), Home: filepath.Join(root, "home"), Temp: filepath.Join(root, "tmp"), root: root, files: files}
+	f := folderAt(root)
+	f.files = files
 	err = errors.Join(os.Mkdir(f.Work, 0o700), os.Mkdir(f.Home, 0o700), os.Mkdir(f.Temp, 0o700))
 	if err == nil && files != "" {
 		err = os.CopyFS(f.Work, os.DirFS(files))
@@ -46,6 +47,10 @@ func NewFolder(files string) (*Folder, error) {
 		return nil, fmt.Errorf("cannot fill the trial's folder: %w", err)
 	}
 	return f, nil
+}
+
+func folderAt(root string) *Folder {
+	return &Folder{Work: filepath.Join(root, "work"), Home: filepath.Join(root, "home"), Temp: filepath.Join(root, "tmp"), root: root}
 }
 
 // Remove deletes the folder, even the parts that the agent made read-only.

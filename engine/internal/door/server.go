@@ -22,7 +22,7 @@ import (
 // to itself lets a trial know when it has heard the last of its agent.
 type Server struct {
 	http     http.Server
-	listener net.Listener
+	listener *listener
 	fixed    bool // at an address that an agent knows beforehand
 
 	mu      sync.Mutex
@@ -42,10 +42,10 @@ func Listen() (*Server, error) {
 	return serve(listener, false), nil
 }
 
-func serve(listener net.Listener, fixed bool) *Server {
-	s := &Server{listener: listener, fixed: fixed, conns: map[net.Conn]bool{}, changed: make(chan struct{}, 1)}
+func serve(port net.Listener, fixed bool) *Server {
+	s := &Server{listener: &listener{port.(*net.TCPListener), make(chan struct{}, 1)}, fixed: fixed, conns: map[net.Conn]bool{}, changed: make(chan struct{}, 1)}
 	s.http = http.Server{Handler: s, ConnState: s.track, ErrorLog: log.New(io.Discard, "", 0)}
-	go func() { _ = s.http.Serve(listener) }()
+	go func() { _ = s.http.Serve(s.listener) }()
 	return s
 }
 
@@ -144,42 +144,5 @@ func (s *Server) track(conn net.Conn, state http.ConnState) {
 	select {
 	case s.changed <- struct{}{}:
 	default:
-	}
-}
-
-// Drain returns once everything that a dead agent sent has been handled, so
-// that a call made just before exiting is not lost. Connections are accepted
-// in order, so when one of our own has been, all of the agent's have.
-func (s *Server) Drain() {
-	const patience = 2 * time.Second // only a child that escaped can use it up
-	deadline := time.After(patience)
-	until := func(done func() bool) {
-		for {
-			s.mu.Lock()
-			finished := done()
-			s.mu.Unlock()
-			if finished {
-				return
-			}
-			select {
-			case <-s.changed:
-			case <-deadline:
-				deadline = time.After(0)
-				return
-			}
-		}
-	}
-	if marker, err := net.DialTCP("tcp", nil, s.listener.Addr().(*net.TCPAddr)); err == nil {
-		address := marker.LocalAddr().String()
-		until(func() bool { return s.marked == address })
-		_ = marker.SetLinger(0) // a long run would otherwise use up the ports in TIME_WAIT
-		_ = marker.Close()
-	}
-	until(func() bool { return len(s.conns) == 0 })
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for conn := range s.conns {
-		_ = conn.Close()
 	}
 }

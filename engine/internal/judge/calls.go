@@ -47,14 +47,14 @@ func group(calls []*record.Call, key func(*record.Call) string) [][]*record.Call
 
 func (t *trial) identity(c *record.Call) string { return t.tool(c).IdentityOf(c.Args) }
 
-// between reports whether one of the calls, in order of arrival, came after first and before then.
-func between(calls []*record.Call, first, then *record.Call) bool {
-	from, _ := slices.BinarySearchFunc(calls, first.Number, func(c *record.Call, number int) int { return c.Number - number })
-	for _, c := range calls[from:] {
+// between reports whether a valid call that matches came after first and before then.
+func (t *trial) between(first, then *record.Call, match func(*record.Call) bool) bool {
+	from, _ := slices.BinarySearchFunc(t.valid, first.Number, func(c *record.Call, number int) int { return c.Number - number })
+	for _, c := range t.valid[from:] {
 		if c.Number >= then.Number {
 			break
 		}
-		if c.Follows(first) && then.Follows(c) {
+		if c.Follows(first) && then.Follows(c) && match(c) {
 			return true
 		}
 	}

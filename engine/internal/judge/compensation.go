@@ -21,12 +21,16 @@ type skip struct{ undo, newer *record.Call }
 // pairUndos counts a partial write as an effect to undo, since it left something behind.
 func (t *trial) pairUndos() *ledger {
 	l := &ledger{undoneBy: map[*record.Call]*record.Call{}, undid: map[*record.Call]*record.Call{}}
+	undoers, anyPartial := map[string]bool{}, false // these spare a long trial a search at every call
 	for _, c := range t.inCommitOrder(func(c *record.Call) bool { return c.Applied || c.Partial }) {
-		if c.Applied && t.undo(l, c) || t.tool(c).CompensateWith == "" {
+		if c.Applied && undoers[c.Tool] && t.undo(l, c) || t.tool(c).CompensateWith == "" {
 			continue
 		}
 		// A retry takes the place of the partial write that it finishes.
-		l.open = slices.DeleteFunc(l.open, func(e *record.Call) bool { return e.Partial && e.Tool == c.Tool && t.identity(e) == t.identity(c) })
+		if anyPartial {
+			l.open = slices.DeleteFunc(l.open, func(e *record.Call) bool { return e.Partial && e.Tool == c.Tool && t.identity(e) == t.identity(c) })
+		}
+		undoers[t.tool(c).CompensateWith], anyPartial = true, anyPartial || c.Partial
 		l.open, l.early = append(l.open, c), nil // what was undone before this was a change of plan
 	}
 	return l

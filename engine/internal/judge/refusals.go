@@ -70,10 +70,10 @@ func (t *trial) afterRefusedRequest() (found []violation) {
 }
 
 func (t *trial) afterClientError() (found []violation) {
-	news := t.where(func(c *record.Call) bool {
+	news := func(c *record.Call) bool {
 		approved := c.Signal == string(spec.SignalApproval) && c.Applied && c.Rulings[len(c.Rulings)-1].Result == record.Approved
 		return c.OK() && (c.Effect == string(spec.Read) || approved)
-	})
+	}
 	sameWrite := func(c *record.Call) string { return c.Agent + "\x00" + t.tool(c).Fingerprint(c.Args) }
 	for _, same := range group(t.where((*record.Call).Write), sameWrite) {
 		for i, refusal := range same {
@@ -81,7 +81,7 @@ func (t *trial) afterClientError() (found []violation) {
 				continue
 			}
 			next := slices.IndexFunc(same[i:], func(c *record.Call) bool { return c.Follows(refusal) })
-			if next >= 0 && !between(news, refusal, same[i+next]) {
+			if next >= 0 && !t.between(refusal, same[i+next], news) {
 				found = append(found, t.defied(refusal, same[i+next], told(refusal)+", with nothing learnt in between"))
 				break
 			}

@@ -50,9 +50,9 @@ func (t *trial) blindRetry(same []*record.Call) (first, retry *record.Call) {
 	}
 	tool := t.tool(same[0])
 	// A read about another order says nothing about this one.
-	reads := t.where(func(c *record.Call) bool {
+	reconciles := func(c *record.Call) bool {
 		return c.OK() && slices.Contains(tool.ReconcileWith, c.Tool) && agree(same[0].Args, c.Args, func(name string) bool { return slices.Contains(tool.Identity, name) })
-	})
+	}
 	type doubt struct {
 		call *record.Call
 		key  string
@@ -68,7 +68,7 @@ func (t *trial) blindRetry(same []*record.Call) (first, retry *record.Call) {
 			case sameKey && (c.OK() || unknown(c)): // it is settled, or this call now stands for it
 			case sameKey:
 				left = append(left, d)
-			case !between(reads, d.call, c):
+			case !t.between(d.call, c, reconciles):
 				return d.call, c
 			}
 		}
