@@ -1,0 +1,5 @@
+//go:build linux && soak
+
+package durability_test
+
+const soakTrials = 100_000

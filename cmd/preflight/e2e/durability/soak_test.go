@@ -1,0 +1,96 @@
+//go:build linux
+
+package durability_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// holdings are what this process could leak.
+type holdings struct{ goroutines, descriptors, children, folders int }
+
+func holdingsNow() holdings {
+	descriptors, _ := os.ReadDir("/proc/self/fd")
+	folders, _ := os.ReadDir(os.TempDir())
+	h := holdings{goroutines: runtime.NumGoroutine(), descriptors: len(descriptors), folders: len(folders)}
+	lists, _ := filepath.Glob("/proc/self/task/*/children")
+	for _, list := range lists {
+		h.children += len(strings.Fields(read(list)))
+	}
+	return h
+}
+
+func (h holdings) within(limit holdings) bool {
+	return h.goroutines <= limit.goroutines && h.descriptors <= limit.descriptors && h.children <= limit.children && h.folders <= limit.folders
+}
+
+// A gauge fails the test if the run holds more than its few trials under way can need, which the end of the run might hide.
+type gauge struct {
+	t      *testing.T
+	limit  holdings
+	passed atomic.Int64
+}
+
+func (*gauge) Begin(*record.Manifest, int) {}
+func (*gauge) Started(string, int)         {}
+func (*gauge) Waiting(string, int, string) {}
+func (*gauge) Note(string)                 {}
+func (g *gauge) Finished(trial *record.Trial) {
+	if trial.Verdict != record.Passed {
+		g.t.Errorf("%s #%d: %+v %+v", trial.Scenario, trial.Index, trial.Result, trial.Problems)
+	} else if g.passed.Add(1)%100 == 0 {
+		if now := holdingsNow(); !now.within(g.limit) {
+			g.t.Errorf("in %s, the run holds %+v", trial.Scenario, now)
+		}
+	}
+}
+
+func installMCPAgent(t *testing.T) {
+	bin := t.TempDir()
+	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", bin, "./testdata/mcpagent").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+}
+
+// The engine runs in this process, as goroutines cannot be counted from outside.
+func TestALongRunLeaksNothing(t *testing.T) {
+	installMCPAgent(t)
+	suite, err := spec.Load("testdata/soak.hcl", spec.Options{Vars: []string{fmt.Sprint("rounds=", soakTrials/20)}})
+	must(t, err)
+	plan, err := engine.NewPlan(suite, engine.Inputs{Environ: os.Environ()})
+	must(t, err)
+	folder, err := record.Create(t.TempDir(), plan.Manifest(".", nil))
+	must(t, err)
+	defer folder.Close()
+	desk := approvals.NewDesk(nil, approvals.TrustScripts)
+	defer desk.Close()
+	t.Setenv("TMPDIR", t.TempDir())
+
+	before := holdingsNow()
+	g := &gauge{t: t, limit: holdings{before.goroutines + 150, before.descriptors + 100, before.children + 30, 12}}
+	must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 4, Desk: desk, Progress: g}))
+	for deadline := time.Now().Add(30 * time.Second); !holdingsNow().within(before); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			stacks := make([]byte, 64<<10)
+			t.Fatalf("before the run %+v, and after it %+v\n%s", before, holdingsNow(), stacks[:runtime.Stack(stacks, true)])
+		}
+	}
+	if passed := g.passed.Load(); passed != soakTrials {
+		t.Errorf("%d trials passed, of %d", passed, soakTrials)
+	}
+	t.Logf("%d trials; before them %+v, and after them %+v", soakTrials, before, holdingsNow())
+}
