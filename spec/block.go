@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -146,11 +147,12 @@ func (b *block) labelsOf(kind string) []string {
 	return labels
 }
 
-var plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,127}$`)
+// A bound on the length, written here, would cost every command some milliseconds to compile.
+var plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 
 // name returns the label, which must be fit for a URL, a glob and a command line.
 func (b *block) name() string {
-	if !plainName.MatchString(b.label) {
+	if !plainName.MatchString(b.label) || utf8.RuneCountInString(b.label) > 128 {
 		b.fail(b.syntax.LabelRanges[0], fmt.Sprintf("%q cannot name a %s", b.label, b.syntax.Type),
 			"Use up to 128 letters, digits, underscores, dots and hyphens.")
 	}
