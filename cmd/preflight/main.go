@@ -33,6 +33,7 @@ type exit struct {
 func (e *exit) Error() string { return fmt.Sprint(e.cause) }
 
 func main() {
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	// Piping into head must not cost the run its report.

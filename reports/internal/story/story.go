@@ -31,15 +31,16 @@ func All(folder *record.Folder, s *reports.Summary) iter.Seq2[Story, error] {
 				untold[s.Scenarios[i].ID] = &s.Scenarios[i]
 			}
 		}
+		if len(untold) == 0 {
+			return
+		}
 		for t, err := range folder.Trials() {
 			if err != nil {
 				yield(Story{}, err)
 				return
-			} else if len(untold) == 0 {
-				return
 			}
 			if scenario := untold[t.Scenario]; scenario != nil && scenario.FirstFailure != nil && scenario.FirstFailure.Trial == t.Index {
-				if delete(untold, t.Scenario); !yield(Story{scenario, s, t}, nil) {
+				if delete(untold, t.Scenario); !yield(Story{scenario, s, t}, nil) || len(untold) == 0 {
 					return
 				}
 			}
