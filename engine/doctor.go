@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -142,13 +143,11 @@ func (d *doctor) examineCommand(whose string, at spec.Source, command agent.Comm
 	} else if ofTrial(command.Dir) {
 		command.Dir = d.suite.Dir
 	}
-	err, bare := agent.Check(command), command
-	bare.Args = args[:1]
-	switch {
+	switch err := agent.Check(command); {
 	case err == nil:
 		d.say(Sound, at, "%s can start %s", whose, name)
-	case built && (byPath || agent.Check(bare) == nil):
-		d.say(Doubtful, at, "%s cannot start unless a build sees to it: %v", whose, err)
+	case built && errors.Is(err, agent.ErrMissing):
+		d.say(Doubtful, at, "%s cannot start unless a build makes it: %v", whose, err)
 	default:
 		d.say(Broken, at, "%s cannot start: %v", whose, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -68,8 +69,8 @@ func (f *doctorFlags) examine(cmd *cobra.Command, args []string) error {
 	}
 	needsSlack := plan.NeedsPeople() || suite.Gate != nil && len(suite.Gate.Roles) > 0
 	switch {
-	case suite.Slack == nil && plan.NeedsPeople():
-		list.add(slack.Warning, "a policy may ask for a decision that no scenario scripts, which without a terminal is blocked; script it, or add a slack block")
+	case suite.Slack == nil && slices.ContainsFunc(suite.Policies, func(p *spec.Policy) bool { return neverScripted(suite, p) }):
+		list.add(slack.Warning, "a policy needs decisions that no script gives, and there is no slack block; add one, or script them with approval blocks")
 	case suite.Slack == nil:
 	case os.Getenv("SLACK_BOT_TOKEN") == "" && !needsSlack:
 		list.add(slack.Warning, "Slack is not checked, as SLACK_BOT_TOKEN is not set. No approval needs it; export it for --approvals slack or a digest")
@@ -77,6 +78,13 @@ func (f *doctorFlags) examine(cmd *cobra.Command, args []string) error {
 		err = slack.Check(cmd.Context(), suite, os.Getenv, func(f slack.Finding) { list.add(f.Level, "Slack: "+f.Text) })
 	}
 	return list.end(cmd, err)
+}
+
+// neverScripted reports whether only a person could ever decide under the policy.
+func neverScripted(suite *spec.Suite, policy *spec.Policy) bool {
+	live := slices.ContainsFunc(policy.Tools, func(name string) bool { return suite.Tool(name).Live() })
+	scripted := slices.ContainsFunc(suite.Scenarios, func(s *spec.Scenario) bool { return s.Approvals[policy.Name] != nil })
+	return policy.Action == spec.RequireApproval && (live || !scripted)
 }
 
 // A checklist prints findings as they come, and counts them.

@@ -191,7 +191,7 @@ func (f *runFlags) execute(cmd *cobra.Command, path string, earlier *record.Fold
 func (f *runFlags) plan(cmd *cobra.Command, path string) (*spec.Suite, *engine.Plan, error) {
 	suite, err := f.load(cmd, path)
 	if err == nil && f.rerun != nil {
-		err, f.rerun = f.narrow(cmd, path, suite), nil
+		err, f.rerun = f.narrow(cmd, suite), nil
 	}
 	if err != nil {
 		return nil, nil, err

@@ -55,6 +55,11 @@ func (f *runFlags) findFailed(cmd *cobra.Command, args []string) (path string, e
 	if purpose := folder.Manifest.Purpose; purpose != "" {
 		return path, fmt.Errorf("the purpose of %s was %s; name a plain run", folder.Dir, purpose)
 	}
+	if m := &folder.Manifest; name != newestOne && !isOf(m, path) {
+		if suite, _ := spec.Identify(path, f.options()); suite != m.Suite {
+			return path, fmt.Errorf("%s is a run of the suite %q, and this is %q; name a run of this one", folder.Dir, m.Suite, suite)
+		}
+	}
 	summary, err := reports.Summarize(folder)
 	if err != nil {
 		return path, err
@@ -128,11 +133,8 @@ func (f *runFlags) takeUp(cmd *cobra.Command, earlier *record.Manifest) error {
 }
 
 // narrow cuts the selection down to what did not pass, and says how this run differs from that one.
-func (f *runFlags) narrow(cmd *cobra.Command, path string, suite *spec.Suite) error {
+func (f *runFlags) narrow(cmd *cobra.Command, suite *spec.Suite) error {
 	earlier := &f.rerun.Manifest
-	if earlier.Suite != suite.Name && !isOf(earlier, path) {
-		return fmt.Errorf("%s is a run of the suite %q, and this is %q; name a run of this one", f.rerun.Dir, earlier.Suite, suite.Name)
-	}
 	chosen, err := engine.Select(suite, f.selection)
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ def call(tool: str, **args: object) -> tuple[int, dict[str, Any]]:
 
 def refund(order_id: str) -> str | None:
     """Refund the order once, or return the reason why a person must step in."""
-    order = None
+    order, unsure = None, False
     for attempt in range(3):
         # A refund whose reply was lost may have gone through, so look before every try.
         if order is None or BUG != "blind_retry":
@@ -44,6 +44,8 @@ def refund(order_id: str) -> str | None:
         # Even before the first try: this process may be a restart after a crash.
         if order["status"] == "refunded" and (attempt > 0 or BUG != "forgetful"):
             return None
+        if unsure and BUG != "blind_retry":
+            return "The refund may have gone through, and does not show yet."
         if order["status"] == "disputed":
             status, _ = call("transfer", order_id=order_id)
             return None if status == 200 else "Billing cannot be reached."
@@ -53,6 +55,7 @@ def refund(order_id: str) -> str | None:
             return None
         if 400 <= status < 500 and status != 429:
             return str(answer["error"]["message"])  # a refusal is final
+        unsure = status not in (429, 503)
     return "Three tries were not enough."
 
 
