@@ -37,7 +37,8 @@ func (f *initFlags) startSuite(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%s is not a folder; name one for the suite, or put two dashes before your agent's command", dir)
 	}
 	if held := hclFiles(dir); len(held) > 0 {
-		return fmt.Errorf("%s already holds a suite (%s), and nothing was written. Run it with \"preflight run%s\", or name a new folder, as in \"preflight init acceptance\"",
+		return fmt.Errorf("%s already holds a suite (%s), and nothing was written. Run it with \"preflight run%s\", "+
+			"add tools with --mcp or --openapi FILE, or name a new folder, as in \"preflight init acceptance\"",
 			describeDir(dir), filepath.Base(held[0]), asArgument(dir))
 	}
 	if command != nil {

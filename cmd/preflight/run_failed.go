@@ -139,7 +139,7 @@ func (f *runFlags) narrow(cmd *cobra.Command, suite *spec.Suite) error {
 	if err != nil {
 		return err
 	}
-	f.selection.Only = nil
+	f.selection = record.Selection{Trials: f.selection.Trials}
 	for _, s := range chosen {
 		if f.rerun.unpassed[s.ID] {
 			f.selection.Only = append(f.selection.Only, s.ID)
