@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +23,7 @@ const (
 	maxFiles     = 20_000
 )
 
-// ReadText reads a file as people save it: with or without a BOM, with LF or CRLF.
+// ReadText reads a file as people save it: with or without a BOM, with LF, CRLF or CR.
 func ReadText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -35,11 +36,24 @@ func ReadText(path string) (string, error) {
 		return "", err
 	case len(data) > maxFileSize:
 		return "", fmt.Errorf("%s is over the limit of %d MiB; split it into smaller files", path, maxFileSize>>20)
-	case !utf8.Valid(data) || slices.Contains(data, 0):
-		return "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", path)
 	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
+	text := lineEnds.Replace(string(data))
+	if utf8.Valid(data) && !bytes.Contains(data, []byte{0}) {
+		return text, nil
+	}
+	number := 1
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "\x00") {
+			return "", fmt.Errorf("%s is not UTF-8 text: line %d has a NUL, as UTF-16 and workbooks do; save it as UTF-8 text", path, number)
+		} else if !utf8.ValidString(line) {
+			break
+		}
+		number++
+	}
+	return "", fmt.Errorf(`%s is not UTF-8 text: line %d is in another encoding, such as Windows-1252; save it as UTF-8 (in Excel, "CSV UTF-8")`, path, number)
 }
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // parseSuite returns the blocks of all the suite's files as one body, but for the scenarios, which are put off.
 func (l *loader) parseSuite(path string, varFiles []string) *hclsyntax.Body {

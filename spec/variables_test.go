@@ -27,7 +27,7 @@ func TestVariablePrecedence(t *testing.T) {
 func TestFunctions(t *testing.T) {
 	for call, want := range map[string]any{
 		`sum(range(1, 4))`: 6.0, `length(range(2000))`: 2000.0, `coalesce("", null, "a")`: "a",
-		`replace("a1", "/[0-9]/", "b")`: "ab", `csvdecode("a,b,\n1,2,\n,,\n")[0].b`: "2", `can(csvdecode("a;b\n1;2"))`: false,
+		`replace("a1", "/[0-9]/", "b")`: "ab", `csvdecode("a,b,\n1,2,\n,,\n")[0].b`: "2", `can(csvdecode("a,a\n1,2"))`: false,
 	} {
 		if got := valid(t, scenario("input = "+call)).Scenarios[1].Input; got != want {
 			t.Errorf("%s gives %v, want %v", call, got, want)

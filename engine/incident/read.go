@@ -33,16 +33,29 @@ type Trace struct {
 	calls []call
 }
 
-// Read reads OTLP JSON, whole or one export a line, or JSON lines of calls. TraceID picks one trace of several.
+// Read reads OTLP JSON, whole or one export a line, or calls, one a line or in a list. TraceID picks one trace of several.
 func Read(name, text, traceID string) (*Trace, error) {
 	trace, spans := &Trace{}, []span{}
 	line, counted := 1, 0
-	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	listed := strings.HasPrefix(strings.TrimSpace(text), "[")
+	if listed {
+		_, _ = decoder.Token()
+	}
+	for {
+		if listed && !decoder.More() {
+			if _, err := decoder.Token(); err != nil {
+				return nil, fmt.Errorf("%s ends before its list does; export it again", name)
+			}
+			listed = false
+		}
 		var raw json.RawMessage
-		start := len(text) - len(strings.TrimLeft(text[decoder.InputOffset():], " \t\r\n"))
+		start := len(text) - len(strings.TrimLeft(text[decoder.InputOffset():], ", \t\r\n"))
 		line, counted = line+strings.Count(text[counted:start], "\n"), start
 		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
 			break
+		} else if err != nil && strings.Contains(err.Error(), "exceeded max depth") {
+			return nil, fmt.Errorf("%s:%d: the entry's %w", name, line, cmp.Or(spec.CheckDepth([]byte(text[start:])), err))
 		} else if err != nil {
 			return nil, fmt.Errorf("%s:%d is not JSON: %w; give OTLP JSON, or one JSON object a line", name, line, err)
 		}

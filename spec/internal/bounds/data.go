@@ -30,12 +30,8 @@ func JSON[T string | []byte](text T) error {
 	return nil
 }
 
-// YAML refuses text that is nested too deeply, or whose aliases multiply it past the size of a value.
-func YAML(text string) error {
-	var root yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
-		return err
-	}
+// YAML refuses a document that is nested too deeply, or whose aliases multiply it past the size of a value.
+func YAML(root *yaml.Node) error {
 	items := 0
 	var walk func(node *yaml.Node, depth int) error
 	walk = func(node *yaml.Node, depth int) error {
@@ -52,5 +48,5 @@ func YAML(text string) error {
 		}
 		return nil
 	}
-	return walk(&root, 0)
+	return walk(root, 0)
 }

@@ -113,7 +113,7 @@ func (s *scanner) line() []byte {
 	return line
 }
 
-var heredoc = regexp.MustCompile(`^<-?([\pL_][\pL\pN\pM_-]*)\r?\n`)
+var heredoc = regexp.MustCompile(`^<-?([\pL_][\pL\pN\pM_-]*)([ \t]*)\r?\n`)
 
 func (s *scanner) inCode(top *frame) {
 	from, c := s.at, s.text[s.at]
@@ -149,7 +149,9 @@ func (s *scanner) inCode(top *frame) {
 		s.pop()
 	case c == '<' && heredoc.Match(s.text[s.at:]):
 		match := heredoc.FindSubmatch(s.text[s.at:])
-		s.at += len(match[0])
+		if s.at += len(match[0]); len(match[2]) > 0 {
+			s.refuse(from, "there is a space after this heredoc's marker", "Remove it: the marker must end its line.")
+		}
 		s.push(frame{kind: 'h', marker: match[1]})
 	case bytes.IndexByte([]byte("!-+*/%?&|<>=."), c) >= 0:
 		s.operators, top.operators = s.operators+1, top.operators+1

@@ -14,16 +14,22 @@ func TestOurOwnFunctions(t *testing.T) {
 	ctx := &hcl.EvalContext{Functions: All(Files{Read: func(string) (string, error) { return "Hi ${upper(name)}", nil }}, &bounds.Meter{})}
 	for call, want := range map[string]string{
 		`range(3)`: "[0,1,2]", `range(5, 1, -2)`: "[5,3]", `length(range(10000))`: "10000", `range(1e9)`: "at most", `range(0, 1, 0)`: "not 0",
-		`[length("né"), length({a = 1}), sum([1, 2]), index(["a", "b"], "b")]`:   "[2,1,3,1]",
-		`[alltrue([]), alltrue([true, false]), anytrue([]), anytrue([true])]`:    "[true,false,false,true]",
-		`[coalesce("", null, "x"), one(["y"]), replace("a1", "/[0-9]/", "b")]`:   `["x","y","ab"]`,
-		`[base64decode(base64encode("é")), templatefile("t", { name = "you" })]`: `["é","Hi YOU"]`,
-		`csvdecode("a, b,\n1,2,\n,,\n")`:                                         `[{"a":"1","b":"2"}]`,
-		`[lookup({ a = 1 }, "a"), lookup({ a = 1 }, "b", null)]`:                 "[1,null]",
-		`lookup({ a = 1 }, "b")`:                                                 "no such key",
-		`csvdecode("a;b\n1;2")`:                                                  "semicolons",
-		`csvdecode("Title\na,b\n1,2")`:                                           "first row must name every column",
-		`csvdecode("a,a\n1,2")`:                                                  "two columns",
+		`[length("né"), length({a = 1}), sum([1, 2]), index(["a", "b"], "b")]`:                 "[2,1,3,1]",
+		`[alltrue([]), alltrue([true, false]), anytrue([]), anytrue([true])]`:                  "[true,false,false,true]",
+		`[coalesce("", null, "x"), one(["y"]), replace("a1", "/[0-9]/", "b")]`:                 `["x","y","ab"]`,
+		`[base64decode(base64encode("é")), templatefile("t", { name = "you" })]`:               `["é","Hi YOU"]`,
+		`csvdecode("a, b,\n1,2,\n,,\n")`:                                                       `[{"a":"1","b":"2"}]`,
+		`[lookup({ a = 1 }, "a"), lookup({ a = 1 }, "b", null)]`:                               "[1,null]",
+		`lookup({ a = 1 }, "b")`:                                                               "no such key",
+		`csvdecode("a;b\n1,5;2")`:                                                              `[{"a":"1,5","b":"2"}]`,
+		`csvdecode("a\tb\tc\n1\t\t 3")`:                                                        `[{"a":"1","b":"","c":" 3"}]`,
+		`csvdecode("sep=|\na,b|c\n1|2")`:                                                       `[{"a,b":"1","c":"2"}]`,
+		`csvdecode("a, b\n1, \"2, 3\"")`:                                                       `[{"a":"1","b":"2, 3"}]`,
+		`csvdecode("a;x,b\n1;2, 3")`:                                                           `[{"a;x":"1;2","b":" 3"}]`,
+		`yamldecode("base: &b {n: 1, t: yes, s: 'no'}\non:\n  <<: *b\n  e:\n  l: |\n    x\n")`: `{"base":{"n":1,"s":"no","t":true},"on":{"e":null,"l":"x\n","n":1,"s":"no","t":true}}`,
+		`jsondecode("[\n1,\n]")`:                                                               "line 3 is not JSON",
+		`csvdecode("Title\na,b\n1,2")`:                                                         "first row must name every column",
+		`csvdecode("a,a\n1,2")`:                                                                "two columns",
 	} {
 		expression, _ := hclsyntax.ParseExpression([]byte("jsonencode("+call+")"), "test", hcl.InitialPos)
 		value, diags := expression.Value(ctx)

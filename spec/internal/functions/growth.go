@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	yaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -87,7 +86,3 @@ func formatting(f function.Function) function.Function {
 		return nil
 	})
 }
-
-var jsonDecode = guarded(stdlib.JSONDecodeFunc, func(args []cty.Value) error { return bounds.JSON(args[0].AsString()) })
-
-var yamlDecode = guarded(yaml.YAMLDecodeFunc, func(args []cty.Value) error { return bounds.YAML(args[0].AsString()) })
