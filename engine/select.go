@@ -16,18 +16,31 @@ import (
 // Select returns the scenarios that match every kind of filter in the
 // selection, and any one value of each. A value that matches nothing is an error.
 func Select(suite *spec.Suite, selection record.Selection) ([]*spec.Scenario, error) {
+	// A rerun gives thousands of exact ids, which must not each be tried on every scenario.
+	named := make(map[string]bool, len(suite.Scenarios))
+	for _, s := range suite.Scenarios {
+		named[s.ID] = false
+	}
+	var globs []string
+	for _, value := range selection.Only {
+		if _, isID := named[value]; isID {
+			named[value] = true
+		} else {
+			globs = append(globs, value)
+		}
+	}
 	filters := []struct {
 		flag    string
 		values  []string
 		matches func(s *spec.Scenario, value string) bool
 		offers  func(s *spec.Scenario) []string
 	}{
-		{"--only", selection.Only, matchesName, func(s *spec.Scenario) []string { return []string{s.Name, s.ID} }},
+		{"--only", globs, matchesName, func(s *spec.Scenario) []string { return []string{s.Name, s.ID} }},
 		{"--category", selection.Categories, func(s *spec.Scenario, v string) bool { return s.Category == v }, func(s *spec.Scenario) []string { return []string{s.Category} }},
 		{"--tag", selection.Tags, func(s *spec.Scenario, v string) bool { return slices.Contains(s.Tags, v) }, func(s *spec.Scenario) []string { return s.Tags }},
 	}
 	selected := slices.Clone(suite.Scenarios)
-	for _, filter := range filters {
+	for i, filter := range filters {
 		for _, value := range filter.values {
 			if !slices.ContainsFunc(suite.Scenarios, func(s *spec.Scenario) bool { return filter.matches(s, value) }) {
 				var offered []string
@@ -38,7 +51,11 @@ func Select(suite *spec.Suite, selection record.Selection) ([]*spec.Scenario, er
 			}
 		}
 		selected = slices.DeleteFunc(selected, func(s *spec.Scenario) bool {
-			return len(filter.values) > 0 && !slices.ContainsFunc(filter.values, func(v string) bool { return filter.matches(s, v) })
+			given, byID := len(filter.values) > 0, false
+			if i == 0 {
+				given, byID = len(selection.Only) > 0, named[s.ID]
+			}
+			return given && !byID && !slices.ContainsFunc(filter.values, func(v string) bool { return filter.matches(s, v) })
 		})
 	}
 	if len(selected) == 0 {
@@ -48,9 +65,6 @@ func Select(suite *spec.Suite, selection record.Selection) ([]*spec.Scenario, er
 }
 
 func matchesName(s *spec.Scenario, pattern string) bool {
-	if s.ID == pattern {
-		return true
-	}
 	// The brackets of an id are not a glob's.
 	matched, _ := path.Match(pattern, s.Name)
 	return matched && !strings.Contains(pattern, "=")

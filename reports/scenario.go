@@ -140,7 +140,7 @@ func (s *Scenario) judge() {
 		if s.MinPassRate < 1 {
 			s.Reason += ", and min_pass_rate forgives only expectations"
 		}
-	case s.belowPassRate():
+	case record.BelowPassRate(s.forgivable, s.Trials, s.MinPassRate):
 		s.Verdict, s.Reason = record.Failed, of(s.Failed, "failed")
 		if s.MinPassRate < 1 {
 			s.Reason += fmt.Sprintf(", more than min_pass_rate %.4g allows", s.MinPassRate)
@@ -161,11 +161,4 @@ func (s *Scenario) judge() {
 	if len(s.ways) > 0 {
 		s.FirstFailure = &s.ways[0].first
 	}
-}
-
-// belowPassRate reports whether the rate is out of reach even if every other trial passes.
-func (s *Scenario) belowPassRate() bool {
-	const rounding = 1e-12
-	rate := float64(s.Trials-s.forgivable) / float64(s.Trials)
-	return rate == 0 || rate < s.MinPassRate-rounding
 }

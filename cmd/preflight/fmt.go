@@ -9,9 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -86,13 +83,9 @@ func formatFile(path string, check bool) (line int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	source := []byte(text + "\n") // a heredoc cannot end a file without one
-	if _, found := hclsyntax.ParseConfig(source, path, hcl.InitialPos); found.HasErrors() {
-		return 0, syntaxError(path, text, found[0])
-	}
-	tidy := strings.TrimSuffix(string(hclwrite.Format(source)), "\n")
-	if tidy == text {
-		return 0, nil
+	tidy, err := spec.Format(path, text)
+	if err != nil || tidy == text {
+		return 0, err
 	}
 	before, after := strings.Split(text, "\n"), strings.Split(tidy, "\n")
 	for line = 1; line < min(len(before), len(after)) && before[line-1] == after[line-1]; {
@@ -106,15 +99,6 @@ func formatFile(path string, check bool) (line int, err error) {
 		err = replaceFile(path, data)
 	}
 	return line, err
-}
-
-func syntaxError(path, text string, found *hcl.Diagnostic) spec.Diagnostics {
-	mistake := spec.Diagnostic{Summary: found.Summary, Detail: found.Detail, Source: spec.Source{File: path, Line: 1}, Column: 1}
-	// The line is not quoted, as nothing here knows which of its values are secret.
-	if at := found.Subject; at != nil {
-		mistake.Source.Line, mistake.Column = min(at.Start.Line, strings.Count(text, "\n")+1), at.Start.Column
-	}
-	return spec.Diagnostics{mistake}
 }
 
 // savedAs returns the text with the file's own encoding, and the line ending that most of its lines have.

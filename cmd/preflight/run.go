@@ -200,11 +200,7 @@ func (f *runFlags) plan(cmd *cobra.Command, path string) (*spec.Suite, *engine.P
 		policy.Timeout = cmp.Or(f.approvalTimeout, policy.Timeout)
 	}
 	remote := f.temporal.address != ""
-	newPlan := engine.NewPlan
-	if f.failed != "" {
-		newPlan = engine.NewRerun
-	}
-	plan, err := newPlan(suite, engine.Inputs{
+	plan, err := engine.NewPlan(suite, engine.Inputs{
 		Selection: f.selection, Seed: f.seed, Environ: os.Environ(), Shard: engine.Shard(f.shard), Remote: remote,
 		Cassettes: engine.Cassettes{Dir: cmp.Or(f.record, f.replay), Replay: f.replay != ""},
 	})

@@ -59,7 +59,6 @@ func (b *brake) Finished(trial *record.Trial) {
 
 // failsWith counts the trial, and reports whether it fails the scenario whatever the others do.
 func (s *standing) failsWith(trial *record.Trial) bool {
-	const rounding = 1e-12
 	if s == nil || trial.Verdict != record.Passed && trial.Verdict != record.Failed {
 		return false
 	}
@@ -71,6 +70,5 @@ func (s *standing) failsWith(trial *record.Trial) bool {
 		return inconsistent || trial.Verdict == record.Failed
 	}
 	s.forgivable++
-	best := float64(s.Trials-s.forgivable) / float64(s.Trials)
-	return inconsistent || best == 0 || best < s.MinPassRate-rounding
+	return inconsistent || record.BelowPassRate(s.forgivable, s.Trials, s.MinPassRate)
 }

@@ -56,6 +56,8 @@ type Trial struct {
 	Events        []Event        `json:"events,omitempty"`
 	ModelCalls    []ModelCall    `json:"model_calls,omitempty"`
 	Usage         *Usage         `json:"usage,omitempty"` // nil without a model block
+	// Connected says that an agent reached the gateway, if only to list its tools.
+	Connected bool `json:"connected,omitempty"`
 	// Replayed says that the model and real tools answered from a cassette.
 	Replayed bool `json:"replayed,omitempty"`
 	// Overspent says which budget ended the agent, as in "it made more than 25 calls".
@@ -96,6 +98,13 @@ func (r *Result) Forgivable() bool {
 	return r.Verdict == Failed && !slices.ContainsFunc(r.Findings, func(f Finding) bool {
 		return f.Status == Unjudged || f.Status == Violated && f.Kind != Expectation
 	})
+}
+
+// BelowPassRate reports whether that many forgivable failures put the rate out of reach, even if every other trial passes.
+func BelowPassRate(failures, trials int, minPassRate float64) bool {
+	const rounding = 1e-12
+	best := float64(trials-failures) / float64(trials)
+	return best == 0 || best < minPassRate-rounding
 }
 
 // A CheckKind says where a check comes from.

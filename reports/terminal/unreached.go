@@ -8,7 +8,7 @@ import (
 	"github.com/preflight/preflight/reports"
 )
 
-// unreached says how to connect the agents that should have called a tool, and did in no trial of the run.
+// unreached says how to connect the agents that should have called a tool, and reached the gateway in no trial of the run.
 func (p *page) unreached(s *reports.Summary, dir string) {
 	silent, diedFirst := silentAgents(s, dir)
 	if len(silent) == 0 {
@@ -19,7 +19,7 @@ func (p *page) unreached(s *reports.Summary, dir string) {
 		who = "The agents "
 	}
 	p.line()
-	p.indented(0, yellow.bold().of(who+some(silent, 3)+" never reached the gateway with a tool call."))
+	p.indented(0, yellow.bold().of(who+some(silent, 3)+" never reached the gateway."))
 	if diedFirst {
 		p.indented(2, plain.of("It failed or timed out first, so read its output above. It gets only PATH and LANG from your shell; name other variables in pass_env."))
 	}
@@ -27,13 +27,13 @@ func (p *page) unreached(s *reports.Summary, dir string) {
 	p.line(spaces(4), cyan.of(`env = { MCP_SERVER_URL = "$(PREFLIGHT_MCP_URL)" }`), dim.of("  MCP over HTTP"))
 	p.line(spaces(4), cyan.of(`env = { TOOLS_URL = "$(PREFLIGHT_URL)" }`), dim.of("           POST URL/tools/NAME"))
 	p.indented(2, plain.of("If it starts its MCP servers as programs, have it start: preflight mcp $(PREFLIGHT_MCP_URL)"))
-	p.indented(2, plain.of("A service that is already running needs a gateway_address. If it does list the tools, check that the input asks for one."))
+	p.indented(2, plain.of("A service that is already running needs a gateway_address."))
 }
 
 func silentAgents(s *reports.Summary, dir string) (silent []string, diedFirst bool) {
 	died := map[string]bool{}
 	for _, e := range s.Examples {
-		if t := e.Trial; len(t.Calls) == 0 && len(t.Processes) > 0 && slices.ContainsFunc(t.Findings, missesACall) {
+		if t := e.Trial; !t.Connected && len(t.Processes) > 0 && slices.ContainsFunc(t.Findings, missesACall) {
 			first := t.Processes[0]
 			if !slices.Contains(silent, first.Agent) {
 				silent = append(silent, first.Agent)
@@ -49,7 +49,7 @@ func silentAgents(s *reports.Summary, dir string) (silent []string, diedFirst bo
 		if err != nil {
 			return nil, false
 		}
-		if len(t.Calls) > 0 {
+		if t.Connected {
 			silent = slices.DeleteFunc(silent, func(name string) bool {
 				return slices.ContainsFunc(t.Processes, func(p record.Process) bool { return p.Agent == name })
 			})

@@ -47,6 +47,7 @@ type Gateway struct {
 	mu        sync.Mutex
 	world     *world.World
 	caller    *caller
+	listed    bool // an agent has asked what tools there are
 	calls     []*record.Call
 	counted   int   // calls that the budget is charged for
 	effects   []any // committed calls, as expressions see them
@@ -131,6 +132,7 @@ func (g *Gateway) Dismiss() {
 func (g *Gateway) Tools(as *spec.Agent) []*spec.Tool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.listed = true
 	return slices.DeleteFunc(slices.Clone(g.Suite.Tools), func(t *spec.Tool) bool {
 		return g.caller == nil || !t.Allows(cmp.Or(as, g.caller.agent).Role)
 	})
@@ -173,6 +175,7 @@ func (g *Gateway) Record(trial *record.Trial) {
 		g.refresh(grant)
 		trial.Approvals = append(trial.Approvals, grant.Approval)
 	}
+	trial.Connected = g.listed || len(g.calls) > 0
 	trial.Overspent = cmp.Or(trial.Overspent, g.overspent)
 	trial.Changes, trial.Tables = g.changes, g.world.Changed()
 	trial.Leaks = append(trial.Leaks, g.leaks...)

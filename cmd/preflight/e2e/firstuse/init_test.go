@@ -85,11 +85,12 @@ func TestHowToConnectIsSaidOnce(t *testing.T) {
 		exit        int
 		never, died int
 	}{
-		"idle":       {scenario("a", "print hi", "") + scenario("b", "print hi", "matrix = { n = [1, 2] }"), 1, 1, 0},
-		"crashed":    {scenario("a", "exit 7", ""), 1, 1, 1},
-		"timed out":  {scenario("a", "sleep 1h", `timeout = "50ms"`), 1, 1, 1},
-		"idle once":  {scenario("a", "print hi", "") + scenario("b", passes, ""), 1, 0, 0},
-		"just wrong": {scenario("a", fails, ""), 1, 0, 0},
+		"idle":        {scenario("a", "print hi", "") + scenario("b", "print hi", "matrix = { n = [1, 2] }"), 1, 1, 0},
+		"crashed":     {scenario("a", "exit 7", ""), 1, 1, 1},
+		"timed out":   {scenario("a", "sleep 1h", `timeout = "50ms"`), 1, 1, 1},
+		"idle once":   {scenario("a", "print hi", "") + scenario("b", passes, ""), 1, 0, 0},
+		"only looked": {scenario("a", "tools", ""), 1, 0, 0},
+		"just wrong":  {scenario("a", fails, ""), 1, 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
