@@ -56,6 +56,9 @@ func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
 	if !slices.ContainsFunc(scenarios, func(s *spec.Scenario) bool { return s.Skip == "" }) {
 		return nil, errors.New("every selected scenario is skipped, so there is nothing to judge; remove a skip, or select others")
 	}
+	if total := in.Selection.Trials * len(scenarios); total > spec.MaxSuiteTrials {
+		return nil, fmt.Errorf("%d trials of %d scenarios are over the limit of %d in a run; ask for fewer trials, or select fewer scenarios", in.Selection.Trials, len(scenarios), spec.MaxSuiteTrials)
+	}
 	if in.Recorded != nil {
 		scenarios = []*spec.Scenario{asDecided(scenarios[0], in.Recorded)}
 	}

@@ -83,6 +83,9 @@ func (f *Folder) Artifact(path string) record.Artifact {
 }
 
 func (f *Folder) read(path string) (string, error) {
+	if info, err := os.Lstat(f.root); err == nil && !info.IsDir() {
+		return "", errors.New("the trial's folder has been replaced by a link or a file")
+	}
 	root, err := os.OpenRoot(f.root)
 	if err != nil {
 		return "", err
