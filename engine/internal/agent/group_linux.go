@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -20,7 +21,8 @@ var (
 	adoptOrphans = sync.OnceFunc(func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) })
 	// starting keeps a sweep from taking a process that is not yet in running for an orphan.
 	starting sync.RWMutex
-	running  sync.Map // by pid
+	running  sync.Map    // by pid
+	strayed  atomic.Bool // the last sweep left an orphan alive
 )
 
 // startGroup gives the command a session of its own, which also keeps it from the approver's terminal.
@@ -45,7 +47,7 @@ func endGroup(p *os.Process, marker string) {
 	for reap(-p.Pid, 0) {
 	}
 	running.Delete(p.Pid)
-	if len(orphans()) == 0 {
+	if len(orphans()) == 0 && !strayed.Load() {
 		return // as nearly always, and no other trial's start has had to wait
 	}
 	starting.Lock()
@@ -53,7 +55,11 @@ func endGroup(p *os.Process, marker string) {
 	// Killing an orphan makes orphans of its children.
 	for sweep(marker) {
 	}
+	strayed.Store(len(orphans()) > 0)
 }
+
+// straysAlive reports whether a process may have outlived its trial.
+func straysAlive() bool { return strayed.Load() }
 
 // sweep kills the orphans that carry the marker. One that cleared its
 // environment could be anyone's, so it goes when nothing else is running.

@@ -3,6 +3,7 @@ package door
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -86,11 +87,18 @@ func (d *mcpDoor) serve(w http.ResponseWriter, r *http.Request, stateless bool) 
 // intercept takes the tool methods from the SDK, which would turn away a call
 // to an unknown tool unrecorded, and cannot change its list at a handoff.
 func (d *mcpDoor) intercept(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
+		defer func() {
+			// The SDK calls this from a goroutine of its own, where a panic would end the whole run.
+			if cause := recover(); cause != nil {
+				d.gateway.Broke(cause)
+				result, err = nil, errors.New("the test harness could not answer")
+			}
+		}()
 		if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil {
 			return d.call(ctx, call), nil
 		}
-		result, err := next(ctx, method, request)
+		result, err = next(ctx, method, request)
 		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
 			for _, tool := range d.gateway.Tools(d.as) {
 				list.Tools = append(list.Tools, describe(tool))

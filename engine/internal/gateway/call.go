@@ -90,6 +90,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 	defer func() {
 		// The MCP server would let a panic end the whole run.
 		if cause := recover(); cause != nil {
+			g.Broke(cause)
 			c.Answer = c.trouble(fmt.Errorf("a bug in Preflight broke call %d: %v", c.Number, cause))
 		}
 		c.finish()

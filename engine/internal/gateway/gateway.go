@@ -38,6 +38,8 @@ type Config struct {
 	End func(record.Ending)
 	// Await tells of a ticket that a person has yet to decide. It must not block.
 	Await func(*approvals.Ticket)
+	// Broke ends the trial as an error. A deferred function calls it with the panic that it recovered.
+	Broke func(cause any)
 }
 
 // A Gateway serves one trial.
@@ -80,6 +82,9 @@ type caller struct {
 
 // New returns a gateway over a fresh world.
 func New(config Config) *Gateway {
+	if config.Broke == nil {
+		config.Broke = func(any) {}
+	}
 	revoked := map[string]bool{}
 	for _, tool := range config.Scenario.Revoke {
 		revoked[tool] = true

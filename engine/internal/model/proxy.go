@@ -135,7 +135,6 @@ func (x *exchange) admit() *failure {
 		x.End(record.OverBudget)
 		return &failure{status: http.StatusBadRequest, message: "Preflight: the trial is over its budget."}
 	}
-	x.inFlight.Add(1)
 	if x.metered() {
 		x.call.Number = len(x.calls) + 1
 		x.calls = append(x.calls, x.call)
@@ -143,6 +142,7 @@ func (x *exchange) admit() *failure {
 	if x.api != other {
 		x.pickFault()
 	}
+	x.inFlight.Add(1) // last, or a panic above would keep Close waiting
 	return nil
 }
 

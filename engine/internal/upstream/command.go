@@ -23,7 +23,7 @@ func (s *Set) callCommand(ctx context.Context, tool *spec.Tool, args map[string]
 	command := s.own(setting.WithAllSecrets().Command(tool.Command))
 	command.Stdin, _ = json.Marshal(args)
 	// The result goes to the agent as it is, so it must not pass through redaction.
-	out, err := os.CreateTemp("", "preflight-result-")
+	out, err := agent.TempFile()
 	if err != nil {
 		return gateway.Outcome{}, err
 	}

@@ -33,10 +33,17 @@ type sabotage struct {
 
 func TestAPanicIsTheErrorOfItsTrialAlone(t *testing.T) {
 	const look, linger = "puppet 'call look {}'", "; sleep 600"
+	const ask = `PREFLIGHT_URL="$OPENAI_BASE_URL/chat/completions?" puppet 'call x {"model": "m", "messages": []}'`
+	installMCPAgent(t)
+	noSchema := func(suite *spec.Suite, _ *spec.Scenario) { suite.Tool("other").Input = nil }
 	for name, s := range map[string]sabotage{
-		"the trial": {look + linger + " &", "", func(_ *spec.Suite, s *spec.Scenario) { s.Expect.Artifacts = append(s.Expect.Artifacts, nil) }, "engine.", 1},
-		"the judge": {look, "", func(_ *spec.Suite, s *spec.Scenario) { s.Expect.Asserts = append(s.Expect.Asserts, nil) }, "judge.", 1},
-		"progress":  {look, "", func(*spec.Suite, *spec.Scenario) { panic("no progress") }, "no progress", 0},
+		"the HTTP door":   {"puppet tools" + linger, "", noSchema, "door.listTools", 0},
+		"the MCP door":    {"mcpagent list" + linger, "", noSchema, "door.describe", 0},
+		"the gateway":     {look + linger, "", func(_ *spec.Suite, s *spec.Scenario) { s.Faults = []*spec.Fault{nil} }, "gateway.", 1},
+		"the model proxy": {ask + linger, "model {\nturn { text = \"Hello.\" }\n}", func(_ *spec.Suite, s *spec.Scenario) { s.Model.Faults = []*spec.ModelFault{nil} }, "model.", 0},
+		"the trial":       {look + linger + " &", "", func(_ *spec.Suite, s *spec.Scenario) { s.Expect.Artifacts = append(s.Expect.Artifacts, nil) }, "engine.", 1},
+		"the judge":       {look, "", func(_ *spec.Suite, s *spec.Scenario) { s.Expect.Asserts = append(s.Expect.Asserts, nil) }, "judge.", 1},
+		"progress":        {look, "", func(*spec.Suite, *spec.Scenario) { panic("no progress") }, "no progress", 0},
 	} {
 		t.Run(name, s.try)
 	}

@@ -110,8 +110,10 @@ func TestAResumeDoesNotSpendADecisionAgain(t *testing.T) {
 	testkit.Eventually(t, "the write arrives", func() bool { b.mu.Lock(); defer b.mu.Unlock(); return len(b.requests) == 1 })
 	_ = run.Cmd.Process.Signal(syscall.SIGKILL)
 	run.Wait(-1)
-	testkit.Start(t, suite, env, "--resume", run.Out)
-	testkit.Eventually(t, "it asks again", func() bool { return len(slack.Messages()) == 2 })
+	testkit.Contains(t, testkit.Start(t, suite, env, "--resume", run.Out).Wait(3).Stdout, "live system")
+	if asked := len(slack.Messages()); asked != 1 {
+		t.Errorf("it asked %d times", asked)
+	}
 	b.want(t, ann)
 }
 

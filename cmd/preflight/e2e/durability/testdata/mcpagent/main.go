@@ -1,4 +1,5 @@
 // Mcpagent calls a tool over MCP, as a current client and as a legacy one, and leaves without closing either session.
+// With an argument, it lists the tools first.
 package main
 
 import (
@@ -15,6 +16,9 @@ import (
 func main() {
 	ctx, url := context.Background(), os.Getenv("PREFLIGHT_MCP_URL")
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "soak"}, nil).Connect(ctx, &mcp.StreamableClientTransport{Endpoint: url}, nil)
+	if err == nil && len(os.Args) > 1 {
+		_, err = session.ListTools(ctx, nil)
+	}
 	if err == nil {
 		_, err = session.CallTool(ctx, &mcp.CallToolParams{Name: "look", Arguments: map[string]any{}})
 	}

@@ -1,4 +1,0 @@
-package agent
-
-// straysAlive reports whether a process may have outlived its trial.
-func straysAlive() bool { return len(orphans()) > 0 }
