@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	_ "github.com/preflight/preflight/cmd/preflight/internal/pace"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
@@ -33,7 +34,6 @@ type exit struct {
 func (e *exit) Error() string { return fmt.Sprint(e.cause) }
 
 func main() {
-	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	// Piping into head must not cost the run its report.

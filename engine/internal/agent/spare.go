@@ -35,7 +35,7 @@ func (s *Spares) Take(files string) (*Folder, error) {
 // Return takes a folder whose trial is over. Its old name leads nowhere from then on.
 func (s *Spares) Return(f *Folder) {
 	// A process that is still alive could hold the folder open, and write into the next trial.
-	if f.files == "" && !straysAlive() {
+	if f.files == "" && !straysAlive() && s.wanted() {
 		renamed := folderAt(filepath.Join(filepath.Dir(f.root), tempPrefix()+rand.Text()[:12]))
 		if os.Rename(f.root, renamed.root) == nil {
 			if f = renamed; f.asNew() {
@@ -47,6 +47,13 @@ func (s *Spares) Return(f *Folder) {
 		}
 	}
 	f.Remove()
+}
+
+// wanted keeps a burst of trials from leaving hundreds to be removed one by one.
+func (s *Spares) wanted() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.folders) < 8
 }
 
 // Close removes the spares.

@@ -33,7 +33,7 @@ func besideXargs(b *testing.B, starts, parallel int, program, hcl string) {
 	floor := func() sample {
 		return timed(b, strings.Repeat("1\n", starts), "xargs", fmt.Sprint("-P", parallel), "-n1", program)
 	}
-	s := inTurn(5, floor, running(b, hcl, "--parallel", fmt.Sprint(parallel)))
+	s := inTurn(3, floor, running(b, hcl, "--parallel", fmt.Sprint(parallel)))
 	report(b, map[string]float64{"floor-s": s[0].seconds, "s": s[1].seconds, "x-floor": s[1].seconds / s[0].seconds, "peak-MiB": s[1].mib})
 }
 
@@ -60,7 +60,28 @@ func tenfold(b *testing.B, small, large string) {
 func BenchmarkTenTimesTheScenarios(b *testing.B) { tenfold(b, matrix(1_000, 1), matrix(10_000, 1)) }
 
 func BenchmarkValidate(b *testing.B) {
-	suite := filepath.Join(testkit.Root(), "examples", "travel")
+	hcl := refunds + trivial
+	for i := range 20 {
+		hcl += fmt.Sprintf(`
+scenario "s%[1]d" {
+  category = "retry"
+  input    = { order_id = "o-%[1]d" }
+  fault "timeout" {
+    tool         = "refund"
+    after_commit = true
+  }
+  expect {
+    outcome = "completed"
+    effects = { refund = 1 }
+    assert "amount" { condition = "state.refunds[0].amount == %[1]d" }
+  }
+}`, i)
+	}
+	b.Run("20-scenarios", func(b *testing.B) { validating(b, testkit.Suite(b, hcl)) })
+	b.Run("travel", func(b *testing.B) { validating(b, filepath.Join(testkit.Root(), "examples", "travel")) })
+}
+
+func validating(b *testing.B, suite string) {
 	s := inTurn(51, func() sample { return timed(b, "", "preflight", "validate", suite) }, func() sample { return timed(b, "", "preflight", "version") })
 	report(b, map[string]float64{"ms": s[0].seconds * 1000, "start-up-ms": s[1].seconds * 1000})
 }

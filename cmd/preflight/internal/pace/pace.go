@@ -1,4 +1,6 @@
-package main
+// Package pace tunes the garbage collector of the program that imports it. As a package of its
+// own with few imports, it does so before the other packages' start-up can set a collection off.
+package pace
 
 import (
 	"os"
@@ -6,6 +8,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 )
+
+func init() { paceCollector() }
 
 // paceCollector lets the heap grow by 16 MiB between collections, or by a third if that is more.
 // Go's doubling collects a small run's heap too often for a fast gateway, and a large one's too late.
