@@ -201,3 +201,13 @@ func TestWindowsFilesLoadTheSame(t *testing.T) {
 		t.Error("the digests differ")
 	}
 }
+
+func TestJoinedWindowsFilesLoseNoScenario(t *testing.T) {
+	first := scenario(`input = "a mark in a text, \ufeff, is text"`)
+	valid(t, strings.ReplaceAll(first, `\ufeff`, "\ufeff"))
+	second := strings.Replace(strings.TrimSpace(first), `scenario "`, `scenario "second_`, 1)
+	_, mistakes := load(t, first+"\ufeff"+second, spec.Options{})
+	if len(mistakes) != 1 || !strings.Contains(mistakes.Error(), "byte order mark") || mistakes[0].Source.Line != 1+strings.Count(first, "\n") {
+		t.Errorf("want the mark's line, got %v", mistakes)
+	}
+}

@@ -29,7 +29,7 @@ type Meter struct {
 // Value evaluates an attribute that [Meter.Watch] has seen.
 func (m *Meter) Value(expression hcl.Expression, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if m.Spent() {
-		return cty.DynamicVal, nil
+		return cty.DynamicVal, hcl.Diagnostics{m.refusal} // again, as whoever was told first may have only been trying a value
 	}
 	m.steps, m.made, m.refusal = 0, size{}, nil
 	value, diags := expression.Value(ctx)

@@ -113,6 +113,8 @@ func (s *scanner) line() []byte {
 	return line
 }
 
+const bom = "\ufeff"
+
 var heredoc = regexp.MustCompile(`^<-?([\pL_][\pL\pN\pM_-]*)([ \t]*)\r?\n`)
 
 func (s *scanner) inCode(top *frame) {
@@ -120,6 +122,9 @@ func (s *scanner) inCode(top *frame) {
 	s.at++
 	switch {
 	case c == ' ':
+	case c == bom[0] && s.takes(bom[1:]):
+		// HCL would skip one that begins an item, and the item would not be the block that its Word says.
+		s.refuse(from, "there is a byte order mark inside this file", "Joining files leaves these. Delete the invisible character here.")
 	case isLetter(c):
 		for s.at < len(s.text) && (isLetter(s.text[s.at]) || s.text[s.at] == '-' || s.text[s.at]-'0' < 10) {
 			s.at++
