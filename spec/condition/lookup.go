@@ -1,6 +1,8 @@
 package condition
 
 import (
+	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/expr-lang/expr/ast"
@@ -47,7 +49,7 @@ func lazyLookups(text string) func() []lookup {
 		for _, sides := range [][2]ast.Node{{first.Left, first.Right}, {first.Right, first.Left}} {
 			row, field, ok := fieldPath(sides[0])
 			key := sides[1]
-			if !ok || uses(key, row) || uses(key, NewID) || uses(key, "$env") {
+			if !ok || uses(key, row) || uses(key, NewID) || uses(key, "$env") || !printsTrue(key) {
 				continue
 			}
 			if program, _, err := compile(key.String()); err == nil {
@@ -56,6 +58,19 @@ func lazyLookups(text string) func() []lookup {
 		}
 		return found
 	})
+}
+
+// printsTrue reports whether a node's text means the node. Expr leaves out some brackets, as those of (a + b)[:2].
+func printsTrue(node ast.Node) bool {
+	shape := func(root ast.Node) (kinds []reflect.Type) {
+		ast.Find(root, func(n ast.Node) bool {
+			kinds = append(kinds, reflect.TypeOf(n))
+			return false
+		})
+		return kinds
+	}
+	tree, err := parser.Parse(node.String())
+	return err == nil && slices.Equal(shape(tree.Node), shape(node))
 }
 
 // fieldPath takes apart a node of the form name.field.
