@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"time"
 
@@ -43,7 +42,7 @@ func exploreCommand() *cobra.Command {
 	flags.IntVar(&o.Random, "random", 0, "sample `N` sets of faults and permissions, in place of trying each fault")
 	flags.Int64Var(&f.seed, "seed", defaultSeed, "the seed `N` of the sample, and of the ids that simulated tools make")
 	flags.BoolVar(&o.Hang, "hang", false, "also try calls that hang for a minute")
-	flags.IntVar(&o.Parallel, "parallel", max(4, runtime.NumCPU()), "run `N` trials at once")
+	flags.IntVar(&o.Parallel, "parallel", defaultParallel(), "run `N` trials at once")
 	flags.IntVar(&o.MaxTrials, "max-trials", 2000, "stop searching after `N` trials; --random raises the default")
 	flags.DurationVar(&o.MaxTime, "max-time", 30*time.Minute, "stop searching after this `TIME`")
 	flags.Float64Var(&o.MaxCost, "max-cost", 0, "stop searching at this model `COST` (default none)")

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +42,7 @@ func replayCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.IntVar(&f.selection.Trials, "trials", 10, "run it `N` times")
 	flags.IntVar(&f.trial, "trial", 0, "replay trial `N` (default the first that did not pass)")
-	flags.IntVar(&f.parallel, "parallel", max(4, runtime.NumCPU()), "run `N` trials at once")
+	flags.IntVar(&f.parallel, "parallel", defaultParallel(), "run `N` trials at once")
 	flags.StringVar(&f.dir, "dir", "", "the suite's folder `DIR`, where the agent is, if it has moved")
 	flags.StringVar(&f.out, "out", "", "the new run's folder `DIR` (default "+runsDir+"/<run id>)")
 	return cmd

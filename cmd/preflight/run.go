@@ -13,13 +13,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/preflight/preflight/cmd/preflight/internal/starter"
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
 
 const defaultSeed = 1
+
+func defaultParallel() int { return max(4, runtime.NumCPU()) }
 
 type runFlags struct {
 	suiteFlags
@@ -65,7 +66,7 @@ func runCommand() *cobra.Command {
 	flags.Lookup("failed").NoOptDefVal = newestOne
 	flags.BoolVar(&f.failFast, "fail-fast", false, "start no more trials once the gate is sure to fail")
 	flags.IntVar(&f.selection.Trials, "trials", 0, "run each scenario `N` times, whatever the suite says")
-	flags.IntVar(&f.parallel, "parallel", max(4, runtime.NumCPU()), "run `N` trials at once")
+	flags.IntVar(&f.parallel, "parallel", defaultParallel(), "run `N` trials at once")
 	flags.Int64Var(&f.seed, "seed", defaultSeed, "the seed `N` of the ids that simulated tools make")
 	flags.StringVar(&f.approvals, "approvals", "auto", "who decides approvals: `MODE` is "+strings.Join(approvalModes, ", "))
 	flags.StringVar(&f.record, "record", "", "save the answers of the model and of real tools as cassettes in `DIR`")
@@ -110,83 +111,6 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	return f.notify.orTell(cmd, err, f.schedule, func() (string, string) { return spec.Identify(path, f.options()) })
 }
 
-// execute runs the suite at path, in a new folder unless there is an earlier one to finish.
-func (f *runFlags) execute(cmd *cobra.Command, path string, earlier *record.Folder) error {
-	suite, plan, err := f.plan(cmd, path)
-	if err != nil {
-		return err
-	}
-	folder := earlier
-	if earlier == nil {
-		manifest := plan.Manifest(path, f.commandLine(path))
-		manifest.Schedule = f.schedule
-		folder = &record.Folder{Dir: folderOf(f.out, f.runs, manifest), Manifest: manifest}
-	} else if err := plan.Resumes(&earlier.Manifest); err != nil {
-		return fmt.Errorf("cannot resume %s: %w. Give the flags that it began with, or start a new run", f.resume, err)
-	}
-	baseline, err := readBaseline(cmd, f.baseline, &folder.Manifest)
-	if err != nil {
-		return err
-	}
-
-	sender, err := f.notify.sender(cmd, folder.Manifest.Channel)
-	if sender != nil {
-		defer sender.Close()
-	} else if f.schedule != nil {
-		warnUnsent(cmd, err) // the night's run is still worth having
-	} else if err != nil {
-		return err
-	}
-
-	printer := newPrinter(cmd)
-	desk, closeDesk, err := openDesk(cmd, f.approvals, suite, plan, folder, printer)
-	if err != nil {
-		return err
-	}
-	defer closeDesk()
-	options := engine.Options{Parallel: f.parallel, Desk: desk, Progress: printer, Drain: f.drain}
-	var brake *brake
-	if f.failFast {
-		if brake, err = failFast(folder, printer, &options); err != nil {
-			return err
-		}
-	}
-	disconnect, err := f.temporal.connect(cmd, f, suite, plan, &options)
-	if err != nil {
-		return err
-	}
-	defer disconnect()
-	writer, err := f.claim(folder, earlier != nil)
-	if err != nil {
-		return err
-	}
-	if baseline != nil {
-		if err := baseline.Keep(writer.Folder); err != nil {
-			return errors.Join(err, writer.Close())
-		}
-	}
-	journal, err := keepApprovals(desk, suite, writer.Dir)
-	if err != nil {
-		return errors.Join(err, writer.Close())
-	}
-	defer journal.Close()
-	stopWatching := func() {}
-	if sender != nil {
-		stopWatching = sender.Watch(cmd.Context(), writer.Folder, &options)
-	}
-	err = plan.Run(cmd.Context(), writer, options)
-	stopWatching()
-	if brake != nil && brake.pulled {
-		desk.Pause() // as after an interrupt, the open requests are left for a resume
-	}
-	closeDesk()
-	err = conclude(cmd, writer, printer, sender, err)
-	if end, _ := errors.AsType[*exit](err); f.schedule == nil && (err == nil || end != nil && end.code == exitFailed) {
-		fmt.Fprint(cmd.OutOrStdout(), starter.Next(suite, asArgument(path), err == nil))
-	}
-	return err
-}
-
 // plan loads the suite, and once more if its upstreams have schemas to check it against.
 func (f *runFlags) plan(cmd *cobra.Command, path string) (*spec.Suite, *engine.Plan, error) {
 	suite, err := f.load(cmd, path)
@@ -211,13 +135,6 @@ func (f *runFlags) plan(cmd *cobra.Command, path string) (*spec.Suite, *engine.P
 		return suite, plan, err
 	}
 	return f.plan(cmd, path)
-}
-
-func (f *runFlags) claim(folder *record.Folder, resumed bool) (*record.Writer, error) {
-	if resumed {
-		return folder.Resume()
-	}
-	return createRun(f.out, f.runs, folder.Manifest)
 }
 
 // inherit fills in what the command line leaves out from the run being resumed, and returns the suite's path.

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -188,7 +187,7 @@ func (s *server) flagsFor(sc *spec.Schedule, due *record.Schedule) *runFlags {
 	f := &runFlags{
 		suiteFlags: suiteFlags{vars: slices.Concat(s.vars, sc.Vars), varFiles: s.varFiles},
 		selection:  record.Selection{Only: sc.Only, Categories: sc.Categories, Tags: sc.Tags, Trials: sc.Trials},
-		parallel:   cmp.Or(sc.Parallel, max(4, runtime.NumCPU())), seed: defaultSeed,
+		parallel:   cmp.Or(sc.Parallel, defaultParallel()), seed: defaultSeed,
 		approvals: sc.Approvals, approvalTimeout: sc.ApprovalTimeout,
 		runs: s.runs, schedule: due, drain: s.cmd.Context().Done(),
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/temporal"
-	"github.com/preflight/preflight/spec"
 )
 
 // leastSilence keeps a worker that is only busy from counting as lost.
@@ -37,7 +36,7 @@ func (f *temporalFlags) server() temporal.Server {
 }
 
 // connect has the options place trials on workers, if --temporal was given.
-func (f *temporalFlags) connect(cmd *cobra.Command, run *runFlags, _ *spec.Suite, plan *engine.Plan, options *engine.Options) (disconnect func(), err error) {
+func (f *temporalFlags) connect(cmd *cobra.Command, run *runFlags, plan *engine.Plan, options *engine.Options) (disconnect func(), err error) {
 	if f.address == "" {
 		// An unset variable in a script must not run a fleet's trials on this machine.
 		for _, name := range []string{"temporal", "temporal-namespace", "temporal-queue", "worker-timeout", "worker-wait"} {

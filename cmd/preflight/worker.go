@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,7 +34,7 @@ func workerCommand() *cobra.Command {
 	}
 	f.register(cmd)
 	f.temporal.registerServer(cmd, "the Temporal server's `ADDRESS` (default $TEMPORAL_ADDRESS, or localhost:7233)")
-	cmd.Flags().IntVar(&f.parallel, "parallel", max(4, runtime.NumCPU()), "run `N` trials at once")
+	cmd.Flags().IntVar(&f.parallel, "parallel", defaultParallel(), "run `N` trials at once")
 	return cmd
 }
 
