@@ -8,9 +8,6 @@ import (
 	"github.com/preflight/preflight/engine/record"
 )
 
-// File is the name of the summary in a run's folder.
-const File = "report.json"
-
 // Write puts report.json in the folder. The scenarios, which come last, go one at a time, to keep a large run small in memory.
 func Write(folder *record.Folder, s *Summary) error {
 	rest := *s
@@ -19,7 +16,7 @@ func Write(folder *record.Folder, s *Summary) error {
 	if err != nil {
 		return err
 	}
-	return folder.WriteFile(File, func(w io.Writer) error {
+	return folder.WriteFile(record.JSONReport, func(w io.Writer) error {
 		text := bytes.NewBuffer(bytes.TrimSuffix(head, []byte("]\n}")))
 		encoder := json.NewEncoder(text)
 		encoder.SetIndent("    ", "  ")

@@ -18,7 +18,7 @@ import (
 var formats = []struct {
 	file  string
 	write func(io.Writer, *record.Folder, *reports.Summary) error
-}{{html.File, html.Write}, {markdown.File, markdown.Write}, {junit.File, junit.Write}}
+}{{record.HTMLReport, html.Write}, {record.MarkdownReport, markdown.Write}, {record.JUnitReport, junit.Write}}
 
 // writeReports summarises the folder and writes every format. The summary is nil only if the folder cannot be read.
 func writeReports(folder *record.Folder) (*reports.Summary, error) {
@@ -49,7 +49,7 @@ func reportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "The run's verdict is %s. Its reports are rebuilt: %s\n", summary.Verdict, filepath.Join(folder.Dir, html.File))
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "The run's verdict is %s. Its reports are rebuilt: %s\n", summary.Verdict, filepath.Join(folder.Dir, record.HTMLReport))
 			return err
 		},
 	}

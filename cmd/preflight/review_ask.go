@@ -17,13 +17,9 @@ import (
 	"github.com/preflight/preflight/approvals/slack"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
-	"github.com/preflight/preflight/reports/html"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
-
-// reviewJournal is apart from the run's own, which is part of the digest.
-const reviewJournal = "review.jsonl"
 
 // suiteOf restores as much of the suite as a desk needs, with the gate as its one policy.
 func (f reviewFlags) suiteOf(folder *record.Folder) (*spec.Suite, error) {
@@ -31,7 +27,7 @@ func (f reviewFlags) suiteOf(folder *record.Folder) (*spec.Suite, error) {
 	if gate == nil || len(gate.Roles) == 0 {
 		return nil, fmt.Errorf(`the run in %s names nobody to sign it off; add gate { approval_roles = ["ROLE"] } to the suite, and run it again`, folder.Dir)
 	}
-	source := spec.Source{File: filepath.Join(folder.Dir, "run.json"), Line: 1}
+	source := spec.Source{File: filepath.Join(folder.Dir, record.ManifestFile), Line: 1}
 	suite := &spec.Suite{Slack: &spec.Slack{Channel: gate.Channel, Mode: cmp.Or(f.mode, gate.Mode), Listen: gate.Listen, Source: source}}
 	for _, r := range gate.Roles {
 		suite.Roles = append(suite.Roles, &spec.ApproverRole{
@@ -93,7 +89,7 @@ func askReviewers(cmd *cobra.Command, folder *record.Folder, suite *spec.Suite, 
 		return err
 	}
 	defer approver.Close()
-	path := filepath.Join(folder.Dir, reviewJournal)
+	path := filepath.Join(folder.Dir, record.ReviewFile)
 	journal, err := record.OpenLog(path)
 	if err != nil {
 		return err
@@ -133,13 +129,13 @@ func connectReviewers(cmd *cobra.Command, folder *record.Folder, suite *spec.Sui
 		return nil, fmt.Errorf("the run's verdict is %s, so accepting it takes a written reason, and a reaction carries none; "+
 			"use buttons, with --mode socket and SLACK_APP_TOKEN, or --mode http and SLACK_SIGNING_SECRET", review.Verdict)
 	}
-	report, err := os.ReadFile(filepath.Join(folder.Dir, html.File))
+	report, err := os.ReadFile(filepath.Join(folder.Dir, record.HTMLReport))
 	if err != nil {
 		return nil, err
 	}
 	return slack.Connect(cmd.Context(), slack.Config{
 		Suite: suite, RunID: folder.Manifest.RunID, RunDir: folder.Dir, Getenv: os.Getenv,
-		Report: &slack.File{Name: html.File, Content: string(report)},
+		Report: &slack.File{Name: record.HTMLReport, Content: string(report)},
 		Warn:   func(text string) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", terminal.Clean(text)) },
 	})
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,6 +51,32 @@ func fileOf(path string) string {
 	return ""
 }
 
+// openRun opens a run by its folder or its id.
+func openRun(name string) (*record.Folder, error) {
+	for _, dir := range []string{name, filepath.Join(runsDir, name)} {
+		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+			return record.Open(dir)
+		}
+	}
+	return nil, fmt.Errorf("there is no run %q: it is neither a folder nor an id under %s", name, runsDir)
+}
+
+func newestRun() (*record.Folder, error) {
+	// A manifest is written once, as its run begins.
+	manifests, _ := filepath.Glob(filepath.Join(runsDir, "*", record.ManifestFile))
+	var newest string
+	var began time.Time
+	for _, path := range manifests {
+		if info, err := os.Stat(path); err == nil && !info.ModTime().Before(began) {
+			newest, began = path, info.ModTime()
+		}
+	}
+	if newest == "" {
+		return nil, fmt.Errorf("there is no run in %s; start one with preflight run, or name its folder: preflight show RUN SCENARIO", runsDir)
+	}
+	return record.Open(filepath.Dir(newest))
+}
+
 // knownRuns returns the folders of the runs that were begun from here, newest first.
 func knownRuns() []string {
 	dirs, _ := filepath.Glob(filepath.Join(runsDir, "*"))
@@ -61,7 +89,7 @@ func knownRuns() []string {
 	began := map[string]time.Time{}
 	for _, dir := range dirs {
 		// A manifest is written as its run begins.
-		if info, err := os.Stat(filepath.Join(dir, "run.json")); err == nil {
+		if info, err := os.Stat(filepath.Join(dir, record.ManifestFile)); err == nil {
 			began[dir] = info.ModTime()
 		}
 	}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/engine/schedule"
-	"github.com/preflight/preflight/reports/attest"
 	"github.com/preflight/preflight/spec"
 )
 
@@ -211,7 +210,7 @@ func (s *server) baselineOf(sc *spec.Schedule, suite *spec.Suite) string {
 }
 
 func (s *server) prune(sc *spec.Schedule) {
-	retention := schedule.Retention{Dir: s.runs, Suite: s.suite.Name, Schedule: sc, Seals: []string{attest.File, record.SignOffFile}}
+	retention := schedule.Retention{Dir: s.runs, Suite: s.suite.Name, Schedule: sc, Seals: []string{record.AttestationFile, record.SignOffFile}}
 	for _, other := range s.suite.Schedules {
 		if other.Baseline != "" {
 			retention.Baselines = append(retention.Baselines, s.baselineOf(other, s.suite))

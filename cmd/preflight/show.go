@@ -3,12 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/agext/levenshtein"
 	"github.com/spf13/cobra"
@@ -71,32 +67,6 @@ func findShown(args []string) (folder *record.Folder, scenario record.Scenario, 
 		}
 	}
 	return folder, scenario, err
-}
-
-// openRun opens a run by its folder or its id.
-func openRun(name string) (*record.Folder, error) {
-	for _, dir := range []string{name, filepath.Join(runsDir, name)} {
-		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-			return record.Open(dir)
-		}
-	}
-	return nil, fmt.Errorf("there is no run %q: it is neither a folder nor an id under %s", name, runsDir)
-}
-
-func newestRun() (*record.Folder, error) {
-	// A manifest is written once, as its run begins.
-	manifests, _ := filepath.Glob(filepath.Join(runsDir, "*", "run.json"))
-	var newest string
-	var began time.Time
-	for _, path := range manifests {
-		if info, err := os.Stat(path); err == nil && !info.ModTime().Before(began) {
-			newest, began = path, info.ModTime()
-		}
-	}
-	if newest == "" {
-		return nil, fmt.Errorf("there is no run in %s; start one with preflight run, or name its folder: preflight show RUN SCENARIO", runsDir)
-	}
-	return record.Open(filepath.Dir(newest))
 }
 
 func findScenario(folder *record.Folder, given string) (record.Scenario, error) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/attest"
 )
 
@@ -17,7 +17,7 @@ func signCommand() *cobra.Command {
 		Use:   "sign RUN --key KEY.pem",
 		Short: "Sign a run's evidence, sign-off and reports",
 		Long: "Rebuild a run's reports, then sign them with its evidence and sign-off. RUN is the folder, or the run's id.\n\n" +
-			"The result is " + attest.File + " in the folder: an in-toto statement in a DSSE envelope.",
+			"The result is " + record.AttestationFile + " in the folder: an in-toto statement in a DSSE envelope.",
 		Example: "  openssl genpkey -algorithm ed25519 -out key.pem\n  preflight sign .preflight/runs/RUN_ID --key key.pem",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -36,7 +36,7 @@ func signCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Signed %s.\nThe statement is in %s\n", describeSigned(signed), filepath.Join(folder.Dir, attest.File))
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Signed %s.\nThe statement is in %s\n", describeSigned(signed), filepath.Join(folder.Dir, record.AttestationFile))
 			return err
 		},
 	}
@@ -45,7 +45,7 @@ func signCommand() *cobra.Command {
 }
 
 func reportFiles() []string {
-	names := []string{reports.File}
+	names := []string{record.JSONReport}
 	for _, format := range formats {
 		names = append(names, format.file)
 	}

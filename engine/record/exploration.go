@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 )
 
-const explorationFile = "exploration.json"
-
 // An Exploration is what was found by breaking each call of some scenarios in turn.
 type Exploration struct {
 	// Faults are the columns of the fault map, and Rows its calls.
@@ -66,12 +64,12 @@ type Discovery struct {
 
 // SaveExploration puts the exploration in the folder.
 func (w *Writer) SaveExploration(e *Exploration) error {
-	return w.WriteFile(explorationFile, func(out io.Writer) error { return json.NewEncoder(out).Encode(e) })
+	return w.WriteFile(ExplorationFile, func(out io.Writer) error { return json.NewEncoder(out).Encode(e) })
 }
 
 // Exploration returns what the run found, or nil if it was no exploration.
 func (f *Folder) Exploration() (*Exploration, error) {
-	return readOptional[Exploration](f, explorationFile)
+	return readOptional[Exploration](f, ExplorationFile)
 }
 
 func readOptional[T any](f *Folder, name string) (*T, error) {

@@ -13,12 +13,6 @@ import (
 	"path/filepath"
 )
 
-const (
-	manifestFile = "run.json"
-	trialsFile   = "trials.jsonl"
-	parkedFile   = "parked.jsonl"
-)
-
 // A Folder is a run's folder, open for reading.
 type Folder struct {
 	Dir      string
@@ -27,13 +21,13 @@ type Folder struct {
 
 // Open reads the manifest of the run in dir.
 func Open(dir string) (*Folder, error) {
-	path := filepath.Join(dir, manifestFile)
+	path := filepath.Join(dir, ManifestFile)
 	folder := &Folder{Dir: dir}
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) && folder.has(lockFile) && !folder.has(trialsFile) {
-		return nil, fmt.Errorf("%s has no %s: its run was stopped before the first trial, so nothing is lost; start it again with --out in place of --resume", dir, manifestFile)
+	if errors.Is(err, fs.ErrNotExist) && folder.has(lockFile) && !folder.has(TrialsFile) {
+		return nil, fmt.Errorf("%s has no %s: its run was stopped before the first trial, so nothing is lost; start it again with --out in place of --resume", dir, ManifestFile)
 	} else if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a run folder: it has no %s", dir, manifestFile)
+		return nil, fmt.Errorf("%s is not a run folder: it has no %s", dir, ManifestFile)
 	} else if err != nil {
 		return nil, err
 	}
@@ -48,12 +42,12 @@ func Open(dir string) (*Folder, error) {
 
 // Trials yields the finished trials one at a time, in the order they finished.
 func (f *Folder) Trials() iter.Seq2[*Trial, error] {
-	return ReadLog[Trial](filepath.Join(f.Dir, trialsFile))
+	return ReadLog[Trial](filepath.Join(f.Dir, TrialsFile))
 }
 
 // Parked yields the goes at a trial that ended while a person was deciding.
 func (f *Folder) Parked() iter.Seq2[*Trial, error] {
-	return ReadLog[Trial](filepath.Join(f.Dir, parkedFile))
+	return ReadLog[Trial](filepath.Join(f.Dir, ParkedFile))
 }
 
 // WriteFile puts a file in the folder whole or not at all.

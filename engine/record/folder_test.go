@@ -26,7 +26,7 @@ func TestATornLastLineDoesNoHarm(t *testing.T) {
 	w := must(Create(dir, Manifest{Format: Format}))
 	must(0, w.Append(&Trial{ID: "a"}))
 	must(0, w.Close())
-	file := must(os.OpenFile(filepath.Join(dir, trialsFile), os.O_APPEND|os.O_WRONLY, 0))
+	file := must(os.OpenFile(filepath.Join(dir, TrialsFile), os.O_APPEND|os.O_WRONLY, 0))
 	must(file.WriteString(`{"id":"torn` + strings.Repeat("x", 10_000)))
 	must(0, file.Close())
 

@@ -9,8 +9,6 @@ import (
 	"time"
 )
 
-const liveFile = "live.jsonl"
-
 // A LiveWrite is a write that a trial was about to send to a live system.
 type LiveWrite struct {
 	Scenario string    `json:"scenario"`

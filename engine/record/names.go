@@ -10,14 +10,37 @@ import (
 	"syscall"
 )
 
-const lockFile = ".lock"
+// The names of what a run's folder holds.
+const (
+	ManifestFile    = "run.json"
+	TrialsFile      = "trials.jsonl"
+	ParkedFile      = "parked.jsonl"
+	ApprovalsFile   = "approvals.jsonl"
+	BaselineFile    = "baseline.json"
+	ExplorationFile = "exploration.json"
+	SuiteDir        = "suite"
+	liveFile        = "live.jsonl"
+	lockFile        = ".lock"
+
+	JSONReport     = "report.json"
+	HTMLReport     = "report.html"
+	MarkdownReport = "report.md"
+	JUnitReport    = "junit.xml"
+
+	// ReviewFile is a review's approvals. It is apart from the run's own, which are evidence.
+	ReviewFile      = "review.jsonl"
+	SignOffFile     = "signoff.json"
+	AttestationFile = "attestation.json"
+	// ReceiptFile says what became of the run's digest in Slack.
+	ReceiptFile = "digest.json"
+)
 
 // reportFiles are drawn from the evidence, and can be again.
-var reportFiles = []string{"report.json", "report.html", "report.md", "junit.xml"}
+var reportFiles = []string{JSONReport, HTMLReport, MarkdownReport, JUnitReport}
 
 // ownFiles are all that Preflight may write in a run's folder, or would take for the run's.
 var ownFiles = slices.Concat(reportFiles, []string{
-	trialsFile, parkedFile, liveFile, explorationFile, ApprovalsFile, SignOffFile, BaselineFile, SuiteDir, "attestation.json", "review.jsonl", "digest.json",
+	TrialsFile, ParkedFile, liveFile, ExplorationFile, ApprovalsFile, SignOffFile, BaselineFile, SuiteDir, AttestationFile, ReviewFile, ReceiptFile,
 })
 
 func (f *Folder) has(name string) bool {
@@ -27,7 +50,7 @@ func (f *Folder) has(name string) bool {
 
 // checkVacant refuses a folder that holds no run, but something that a run would overwrite.
 func (f *Folder) checkVacant() error {
-	if i := slices.IndexFunc(ownFiles, f.has); i >= 0 && !f.has(manifestFile) {
+	if i := slices.IndexFunc(ownFiles, f.has); i >= 0 && !f.has(ManifestFile) {
 		return fmt.Errorf("%s already holds %s, which a run would overwrite; choose another --out, or move that away", f.Dir, ownFiles[i])
 	}
 	return nil

@@ -34,7 +34,7 @@ func Create(dir string, manifest Manifest) (*Writer, error) {
 		return nil, err
 	}
 	return hold(folder, func(f *Folder) error {
-		if f.has(manifestFile) {
+		if f.has(ManifestFile) {
 			return fmt.Errorf("%s already holds a run; choose another --out, or finish that run with --resume", dir)
 		}
 		return f.saveManifest()
@@ -42,7 +42,7 @@ func Create(dir string, manifest Manifest) (*Writer, error) {
 }
 
 func (f *Folder) saveManifest() error {
-	return f.WriteFile(manifestFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(f.Manifest) })
+	return f.WriteFile(ManifestFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(f.Manifest) })
 }
 
 // Plan adds scenarios to a run that chooses them as it goes.
@@ -81,10 +81,10 @@ func hold(folder *Folder, prepare func(*Folder) error) (*Writer, error) {
 		return nil, fmt.Errorf("another Preflight is running in %s; wait for it, or choose another --out", folder.Dir)
 	}
 	if err = prepare(folder); err == nil {
-		w.trials, err = OpenLog(filepath.Join(folder.Dir, trialsFile))
+		w.trials, err = OpenLog(filepath.Join(folder.Dir, TrialsFile))
 	}
 	if err == nil {
-		w.parked, err = OpenLog(filepath.Join(folder.Dir, parkedFile))
+		w.parked, err = OpenLog(filepath.Join(folder.Dir, ParkedFile))
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.Close())

@@ -52,7 +52,7 @@ func (r Run) Verdict() record.Verdict {
 		Verdict     record.Verdict `json:"verdict"`
 		Interrupted bool           `json:"interrupted"`
 	}
-	if r.read("report.json", &report) != nil || report.Interrupted {
+	if r.read(record.JSONReport, &report) != nil || report.Interrupted {
 		return ""
 	}
 	return report.Verdict
@@ -62,7 +62,7 @@ func (r Run) owesDigest() bool {
 	var receipt struct {
 		Owed bool `json:"owed"`
 	}
-	return r.read("digest.json", &receipt) == nil && receipt.Owed
+	return r.read(record.ReceiptFile, &receipt) == nil && receipt.Owed
 }
 
 func (r Run) read(name string, into any) error {

@@ -19,9 +19,6 @@ import (
 	"github.com/preflight/preflight/reports"
 )
 
-// File is the name of the envelope in a run's folder.
-const File = "attestation.json"
-
 const (
 	payloadType   = "application/vnd.in-toto+json"
 	statementType = "https://in-toto.io/Statement/v1"
@@ -91,7 +88,7 @@ func Sign(ctx context.Context, folder *record.Folder, key ed25519.PrivateKey, re
 	if err != nil {
 		return nil, err
 	}
-	return &p, folder.WriteFile(File, func(w io.Writer) error { return json.NewEncoder(w).Encode(envelope) })
+	return &p, folder.WriteFile(record.AttestationFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(envelope) })
 }
 
 // subjectsOf lists the evidence, the sign-off and the reports that the folder holds now, with the evidence's digest.

@@ -30,7 +30,7 @@ type Requirements struct {
 
 // Verify returns what the key signed of the run in dir. Its error has a line for everything that is wrong.
 func Verify(ctx context.Context, dir string, key ed25519.PublicKey, reportFiles []string, want Requirements) (*Predicate, error) {
-	signed, err := open(ctx, filepath.Join(dir, File), key)
+	signed, err := open(ctx, filepath.Join(dir, record.AttestationFile), key)
 	if err != nil {
 		return nil, err
 	}
@@ -47,13 +47,13 @@ func Verify(ctx context.Context, dir string, key ed25519.PublicKey, reportFiles 
 func open(ctx context.Context, path string, key ed25519.PublicKey) (*statement, error) {
 	data, err := readText(path, maxEnvelope)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("it is not signed: it has no %s; sign it with preflight sign", File)
+		return nil, fmt.Errorf("it is not signed: it has no %s; sign it with preflight sign", record.AttestationFile)
 	} else if err != nil {
 		return nil, err
 	}
 	var envelope dsse.Envelope
 	if err := json.Unmarshal(data, &envelope); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", File, err)
+		return nil, fmt.Errorf("%s is damaged: %w", record.AttestationFile, err)
 	}
 	checker, err := dsse.NewEnvelopeVerifier(verifier(key))
 	if err != nil {
@@ -63,15 +63,15 @@ func open(ctx context.Context, path string, key ed25519.PublicKey) (*statement, 
 	id, _ := verifier(key).KeyID()
 	switch {
 	case len(envelope.Signatures) == 0:
-		return nil, fmt.Errorf("it is not signed: %s holds no signature", File)
+		return nil, fmt.Errorf("it is not signed: %s holds no signature", record.AttestationFile)
 	case err != nil && !slices.ContainsFunc(envelope.Signatures, func(s dsse.Signature) bool { return s.KeyID == id }):
-		return nil, fmt.Errorf("another key signed it: %s names %.60q, and this key is %q", File, envelope.Signatures[0].KeyID, id)
+		return nil, fmt.Errorf("another key signed it: %s names %.60q, and this key is %q", record.AttestationFile, envelope.Signatures[0].KeyID, id)
 	case err != nil:
-		return nil, fmt.Errorf("%s changed after it was signed: its signature does not match", File)
+		return nil, fmt.Errorf("%s changed after it was signed: its signature does not match", record.AttestationFile)
 	}
 	var s statement
 	if json.Unmarshal(payload, &s) != nil || envelope.PayloadType != payloadType || s.Type != statementType || s.PredicateType != predicateType || len(s.Subject) == 0 {
-		return nil, fmt.Errorf("this key signed %s, but not as a statement of the type %s", File, predicateType)
+		return nil, fmt.Errorf("this key signed %s, but not as a statement of the type %s", record.AttestationFile, predicateType)
 	}
 	return &s, nil
 }

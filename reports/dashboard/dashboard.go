@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/history"
-	"github.com/preflight/preflight/reports/html"
 )
 
 // How long a request waits for changed folders to be read, before it answers from what the index has.
@@ -55,7 +55,7 @@ func New(ctx context.Context, options Options) http.Handler {
 	mux.Handle("GET /scenarios", s.page("scenarios", s.scenarios))
 	mux.Handle("GET /scenario", s.page("scenario", s.scenario))
 	mux.Handle("GET /runs", s.page("runs", s.runs))
-	mux.HandleFunc("GET /runs/{folder}/"+html.File, s.report)
+	mux.HandleFunc("GET /runs/{folder}/"+record.HTMLReport, s.report)
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /metrics", s.metrics)
 	return guard(options.Token, mux)
@@ -103,7 +103,7 @@ func (s *server) report(w http.ResponseWriter, r *http.Request) {
 	defer file.Close()
 	// A folder may have come from anywhere, so its page gets an origin of its own and no network.
 	w.Header().Set("Content-Security-Policy", "sandbox allow-scripts allow-modals; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'")
-	http.ServeContent(w, r, html.File, time.Time{}, file)
+	http.ServeContent(w, r, record.HTMLReport, time.Time{}, file)
 }
 
 // openReport follows no link: one could lead to the run's other files, or to anything.
@@ -116,10 +116,10 @@ func openReport(runs, folder string) (*os.File, error) {
 		return nil, err
 	}
 	defer root.Close()
-	path := filepath.Join(folder, html.File)
+	path := filepath.Join(folder, record.HTMLReport)
 	dir, err1 := root.Lstat(folder)
 	file, err2 := root.Lstat(path)
-	_, err3 := root.Lstat(filepath.Join(folder, "run.json"))
+	_, err3 := root.Lstat(filepath.Join(folder, record.ManifestFile))
 	if errors.Join(err1, err2, err3) != nil || !dir.IsDir() || !file.Mode().IsRegular() {
 		return nil, os.ErrNotExist
 	}

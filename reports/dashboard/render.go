@@ -14,9 +14,9 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/history"
-	"github.com/preflight/preflight/reports/html"
 )
 
 var (
@@ -99,7 +99,9 @@ func visible(page []byte) []byte {
 	}
 }
 
-func reportLink(r *history.Run) string { return "runs/" + url.PathEscape(r.Folder) + "/" + html.File }
+func reportLink(r *history.Run) string {
+	return "runs/" + url.PathEscape(r.Folder) + "/" + record.HTMLReport
+}
 
 func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
 

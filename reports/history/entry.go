@@ -13,7 +13,6 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
-	"github.com/preflight/preflight/reports/html"
 )
 
 const longestText = 400 // bytes of a reason, or of a request's arguments
@@ -56,7 +55,7 @@ func (e *entry) read(dir string) error {
 	}
 	e.run.describe(&folder.Manifest)
 	e.run.measure(s)
-	if info, err := os.Lstat(filepath.Join(dir, html.File)); err == nil {
+	if info, err := os.Lstat(filepath.Join(dir, record.HTMLReport)); err == nil {
 		e.run.Report = info.Mode().IsRegular()
 	}
 	if e.run.Kind == "" {
@@ -83,7 +82,7 @@ func endOf(dir string) (ended time.Time, err error) {
 			EndedMS float64 `json:"ended_ms"`
 		}
 	}
-	for t, err := range record.ReadLog[trial](filepath.Join(dir, "trials.jsonl")) {
+	for t, err := range record.ReadLog[trial](filepath.Join(dir, record.TrialsFile)) {
 		if err != nil {
 			return ended, err
 		}

@@ -16,6 +16,8 @@ import (
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
+
+	"github.com/preflight/preflight/engine/record"
 )
 
 // File is the database's name.
@@ -80,7 +82,7 @@ func (x Index) use(ctx context.Context, work func(*sql.DB) error) error {
 
 // locked keeps the file from being replaced under its users. SQLite orders their reads and writes itself.
 func (x Index) locked(ctx context.Context, take func(*flock.Flock, context.Context, time.Duration) (bool, error), work func() error) error {
-	if _, err := os.Stat(filepath.Join(x.Runs, "run.json")); err == nil {
+	if _, err := os.Stat(filepath.Join(x.Runs, record.ManifestFile)); err == nil {
 		return fmt.Errorf("%s is one run's folder; name the folder that holds the runs", x.Runs)
 	}
 	lock := flock.New(x.path()+".lock", flock.SetPermissions(0o666))

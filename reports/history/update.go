@@ -16,11 +16,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/preflight/preflight/engine/record"
-	"github.com/preflight/preflight/reports/html"
 )
 
 // watched are the files that an entry is drawn from. The first two make a folder a run's.
-var watched = []string{"run.json", "trials.jsonl", "parked.jsonl", record.ApprovalsFile, record.SignOffFile, record.BaselineFile, "exploration.json", html.File}
+var watched = []string{
+	record.ManifestFile, record.TrialsFile, record.ParkedFile, record.ApprovalsFile,
+	record.SignOffFile, record.BaselineFile, record.ExplorationFile, record.HTMLReport,
+}
 
 func (x Index) update(ctx context.Context, db *sql.DB) error {
 	// What is known is read before the folder, so that a run which another process has just added is not taken for deleted.

@@ -15,9 +15,6 @@ import (
 	"github.com/preflight/preflight/reports"
 )
 
-// File is the report's name in a run's folder.
-const File = "report.html"
-
 // pageBudget is the bytes that the summary, the matrix and the trials share.
 const pageBudget = 9_000_000
 

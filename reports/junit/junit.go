@@ -17,9 +17,6 @@ import (
 	"github.com/preflight/preflight/reports/terminal"
 )
 
-// File is the report's name in a run's folder.
-const File = "junit.xml"
-
 type totals struct {
 	Name     string `xml:"name,attr"`
 	Tests    int    `xml:"tests,attr"`

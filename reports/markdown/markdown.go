@@ -12,9 +12,6 @@ import (
 	"github.com/preflight/preflight/reports/internal/story"
 )
 
-// File is the report's name in a run's folder.
-const File = "report.md"
-
 // These are in bytes. The sections' rooms come to well under the limit, and the failures get what is left of it.
 const (
 	limit = 59_000

@@ -10,7 +10,6 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
-	"github.com/preflight/preflight/reports/html"
 )
 
 const (
@@ -28,7 +27,7 @@ func (p *page) end(s *reports.Summary, dir string, took time.Duration, cutShort 
 	if s.LeftOut > 0 {
 		p.line()
 		p.indented(0, bold.f("… and %s of failure, left out here.", count(s.LeftOut, "more kind")),
-			plain.f(" %s has every scenario's first failure.", reports.File))
+			plain.f(" %s has every scenario's first failure.", record.JSONReport))
 	}
 	p.inconsistencies(s)
 	for _, r := range unmet(s) {
@@ -46,7 +45,7 @@ func (p *page) end(s *reports.Summary, dir string, took time.Duration, cutShort 
 	for _, caveat := range s.Caveats {
 		p.indented(0, yellow.of(caveat))
 	}
-	p.line(dim.of("Report: "), plain.of(filepath.Join(dir, html.File)))
+	p.line(dim.of("Report: "), plain.of(filepath.Join(dir, record.HTMLReport)))
 	if s.Interrupted {
 		filter := flags(s.Selection)
 		if len(filter) > mostFilters {
@@ -94,7 +93,7 @@ func (p *page) remarks(title string, r remarks) {
 
 func (p *page) more(rest int) {
 	if rest > 0 {
-		p.indented(2, dim.f("… and %d more in %s", rest, reports.File))
+		p.indented(2, dim.f("… and %d more in %s", rest, record.JSONReport))
 	}
 }
 

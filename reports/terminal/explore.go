@@ -47,7 +47,7 @@ func Exploration(w io.Writer, options Options, e *record.Exploration, dir, writt
 		p.wrapped([]span{dim.of("  - ")}, plain.of(note))
 	}
 	p.line()
-	p.line(dim.of("Report: "), plain.of(filepath.Join(dir, "report.html")))
+	p.line(dim.of("Report: "), plain.of(filepath.Join(dir, record.HTMLReport)))
 	if written != "" && len(e.Findings) > 0 {
 		p.line(dim.of("Scenarios: "), plain.of(written))
 	}

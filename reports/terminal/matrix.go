@@ -52,7 +52,7 @@ func (p *page) matrix(s *reports.Summary) {
 		g, by = foldedMatrix(scenarios, false), "category"
 	}
 	p.table(g)
-	p.indented(0, dim.f("%d scenarios are folded by %s; %s has each one.", len(scenarios), by, reports.File))
+	p.indented(0, dim.f("%d scenarios are folded by %s; %s has each one.", len(scenarios), by, record.JSONReport))
 }
 
 // A grid is a table whose first column is the category.

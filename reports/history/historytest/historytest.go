@@ -73,8 +73,8 @@ func Write(t testing.TB, dir string, run Run) string {
 	must(t, err)
 	folder := filepath.Join(dir, m.RunID)
 	must(t, os.MkdirAll(folder, 0o777))
-	must(t, os.WriteFile(filepath.Join(folder, "run.json"), manifest, 0o666))
-	must(t, os.WriteFile(filepath.Join(folder, "trials.jsonl"), trials.Bytes(), 0o666))
+	must(t, os.WriteFile(filepath.Join(folder, record.ManifestFile), manifest, 0o666))
+	must(t, os.WriteFile(filepath.Join(folder, record.TrialsFile), trials.Bytes(), 0o666))
 	return folder
 }
 

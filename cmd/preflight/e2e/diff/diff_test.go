@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
+	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 )
 
@@ -103,10 +104,10 @@ func TestABaselineOutlivesItsFolder(t *testing.T) {
 	if text := preflight(t, 1, "diff", old, now); !strings.Contains(text, "no_duplicate_effect") || !strings.Contains(text, "changed: suite.hcl") {
 		t.Error(text)
 	}
-	first, _ := os.ReadFile(filepath.Join(now, reports.File))
+	first, _ := os.ReadFile(filepath.Join(now, record.JSONReport))
 	_ = os.RemoveAll(old)
 	preflight(t, 0, "report", now)
-	again, _ := os.ReadFile(filepath.Join(now, reports.File))
+	again, _ := os.ReadFile(filepath.Join(now, record.JSONReport))
 	var s reports.Summary
 	if err := json.Unmarshal(again, &s); err != nil || string(first) != string(again) || !reflect.DeepEqual(s.Baseline, &want) {
 		t.Errorf("%v: the baseline is %+v, want %+v", err, s.Baseline, want)

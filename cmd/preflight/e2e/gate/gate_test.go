@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
+	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/spec"
 )
@@ -57,7 +58,7 @@ var sound = scenario("pays", "happy_path", pay, "completed", "") + scenario("loo
 
 func summary(t *testing.T, run *testkit.Run) (s reports.Summary) {
 	t.Helper()
-	data, _ := os.ReadFile(filepath.Join(run.Out, reports.File))
+	data, _ := os.ReadFile(filepath.Join(run.Out, record.JSONReport))
 	if err := json.Unmarshal(data, &s); err != nil {
 		t.Fatal(err)
 	}

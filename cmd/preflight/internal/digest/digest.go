@@ -14,7 +14,6 @@ import (
 	"github.com/preflight/preflight/approvals/slack"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
-	"github.com/preflight/preflight/reports/html"
 )
 
 // A Sender sends digests to one channel.
@@ -83,9 +82,9 @@ func (s *Sender) Ended(ctx context.Context, folder *record.Folder, summary *repo
 			return err
 		}
 	}
-	report, err := os.ReadFile(filepath.Join(folder.Dir, html.File))
+	report, err := os.ReadFile(filepath.Join(folder.Dir, record.HTMLReport))
 	if err == nil {
-		err = s.Attach(ctx, r.Message, slack.File{Name: html.File, Content: string(report)})
+		err = s.Attach(ctx, r.Message, slack.File{Name: record.HTMLReport, Content: string(report)})
 	}
 	if err != nil {
 		return fmt.Errorf("the message was sent, but not its report: %w", err)

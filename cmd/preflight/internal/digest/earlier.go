@@ -13,8 +13,6 @@ import (
 	"github.com/preflight/preflight/reports"
 )
 
-const receiptFile = "digest.json"
-
 // A receipt is what became of a run's digest.
 type receipt struct {
 	slack.Message
@@ -26,13 +24,13 @@ type receipt struct {
 
 // receiptOf returns the zero receipt if there is none to read, which at worst costs a second message.
 func receiptOf(folder *record.Folder) (r receipt) {
-	data, _ := os.ReadFile(filepath.Join(folder.Dir, receiptFile))
+	data, _ := os.ReadFile(filepath.Join(folder.Dir, record.ReceiptFile))
 	_ = json.Unmarshal(data, &r)
 	return r
 }
 
 func (r receipt) keep(folder *record.Folder) error {
-	return folder.WriteFile(receiptFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(r) })
+	return folder.WriteFile(record.ReceiptFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(r) })
 }
 
 // compare returns what changed since the run before, or nil if there is none.
