@@ -1,12 +1,9 @@
 package reports
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -140,24 +137,20 @@ func (b *Baseline) Compare(folder *record.Folder) (*Diff, error) {
 
 // Keep stores the baseline in a run's folder, whose every summary then has the comparison.
 func (b *Baseline) Keep(folder *record.Folder) error {
-	return folder.WriteFile(record.BaselineFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(b.run) })
+	return folder.WriteJSON(record.BaselineFile, b.run)
 }
 
 func (s *Summary) compareWithBaseline(folder *record.Folder) error {
-	path := filepath.Join(folder.Dir, record.BaselineFile)
-	data, err := os.ReadFile(path)
+	var old profile
+	err := folder.ReadJSON(record.BaselineFile, &old)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	}
-	var old profile
-	if err == nil {
-		err = json.Unmarshal(data, &old)
 	}
 	if err == nil && (old.RunID == "" || slices.Contains(old.Scenarios, nil)) {
 		err = errors.New("it describes no run")
 	}
 	if err != nil {
-		return fmt.Errorf("%s is damaged: %w; remove it, and compare the runs with preflight diff", path, err)
+		return fmt.Errorf("%s is damaged: %w; remove it, and compare the runs with preflight diff", filepath.Join(folder.Dir, record.BaselineFile), err)
 	}
 	old.index()
 	now, err := newProfile(folder, s)

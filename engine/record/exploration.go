@@ -1,15 +1,5 @@
 package record
 
-import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-)
-
 // An Exploration is what was found by breaking each call of some scenarios in turn.
 type Exploration struct {
 	// Faults are the columns of the fault map, and Rows its calls.
@@ -64,26 +54,10 @@ type Discovery struct {
 
 // SaveExploration puts the exploration in the folder.
 func (w *Writer) SaveExploration(e *Exploration) error {
-	return w.WriteFile(ExplorationFile, func(out io.Writer) error { return json.NewEncoder(out).Encode(e) })
+	return w.WriteJSON(ExplorationFile, e)
 }
 
 // Exploration returns what the run found, or nil if it was no exploration.
 func (f *Folder) Exploration() (*Exploration, error) {
 	return readOptional[Exploration](f, ExplorationFile)
-}
-
-func readOptional[T any](f *Folder, name string) (*T, error) {
-	path := filepath.Join(f.Dir, name)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	value := new(T)
-	if err == nil {
-		err = json.Unmarshal(data, value)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w; remove it to read the rest of the run", path, err)
-	}
-	return value, nil
 }

@@ -67,3 +67,35 @@ func (f *Folder) WriteFile(name string, write func(io.Writer) error) error {
 	}
 	return nil
 }
+
+// WriteJSON is WriteFile for one value.
+func (f *Folder) WriteJSON(name string, value any) error {
+	return f.WriteFile(name, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
+}
+
+// ReadJSON reads what WriteJSON wrote. Without such a file, the error is [fs.ErrNotExist].
+func (f *Folder) ReadJSON(name string, into any) error {
+	data, err := os.ReadFile(filepath.Join(f.Dir, name))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// readOptional returns nil for a file that is not there.
+func readOptional[T any](f *Folder, name string) (*T, error) {
+	value := new(T)
+	if err := f.ReadJSON(name, value); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w; remove it to read the rest of the run", filepath.Join(f.Dir, name), err)
+	}
+	return value, nil
+}
+
+// SyncNames has the folder's new files survive the machine, on the systems that can be asked to.
+func (f *Folder) SyncNames() {
+	if folder, err := os.Open(f.Dir); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
+}

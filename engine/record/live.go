@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"path/filepath"
 	"time"
 )
@@ -28,7 +27,7 @@ func (w *Writer) Intend(write LiveWrite) (err error) {
 	defer w.mu.Unlock()
 	if w.live == nil {
 		w.live, err = OpenLog(filepath.Join(w.Dir, liveFile))
-		syncNames(w.Dir)
+		w.SyncNames()
 	}
 	if err == nil {
 		err = errors.Join(w.live.Append(write), w.live.Sync())
@@ -37,11 +36,4 @@ func (w *Writer) Intend(write LiveWrite) (err error) {
 		return fmt.Errorf("a live write is not sent unless the run's folder has a note of it: %w", err)
 	}
 	return nil
-}
-
-// syncNames has a folder's new files survive the machine, on the systems that can be asked to.
-func syncNames(dir string) {
-	if folder, err := os.Open(dir); err == nil {
-		_, _ = folder.Sync(), folder.Close()
-	}
 }

@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -42,7 +41,7 @@ func Create(dir string, manifest Manifest) (*Writer, error) {
 }
 
 func (f *Folder) saveManifest() error {
-	return f.WriteFile(ManifestFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(f.Manifest) })
+	return f.WriteJSON(ManifestFile, f.Manifest)
 }
 
 // Plan adds scenarios to a run that chooses them as it goes.

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -66,9 +65,5 @@ func (r Run) owesDigest() bool {
 }
 
 func (r Run) read(name string, into any) error {
-	data, err := os.ReadFile(filepath.Join(r.Dir, name))
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, into)
+	return (&record.Folder{Dir: r.Dir}).ReadJSON(name, into)
 }

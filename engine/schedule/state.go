@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -107,13 +106,7 @@ func (s *state) of(name string) *progress {
 }
 
 func (s *state) write(dir string) error {
-	if err := (&record.Folder{Dir: dir}).WriteFile(stateFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(s) }); err != nil {
-		return err
-	}
-	// The rename must outlast a power cut too.
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	folder := &record.Folder{Dir: dir}
+	defer folder.SyncNames() // the rename must outlast a power cut too
+	return folder.WriteJSON(stateFile, s)
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -88,7 +87,7 @@ func Sign(ctx context.Context, folder *record.Folder, key ed25519.PrivateKey, re
 	if err != nil {
 		return nil, err
 	}
-	return &p, folder.WriteFile(record.AttestationFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(envelope) })
+	return &p, folder.WriteJSON(record.AttestationFile, envelope)
 }
 
 // subjectsOf lists the evidence, the sign-off and the reports that the folder holds now, with the evidence's digest.

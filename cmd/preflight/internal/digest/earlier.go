@@ -1,8 +1,6 @@
 package digest
 
 import (
-	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -24,13 +22,12 @@ type receipt struct {
 
 // receiptOf returns the zero receipt if there is none to read, which at worst costs a second message.
 func receiptOf(folder *record.Folder) (r receipt) {
-	data, _ := os.ReadFile(filepath.Join(folder.Dir, record.ReceiptFile))
-	_ = json.Unmarshal(data, &r)
+	_ = folder.ReadJSON(record.ReceiptFile, &r)
 	return r
 }
 
 func (r receipt) keep(folder *record.Folder) error {
-	return folder.WriteFile(record.ReceiptFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(r) })
+	return folder.WriteJSON(record.ReceiptFile, r)
 }
 
 // compare returns what changed since the run before, or nil if there is none.
