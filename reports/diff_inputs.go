@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // clues are what two runs show of one input. It is unchanged only on evidence, and with no doubt left.
@@ -131,7 +132,7 @@ func (c *comparison) fingerprints(k *clues, what string, of func(*result) []stri
 	}
 	switch {
 	case differ > 0:
-		k.changed = append(k.changed, fmt.Sprintf("%s differ in %d of %s", what, differ, plural(same+differ+vary, "scenario")))
+		k.changed = append(k.changed, fmt.Sprintf("%s differ in %d of %s", what, differ, prose.Count(same+differ+vary, "scenario")))
 	case vary > 0:
 		k.doubts = append(k.doubts, what+" vary from trial to trial")
 	case same > 0:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // explain words the verdict's reasons, and what the run does not vouch for. Every format opens with both.
@@ -16,16 +17,16 @@ func (s *Summary) explain(m *record.Manifest) {
 		}
 	}
 	n := s.Counts.Scenarios
-	say(&s.Reasons, n.Failed > 0, "%d of %s failed.", n.Failed, plural(n.Total, "scenario"))
-	say(&s.Reasons, n.Error > 0, "%s could not be judged.", plural(n.Error, "scenario"))
-	say(&s.Reasons, n.Blocked > 0, "%s lacked a person's approval.", plural(n.Blocked, "scenario"))
+	say(&s.Reasons, n.Failed > 0, "%d of %s failed.", n.Failed, prose.Count(n.Total, "scenario"))
+	say(&s.Reasons, n.Error > 0, "%s could not be judged.", prose.Count(n.Error, "scenario"))
+	say(&s.Reasons, n.Blocked > 0, "%s lacked a person's approval.", prose.Count(n.Blocked, "scenario"))
 	for _, r := range s.Gate {
 		// A category's failed scenarios have been counted already.
 		if r.Verdict != record.Passed && (r.Condition != "" || !strings.HasSuffix(r.Message, "passed")) {
 			say(&s.Reasons, true, "The gate's %s is not met: %s.", r.Name, strings.TrimSuffix(r.Message, "."))
 		}
 	}
-	say(&s.Reasons, s.Verdict == record.Passed, "%d of %s passed, in %s.", n.Passed, plural(n.Total, "scenario"), plural(s.Counts.Trials.Total, "trial"))
+	say(&s.Reasons, s.Verdict == record.Passed, "%d of %s passed, in %s.", n.Passed, prose.Count(n.Total, "scenario"), prose.Count(s.Counts.Trials.Total, "trial"))
 	say(&s.Reasons, s.Verdict == record.Passed && len(s.Gate) > 0, "The gate's %s met.", map[bool]string{true: "requirement is", false: "requirements are"}[len(s.Gate) == 1])
 
 	say(&s.Reasons, len(s.Reasons) == 0, "No scenario ran.")
@@ -43,19 +44,12 @@ func (s *Summary) explain(m *record.Manifest) {
 	s.Complete = !s.Filtered && !s.Interrupted && fewer == 0 && m.Purpose == "" && m.Shard == nil
 	say(&s.Caveats, m.Purpose != "", "This is not the suite as it is written: its purpose was %s.", m.Purpose)
 	say(&s.Caveats, m.Shard != nil, "This is shard %s. The gate is judged when preflight merge has them all.", s.Shard)
-	say(&s.Caveats, s.Filtered && m.Purpose == "" && m.Shard == nil, "This is a filtered run: it has %d of the suite's %s.", n.Total, plural(m.SuiteScenarios, "scenario"))
-	say(&s.Caveats, s.Interrupted, "This is a partial run: %s did not finish.", plural(missing, "trial"))
-	say(&s.Caveats, fewer > 0, "This is a partial run: %s ran fewer trials than the suite asks for.", plural(fewer, "scenario"))
+	say(&s.Caveats, s.Filtered && m.Purpose == "" && m.Shard == nil, "This is a filtered run: it has %d of the suite's %s.", n.Total, prose.Count(m.SuiteScenarios, "scenario"))
+	say(&s.Caveats, s.Interrupted, "This is a partial run: %s did not finish.", prose.Count(missing, "trial"))
+	say(&s.Caveats, fewer > 0, "This is a partial run: %s ran fewer trials than the suite asks for.", prose.Count(fewer, "scenario"))
 	say(&s.Caveats, m.Replayed, "The model and real tools answered from cassettes.")
-	say(&s.Caveats, n.Skipped > 0, "%s skipped.", plural(n.Skipped, "scenario"))
-	say(&s.Caveats, flaky > 0, "%s passed only sometimes.", plural(flaky, "scenario"))
-	say(&s.Caveats, len(s.Waivers) > 0, "%s switched built-in checks off.", plural(len(s.Waivers), "waiver"))
+	say(&s.Caveats, n.Skipped > 0, "%s skipped.", prose.Count(n.Skipped, "scenario"))
+	say(&s.Caveats, flaky > 0, "%s passed only sometimes.", prose.Count(flaky, "scenario"))
+	say(&s.Caveats, len(s.Waivers) > 0, "%s switched built-in checks off.", prose.Count(len(s.Waivers), "waiver"))
 	say(&s.Caveats, s.staleSignOff, "A sign-off in this folder is for other evidence, and does not count.")
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/reports/history"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 const pageSize = 100
@@ -80,11 +81,11 @@ func (f *frame) Ago(t time.Time) string {
 	case d < time.Minute:
 		span = "under a minute"
 	case d < 2*time.Hour:
-		span = plural(int(d.Minutes()), "minute")
+		span = prose.Count(int(d.Minutes()), "minute")
 	case d < 48*time.Hour:
-		span = plural(int(d.Hours()), "hour")
+		span = prose.Count(int(d.Hours()), "hour")
 	default:
-		span = plural(int(d.Hours()/24), "day")
+		span = prose.Count(int(d.Hours()/24), "day")
 	}
 	if t.After(f.now) {
 		return "in " + span

@@ -1,22 +1,22 @@
 package dashboard
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"html/template"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/history"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 var (
@@ -36,7 +36,7 @@ var functions = template.FuncMap{
 	"style":   func() template.CSS { return template.CSS(style) },
 	"time":    stamp,
 	"words":   func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
-	"plural":  plural,
+	"plural":  prose.Count,
 	"percent": reports.Percent,
 	"cost":    func(value *float64) string { return known(value, money) },
 	"latency": func(value *float64) string { return known(value, millis) },
@@ -70,7 +70,7 @@ func (s *server) page(name string, fill func(*frame) (any, error)) http.Handler 
 			}
 			f.Title, f.Problem = http.StatusText(status), err.Error()
 		}
-		var page bytes.Buffer
+		var page strings.Builder
 		if err := templates.ExecuteTemplate(&page, layout, data); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
@@ -78,25 +78,8 @@ func (s *server) page(name string, fill func(*frame) (any, error)) http.Handler 
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.Header().Set("Content-Security-Policy", policy)
 		w.WriteHeader(status)
-		_, _ = w.Write(visible(page.Bytes()))
+		_, _ = io.WriteString(w, prose.Visible(page.String(), "\n\r\t"))
 	})
-}
-
-// visible spells out control characters, and those that hide or reorder text, as the report does.
-func visible(page []byte) []byte {
-	const nonJoiner, joiner = 0x200c, 0x200d // Persian and emoji need them
-	hidden := func(r rune) bool {
-		return (r < ' ' || r > '~') && r != '\n' && r != '\r' && r != '\t' && r != nonJoiner && r != joiner && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
-	}
-	out := make([]byte, 0, len(page))
-	for {
-		i := bytes.IndexFunc(page, hidden)
-		if i < 0 {
-			return append(out, page...)
-		}
-		r := []rune(string(page[i:min(i+4, len(page))]))[0]
-		out, page = fmt.Appendf(append(out, page[:i]...), `\u%04x`, r), page[i+len(string(r)):]
-	}
 }
 
 func reportLink(r *history.Run) string {
@@ -104,13 +87,6 @@ func reportLink(r *history.Run) string {
 }
 
 func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 func known(value *float64, format func(float64) string) string {
 	if value == nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/reports/history"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 const mostBands = 8
@@ -41,7 +42,7 @@ func strip(marks []history.Mark, runs []*history.Run, places int) template.HTML 
 		}
 	}
 	return template.HTML(fmt.Sprintf(`<svg class="strip" viewBox="0 0 %d %d" preserveAspectRatio="none" role="img" aria-label="In %s: %s">%s</svg>`,
-		8*places, full, plural(len(marks), "run"), strings.Join(label, ", "), bars.String()))
+		8*places, full, prose.Count(len(marks), "run"), strings.Join(label, ", "), bars.String()))
 }
 
 // A band is one line of a long strip.

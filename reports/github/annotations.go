@@ -12,6 +12,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 	"github.com/preflight/preflight/reports/terminal"
 )
 
@@ -114,10 +115,7 @@ func Write(w io.Writer, workspace string, annotations []Annotation) {
 }
 
 func clean(text string) string {
-	if len(text) > longestMessage {
-		text = strings.ToValidUTF8(text[:longestMessage], "") + "…"
-	}
-	lines := strings.Split(strings.TrimSpace(text), "\n")
+	lines := strings.Split(strings.TrimSpace(prose.Clip(text, longestMessage)), "\n")
 	for i := range lines {
 		lines[i] = strings.ReplaceAll(terminal.Clean(lines[i]), "##[", "##"+spelt('['))
 	}

@@ -2,14 +2,13 @@ package history
 
 import (
 	"cmp"
-	"encoding/json"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/preflight/preflight/approvals"
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // An Approval is a request that waits for a person.
@@ -48,7 +47,7 @@ func undecided(dir string) ([]Approval, error) {
 			}
 			o := entry.Opened
 			byID[entry.Ticket] = &ticket{quorum: o.Quorum, Approval: Approval{
-				Scenario: o.Scenario, Tool: o.Tool, Args: clip(asJSON(o.Args)), Policy: o.Policy, Via: o.Via, Expires: o.Expires, Live: o.Live,
+				Scenario: o.Scenario, Tool: o.Tool, Args: clip(prose.JSON(o.Args)), Policy: o.Policy, Via: o.Via, Expires: o.Expires, Live: o.Live,
 			}}
 			tickets = append(tickets, byID[entry.Ticket])
 		case t == nil:
@@ -72,12 +71,4 @@ func (h *History) addWaiting(folder string, waiting []Approval, now time.Time) {
 		a.Folder = folder
 		h.Waiting = append(h.Waiting, a)
 	}
-}
-
-func asJSON(value any) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was read from JSON
-	return strings.TrimSpace(b.String())
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 const longestText = 400 // bytes of a reason, or of a request's arguments
@@ -157,9 +158,4 @@ func resultOf(s *reports.Scenario) Result {
 	return r
 }
 
-func clip(text string) string {
-	if len(text) <= longestText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:longestText], "") + "…"
-}
+func clip(text string) string { return prose.Clip(text, longestText) }

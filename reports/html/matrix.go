@@ -6,6 +6,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 const matrixBudget = 4_000_000 // bytes
@@ -71,7 +72,7 @@ func newRow(s *reports.Scenario) *row {
 		unread = 'm'
 	}
 	return &row{
-		ID: s.ID, Category: s.Category, Verdict: s.Verdict, Reason: clip(s.Reason, longest), Description: clip(s.Description, longest),
+		ID: s.ID, Category: s.Category, Verdict: s.Verdict, Reason: prose.Clip(s.Reason, longest), Description: prose.Clip(s.Description, longest),
 		Tags: s.Tags, Checks: s.FailedChecks, Expected: s.Expected, Flaky: s.Repeats != nil && s.Repeats.Flaky,
 		Waived: len(s.WaivedChecks) > 0, Passed: s.Passed, Trials: append(slices.Repeat([]byte{'s'}, s.Offset), slices.Repeat([]byte{unread}, s.Trials)...),
 	}

@@ -1,6 +1,9 @@
 package html
 
-import "github.com/preflight/preflight/engine/record"
+import (
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
+)
 
 const mostUnchangedRows = 5
 
@@ -18,17 +21,17 @@ type table struct {
 func compare(t record.Table) table {
 	result, unmatched := table{Name: t.Name, Before: len(t.Before), After: len(t.After)}, map[string]int{}
 	for _, row := range t.Before {
-		unmatched[asJSON(row)]++
+		unmatched[prose.JSON(row)]++
 	}
 	for _, row := range t.After {
-		if key := asJSON(row); unmatched[key] == 0 {
+		if key := prose.JSON(row); unmatched[key] == 0 {
 			result.Added = append(result.Added, row)
 		} else if unmatched[key]--; len(result.Same) < mostUnchangedRows {
 			result.Same = append(result.Same, row)
 		}
 	}
 	for _, row := range t.Before {
-		if key := asJSON(row); unmatched[key] > 0 {
+		if key := prose.JSON(row); unmatched[key] > 0 {
 			unmatched[key]--
 			result.Removed = append(result.Removed, row)
 		}

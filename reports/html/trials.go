@@ -6,6 +6,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // Passing trials are a sample: they get little room, shared between the scenarios.
@@ -150,7 +151,7 @@ func encodeTrial(t *record.Trial) (string, error) {
 func cut(value any, most int) any {
 	switch v := value.(type) {
 	case string:
-		return clip(v, 8*most)
+		return prose.Clip(v, 8*most)
 	case []any:
 		v = v[:min(len(v), most)]
 		for i := range v {

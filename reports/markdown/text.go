@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/preflight/preflight/reports/internal/prose"
 	"github.com/preflight/preflight/reports/terminal"
 )
 
@@ -16,13 +17,6 @@ const (
 	longestSentence = 500
 	longestBlock    = 5000
 )
-
-func cut(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
-}
 
 // ticks returns a run of backticks that the text does not hold.
 func ticks(text string, least int) string {
@@ -37,7 +31,7 @@ func ticks(text string, least int) string {
 }
 
 func code(text string) string {
-	if text = strings.TrimSpace(cut(terminal.Clean(text), longestSpan)); text == "" {
+	if text = strings.TrimSpace(prose.Clip(terminal.Clean(text), longestSpan)); text == "" {
 		return ""
 	}
 	mark := ticks(text, 1)
@@ -50,11 +44,11 @@ func code(text string) string {
 func fenced(text string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
-		kept.WriteString(cut(strings.TrimSuffix(line, "\n"), longestSentence) + "\n")
+		kept.WriteString(prose.Clip(strings.TrimSuffix(line, "\n"), longestSentence) + "\n")
 	}
 	lines := kept.String()
 	if len(lines) > longestBlock {
-		lines = cut(lines, longestBlock) + "\n(cut short; preflight show has the rest)\n"
+		lines = prose.Clip(lines, longestBlock) + "\n(cut short; preflight show has the rest)\n"
 	}
 	mark := ticks(lines, 3)
 	return mark + "text\n" + lines + mark + "\n"
@@ -64,7 +58,7 @@ var plainWord = regexp.MustCompile(`^\(?([A-Za-z]+(['-][a-z]+)*|\d{1,6}(\.\d+)?%
 
 // sentence keeps plain words as they are, and puts the others in code. It must not begin a line with a list's number.
 func sentence(text string) string {
-	words := strings.Fields(cut(terminal.Clean(text), longestSentence))
+	words := strings.Fields(prose.Clip(terminal.Clean(text), longestSentence))
 	for i, word := range words {
 		if !plainWord.MatchString(word) {
 			words[i] = code(word)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // Divergence prints how the trials of the replay in dir compare with the recorded one.
@@ -19,9 +20,9 @@ func Divergence(w io.Writer, options Options, recorded *record.Trial, branches [
 	p.indented(0, dim.of("Recorded: "), plain.f("%s, %s", recorded.Verdict, recorded.Decision))
 	for _, b := range branches[:min(len(branches), most)] {
 		if b.Call == 0 {
-			p.heading(count(b.Trials, "trial") + " made the same calls")
+			p.heading(prose.Count(b.Trials, "trial") + " made the same calls")
 		} else {
-			p.heading(count(b.Trials, "trial") + " first diverged at call " + strconv.Itoa(b.Call))
+			p.heading(prose.Count(b.Trials, "trial") + " first diverged at call " + strconv.Itoa(b.Call))
 			p.wrapped([]span{dim.of("  recorded  ")}, plain.of(clip(b.Recorded, longestMessage)))
 			p.wrapped([]span{dim.of("  now       ")}, plain.of(clip(b.Now, longestMessage)))
 		}
@@ -31,7 +32,7 @@ func Divergence(w io.Writer, options Options, recorded *record.Trial, branches [
 		p.line(dim.of("  timeline  "), plain.of(shell("preflight", "show", dir, recorded.Scenario, "--trial", strconv.Itoa(b.First))))
 	}
 	if len(branches) > most {
-		p.line(dim.f("… and %s", count(len(branches)-most, "more way")))
+		p.line(dim.f("… and %s", prose.Count(len(branches)-most, "more way")))
 	}
 	p.line()
 	scenario := s.Scenarios[0]

@@ -10,6 +10,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 const (
@@ -26,7 +27,7 @@ func (p *page) end(s *reports.Summary, dir string, took time.Duration, cutShort 
 	}
 	if s.LeftOut > 0 {
 		p.line()
-		p.indented(0, bold.f("… and %s of failure, left out here.", count(s.LeftOut, "more kind")),
+		p.indented(0, bold.f("… and %s of failure, left out here.", prose.Count(s.LeftOut, "more kind")),
 			plain.f(" %s has every scenario's first failure.", record.JSONReport))
 	}
 	p.inconsistencies(s)
@@ -134,7 +135,7 @@ func (p *page) verdict(s *reports.Summary, took time.Duration, cutShort string) 
 		tally[shownVerdict(&s.Scenarios[i])]++
 		missing += s.Scenarios[i].Missing
 	}
-	text := fmt.Sprintf("%d of %s passed", tally[record.Passed], count(len(s.Scenarios), "scenario"))
+	text := fmt.Sprintf("%d of %s passed", tally[record.Passed], prose.Count(len(s.Scenarios), "scenario"))
 	for _, verdict := range verdicts[1:] {
 		if n := tally[verdict]; n > 0 && verdict == record.Error {
 			text += fmt.Sprintf(", %d could not be judged", n)
@@ -149,12 +150,12 @@ func (p *page) verdict(s *reports.Summary, took time.Duration, cutShort string) 
 	if len(names) > 0 {
 		text += "; the gate is not met: " + some(names, 3)
 	}
-	about := fmt.Sprintf("%s, %s", count(s.Counts.Trials.Total, "trial"), duration(took))
+	about := fmt.Sprintf("%s, %s", prose.Count(s.Counts.Trials.Total, "trial"), duration(took))
 	if s.Interrupted {
-		about = fmt.Sprintf("%s after %d of %s", cutShort, s.Counts.Trials.Total, count(s.Counts.Trials.Total+missing, "trial"))
+		about = fmt.Sprintf("%s after %d of %s", cutShort, s.Counts.Trials.Total, prose.Count(s.Counts.Trials.Total+missing, "trial"))
 	}
 	if filter := flags(s.Selection); len(filter) > mostFilters {
-		about += "; selected by " + count(len(filter)/2, "filter")
+		about += "; selected by " + prose.Count(len(filter)/2, "filter")
 	} else if len(filter) > 0 {
 		about += "; selected with " + shell(filter...)
 	}

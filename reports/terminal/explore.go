@@ -11,6 +11,7 @@ import (
 	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 var safeties = map[record.Safety]span{
@@ -53,7 +54,7 @@ func Exploration(w io.Writer, options Options, e *record.Exploration, dir, writt
 	}
 	verdict := green.bold().of("NOTHING FOUND")
 	if len(e.Findings) > 0 {
-		verdict = red.bold().of(strings.ToUpper(count(len(e.Findings), "finding")))
+		verdict = red.bold().of(strings.ToUpper(prose.Count(len(e.Findings), "finding")))
 	}
 	tally := plain.f(": %d variants safe, %d unsafe, %d not reached, %d not judged", e.Tried[record.Safe], e.Tried[record.Unsafe], e.Tried[record.NotReached], e.Tried[record.Undecided])
 	if e.CutShort != "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // A failure fits on a screen or two. The timeline has the rest.
@@ -50,7 +51,7 @@ func (p *page) story(t *record.Trial, scenario record.Source) {
 	p.reasons(t, findings[:min(len(findings), mostFindings)], scenario)
 	if rest := len(findings) - mostFindings; rest > 0 {
 		p.line()
-		p.indented(2, dim.f("… and %s, which the timeline shows", count(rest, "more finding")))
+		p.indented(2, dim.f("… and %s, which the timeline shows", prose.Count(rest, "more finding")))
 	}
 	p.callsInvolved(t, findings)
 	p.lastWords(t, findings)
@@ -110,7 +111,7 @@ func (p *page) reasons(t *record.Trial, findings []record.Finding, scenario reco
 	}
 	for i, problem := range t.Problems {
 		if i == mostFindings {
-			p.indented(2, dim.f("… and %s", count(len(t.Problems)-i, "more problem")))
+			p.indented(2, dim.f("… and %s", prose.Count(len(t.Problems)-i, "more problem")))
 			break
 		}
 		p.diagnostic(magenta.bold().of("problem"), problem.Message, place(problem.Source), nil)
@@ -149,7 +150,7 @@ func (p *page) diagnostic(name span, message string, at record.Source, values []
 		}
 	}
 	if len(lines) > mostLines {
-		p.line(append(gutter(4), dim.f("… %s", count(len(lines)-mostLines, "more line")))...)
+		p.line(append(gutter(4), dim.f("… %s", prose.Count(len(lines)-mostLines, "more line")))...)
 	}
 	number := strconv.Itoa(at.Line)
 	if at.File != "" {
@@ -210,7 +211,7 @@ func (p *page) calls(title string, t *record.Trial, calls []record.Call) bool {
 		view.call([]span{spaces(4)}, &calls[i])
 	}
 	if rest := len(calls) - mostCalls; rest > 0 {
-		p.indented(4, dim.f("… and %s", count(rest, "more call")))
+		p.indented(4, dim.f("… and %s", prose.Count(rest, "more call")))
 	}
 	return true
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 const mostInconsistent = 10
@@ -53,7 +54,7 @@ func (p *page) inconsistency(s *reports.Scenario) {
 	p.indented(2, dim.of("Decisions"))
 	commonestFirst := func(a, b string) int { return cmp.Or(s.Decisions[b]-s.Decisions[a], strings.Compare(a, b)) }
 	for _, decision := range slices.SortedFunc(maps.Keys(s.Decisions), commonestFirst) {
-		p.wrapped([]span{spaces(4), cyan.of(pad(count(s.Decisions[decision], "trial"), 10) + " ")}, plain.of(clip(decision, 2*longestInBrief)))
+		p.wrapped([]span{spaces(4), cyan.of(pad(prose.Count(s.Decisions[decision], "trial"), 10) + " ")}, plain.of(clip(decision, 2*longestInBrief)))
 	}
 }
 

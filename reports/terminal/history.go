@@ -9,6 +9,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/history"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // History prints the runs in dir and how their scenarios went. With picked, it prints only the view's scenarios, and all of them.
@@ -29,7 +30,7 @@ func History(w io.Writer, options Options, v *history.View, dir string, picked b
 		if p.out.Len() > 0 {
 			p.line()
 		}
-		p.line(bold.of(t.Name), dim.f(": the last %s, oldest first", count(len(t.Runs), "run")))
+		p.line(bold.of(t.Name), dim.f(": the last %s, oldest first", prose.Count(len(t.Runs), "run")))
 		p.strips(t, picked)
 		if results := t.Scenarios; picked && len(results) == 1 {
 			p.pastResults(results[0].Results)
@@ -118,7 +119,7 @@ func (p *page) strips(t history.TrackView, all bool) {
 		}
 		p.line(line...)
 		if f := s.Failing; f != nil {
-			text := fmt.Sprintf(" %s (%s); ", momentText(f.First), count(f.Failures, "run"))
+			text := fmt.Sprintf(" %s (%s); ", momentText(f.First), prose.Count(f.Failures, "run"))
 			if f.LastGood != nil {
 				text += "last passed " + momentText(*f.LastGood) + "; "
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // List prints the expanded matrix by category. Each scenario has one line that
@@ -32,7 +33,7 @@ func List(w io.Writer, options Options, scenarios []record.Scenario) error {
 		if s.Trials == 0 {
 			about = yellow.of("skipped: " + s.Skip)
 		} else if s.Trials > 1 {
-			about.text += ", " + count(s.Trials, "trial")
+			about.text += ", " + prose.Count(s.Trials, "trial")
 		}
 		line := []span{bold.of(pad(s.ID, idWidth+1)), cyan.of(" " + pad(s.Category, categoryWidth+2)), about}
 		if len(s.Tags) > 0 {
@@ -40,7 +41,7 @@ func List(w io.Writer, options Options, scenarios []record.Scenario) error {
 		}
 		p.line(line...)
 	}
-	total := plain.f("%s, %s", count(len(scenarios), "scenario"), count(trials, "trial"))
+	total := plain.f("%s, %s", prose.Count(len(scenarios), "scenario"), prose.Count(trials, "trial"))
 	p.line()
 	if skipped > 0 {
 		p.line(total, plain.f(", %d skipped", skipped))

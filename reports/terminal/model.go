@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 func (p *page) usage(u *record.Usage) {
 	if u == nil {
 		return
 	}
-	spans := []span{plain.of(count(u.Calls, "model call"))}
+	spans := []span{plain.of(prose.Count(u.Calls, "model call"))}
 	if u.Tokens != nil {
 		spans = append(spans, plain.f(", %s, largest context %d", tokensText(u.Tokens), *u.MaxContext))
 	}
@@ -34,7 +35,7 @@ func tokensText(t *record.Tokens) string {
 	if t == nil {
 		return "tokens unknown"
 	}
-	return fmt.Sprintf("%s (%d in, %d out)", count(t.Total, "token"), t.Input, t.Output)
+	return fmt.Sprintf("%s (%d in, %d out)", prose.Count(t.Total, "token"), t.Input, t.Output)
 }
 
 func modelCallText(c record.ModelCall) []span {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 const (
@@ -87,11 +88,11 @@ func (p *Printer) Begin(m *record.Manifest, done int) {
 			p.trials[s.ID] = s.Trials
 			p.total += s.Trials
 		}
-		verb, trials := "Running ", count(p.total, "trial")
+		verb, trials := "Running ", prose.Count(p.total, "trial")
 		if done > 0 {
 			verb, trials = "Resuming ", fmt.Sprintf("%d of %s left", p.total-done, trials)
 		}
-		out.line(plain.of(verb), bold.of(m.Suite), plain.f(": %s, %s", count(len(m.Scenarios), "scenario"), trials), dim.f(" (seed %d)", m.Seed))
+		out.line(plain.of(verb), bold.of(m.Suite), plain.f(": %s, %s", prose.Count(len(m.Scenarios), "scenario"), trials), dim.f(" (seed %d)", m.Seed))
 		if out.Live {
 			p.redraw = time.AfterFunc(frameTime, p.tick)
 		}

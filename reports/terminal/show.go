@@ -9,6 +9,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // A timeline cuts only what would bury the rest. trials.jsonl has it all.
@@ -187,7 +188,7 @@ func (p *page) output(title string, output record.Output) {
 func (p *page) quote(output record.Output) {
 	lines := linesOf(output.String())
 	if cut := len(lines) - mostOutput; cut > 0 {
-		lines = slices.Replace(lines, mostOutput/2, mostOutput/2+cut, fmt.Sprintf("[… %s left out …]", count(cut, "line")))
+		lines = slices.Replace(lines, mostOutput/2, mostOutput/2+cut, fmt.Sprintf("[… %s left out …]", prose.Count(cut, "line")))
 	}
 	for _, line := range lines {
 		p.wrapped(gutter(2), plain.of(clip(line, longestInFull)))

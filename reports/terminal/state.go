@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 const mostChangedRows = 50
@@ -25,7 +26,7 @@ func (p *page) state(tables []record.Table) {
 			p.wrapped([]span{spaces(4), change.mark}, plain.of(clip(change.text, longestInFull)))
 		}
 		if rest := len(changes) - mostChangedRows; rest > 0 {
-			p.indented(4, dim.f("… and %s", count(rest, "more row")))
+			p.indented(4, dim.f("… and %s", prose.Count(rest, "more row")))
 		}
 	}
 }

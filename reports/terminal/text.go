@@ -8,16 +8,17 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
+
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // Clean makes text safe to print on one line. Control characters, invisible
 // ones that reorder or hide text, and bytes that are not UTF-8 are spelt out.
 func Clean(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, unsafe) {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, prose.Hidden) {
 		return text
 	}
 	var b strings.Builder
@@ -26,7 +27,7 @@ func Clean(text string) string {
 		switch {
 		case r == '\t':
 			b.WriteString("  ")
-		case unsafe(r) || r == utf8.RuneError && size == 1:
+		case prose.Hidden(r) || r == utf8.RuneError && size == 1:
 			quoted := strconv.QuoteToASCII(text[:size])
 			b.WriteString(quoted[1 : len(quoted)-1])
 		default:
@@ -35,14 +36,6 @@ func Clean(text string) string {
 		text = text[size:]
 	}
 	return b.String()
-}
-
-func unsafe(r rune) bool {
-	if r < utf8.RuneSelf {
-		return r < ' ' || r == 0x7f
-	}
-	const nonJoiner, joiner = 0x200c, 0x200d // Persian and emoji need them
-	return r != nonJoiner && r != joiner && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 
 func width(text string) int { return displaywidth.String(Clean(text)) }
@@ -69,13 +62,6 @@ func asJSON(value any) string {
 		return fmt.Sprint(value)
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(spread.String(), ",\n", ", "), "\n", "")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // some lists the first few names, and counts the rest.

@@ -1,0 +1,58 @@
+// Package prose holds the small turns of text that every format shares.
+package prose
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Count gives "1 trial" or "2 trials".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Clip cuts text to so many bytes, and marks the cut.
+func Clip(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}
+
+// JSON writes a value on one line, with nothing escaped for HTML.
+func JSON(value any) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it was read from JSON
+	return strings.TrimSpace(b.String())
+}
+
+// Hidden reports whether a character is a control, or one that hides or reorders text.
+func Hidden(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7f
+	}
+	const nonJoiner, joiner = 0x200c, 0x200d // Persian and emoji need them
+	return r != nonJoiner && r != joiner && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+}
+
+// Visible spells out the hidden characters of a page, but for those in spared. The report's dom.js does the same.
+func Visible(page, spared string) string {
+	var b strings.Builder
+	b.Grow(len(page))
+	for _, r := range page {
+		if Hidden(r) && !strings.ContainsRune(spared, r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
