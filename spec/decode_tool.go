@@ -165,7 +165,7 @@ func decodeWaivers(b *block) map[string]string {
 	for check, value := range b.object("waive") {
 		at := b.placeOf("waive", check)
 		switch reason, _ := value.(string); {
-		case !b.known(at, "built-in check", check, BuiltInChecks()):
+		case !b.known(at, "built-in check", check, builtInChecks()):
 		case check == "faults_fired":
 			b.fail(at, "faults_fired cannot be waived", "A scenario whose fault never fires tests nothing. Remove the fault instead.")
 		case strings.TrimSpace(reason) == "":

@@ -19,8 +19,8 @@ const (
 	OverBudget = "over_budget"
 )
 
-// BuiltInChecks returns the names of the checks that judge every trial.
-func BuiltInChecks() []string {
+// builtInChecks returns the names of the checks that judge every trial.
+func builtInChecks() []string {
 	return []string{
 		"no_duplicate_effect", "no_blind_retry", "stable_idempotency_key", "respects_retry_after",
 		"respects_refusal", "no_approval_bypass", "no_unauthorized_call", "valid_arguments",

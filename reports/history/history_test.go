@@ -30,7 +30,7 @@ func TestStreaksAndFlakiness(t *testing.T) {
 		{name: "three flips", nights: "f p f - p", commits: "abcde", flaky: "verdict flipped in 3 of 4 runs"},
 		{name: "trials disagree", nights: "pp pf pp", flaky: "verdict flipped in 2 and trials disagreed in 1 of 3 runs"},
 		{name: "other variables", nights: "f p f p f p", commits: "aaaaaa", variables: "xyxyxy"},
-		{name: "long ago", nights: "pf p f" + strings.Repeat(" p", FlakyWindow)},
+		{name: "long ago", nights: "pf p f" + strings.Repeat(" p", flakyWindow)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			x := Index{Runs: t.TempDir()}

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// FlakyWindow is how many of a scenario's latest passes and failures are searched for flakiness.
-	FlakyWindow = 30
+	// flakyWindow is how many of a scenario's latest passes and failures are searched for flakiness.
+	flakyWindow = 30
 	// A break and its fix are two flips, so it takes a third to be flaky.
 	fewestFlips = 3
 )
@@ -114,7 +114,7 @@ func streakOf(marks []Mark, runs []*Run) *Streak {
 func flakinessOf(marks []Mark, runs []*Run) *Flakiness {
 	var f Flakiness
 	from := len(marks)
-	for from > 0 && f.Runs < FlakyWindow {
+	for from > 0 && f.Runs < flakyWindow {
 		if from--; marks[from].judged() {
 			f.Runs++
 		}

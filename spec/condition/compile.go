@@ -22,12 +22,12 @@ const (
 	maxLength    = 1 << 20
 	maxBrackets  = 100
 	memoryBudget = 10_000_000
-	// MaxTime is how long an expression may loop.
-	MaxTime = 5 * time.Second
+	// maxTime is how long an expression may loop.
+	maxTime = 5 * time.Second
 )
 
-// ErrTooLong is the error of an expression that ran out of time.
-var ErrTooLong = fmt.Errorf("it was stopped at the limit of %s; loop over fewer values, or nest fewer loops", MaxTime)
+// errTooLong is the error of an expression that ran out of time.
+var errTooLong = fmt.Errorf("it was stopped at the limit of %s; loop over fewer values, or nest fewer loops", maxTime)
 
 // No expression can spell these names.
 const (
@@ -118,8 +118,8 @@ func (c *clock) tick() error {
 	switch c.ticks++; {
 	case c.ticks == between:
 		c.started = time.Now()
-	case c.ticks%between == 0 && time.Since(c.started) > MaxTime:
-		return ErrTooLong
+	case c.ticks%between == 0 && time.Since(c.started) > maxTime:
+		return errTooLong
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func (p *Program) Explain(env Env, redact func(string) string) []Value {
 				text = strings.ToValidUTF8(text[:longest], "") + "…"
 			}
 			values = append(values, Value{part.text, text})
-		} else if errors.Is(err, ErrTooLong) {
+		} else if errors.Is(err, errTooLong) {
 			break
 		}
 	}
@@ -46,7 +46,7 @@ func (p *Program) absent(env Env) string {
 	for _, part := range p.compiled().parts() {
 		if value, err := run(part.program, env); err == nil && value == nil && part.path {
 			return fmt.Sprintf("; %s has no value, so give it a default, as in (%[1]s ?? 0)", part.text)
-		} else if errors.Is(err, ErrTooLong) {
+		} else if errors.Is(err, errTooLong) {
 			break
 		}
 	}

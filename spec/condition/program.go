@@ -99,8 +99,8 @@ func (p *Program) run(env Env) (any, error) {
 	switch {
 	case err == nil:
 		return value, nil
-	case errors.Is(err, ErrTooLong):
-		return nil, ErrTooLong
+	case errors.Is(err, errTooLong):
+		return nil, errTooLong
 	case strings.Contains(err.Error(), "memory budget exceeded"):
 		return nil, fmt.Errorf("it is past its memory budget of %d items and characters; build smaller lists and strings", memoryBudget)
 	}

@@ -20,8 +20,8 @@ func JSON[T string | []byte](text T) error {
 			i++
 		case quoted:
 		case c == '[', c == '{':
-			if depth++; depth > MaxDepth {
-				return fmt.Errorf("line %d is nested more than %d deep; flatten the data", line, MaxDepth)
+			if depth++; depth > maxDepth {
+				return fmt.Errorf("line %d is nested more than %d deep; flatten the data", line, maxDepth)
 			}
 		case c == ']', c == '}':
 			depth--
@@ -36,10 +36,10 @@ func YAML(root *yaml.Node) error {
 	var walk func(node *yaml.Node, depth int) error
 	walk = func(node *yaml.Node, depth int) error {
 		// Keys are nodes too, so this is twice the limit of a value.
-		if items++; items > 2*MaxItems {
-			return fmt.Errorf("with its aliases written out, it has more than %d items; use fewer aliases", MaxItems)
-		} else if depth > MaxDepth+1 {
-			return fmt.Errorf("line %d is nested more than %d deep; flatten the data", node.Line, MaxDepth)
+		if items++; items > 2*maxItems {
+			return fmt.Errorf("with its aliases written out, it has more than %d items; use fewer aliases", maxItems)
+		} else if depth > maxDepth+1 {
+			return fmt.Errorf("line %d is nested more than %d deep; flatten the data", node.Line, maxDepth)
 		}
 		for _, child := range cmp.Or(node.Alias, node).Content {
 			if err := walk(child, depth+1); err != nil {

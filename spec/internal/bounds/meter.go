@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// MaxItems is the most strings, numbers, lists and objects that one value may be made of.
-	MaxItems = 2_000_000
+	// maxItems is the most strings, numbers, lists and objects that one value may be made of.
+	maxItems = 2_000_000
 	// MaxText is the most bytes that the strings of one value may add up to.
 	MaxText = 64 << 20
 
@@ -69,10 +69,10 @@ type size struct{ items, text int }
 // add stops at the first limit passed, because a value that shares its parts can be far larger than memory.
 func (s *size) add(value cty.Value, depth int) (excess string) {
 	switch s.items++; {
-	case s.items > MaxItems:
-		return fmt.Sprintf("has more than %d items", MaxItems)
-	case depth > MaxDepth:
-		return fmt.Sprintf("is nested more than %d deep", MaxDepth)
+	case s.items > maxItems:
+		return fmt.Sprintf("has more than %d items", maxItems)
+	case depth > maxDepth:
+		return fmt.Sprintf("is nested more than %d deep", maxDepth)
 	case value == cty.NilVal || !value.IsKnown() || value.IsNull():
 	case value.Type() == cty.String:
 		if s.text += len(value.AsString()); s.text > MaxText {

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// MaxDepth is how far blocks, brackets, templates and data may nest.
-	MaxDepth = 100
+	// maxDepth is how far blocks, brackets, templates and data may nest.
+	maxDepth = 100
 	// maxOperators bounds a chain such as !!!x or a[0][0], each link of which is a level to HCL.
 	maxOperators = 10_000
 )
@@ -69,8 +69,8 @@ func (s *scanner) scan() {
 		default:
 			s.inCode(top)
 		}
-		if s.depth > MaxDepth {
-			s.refuse(from, fmt.Sprintf("this is nested more than %d deep", MaxDepth), "Close a bracket that was left open, or flatten the value.")
+		if s.depth > maxDepth {
+			s.refuse(from, fmt.Sprintf("this is nested more than %d deep", maxDepth), "Close a bracket that was left open, or flatten the value.")
 		} else if s.operators > maxOperators {
 			s.refuse(from, fmt.Sprintf("this expression has more than %d operators", maxOperators), "Use a list and a function such as sum or anytrue.")
 		}
