@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -40,19 +39,9 @@ func run(t *testing.T, exit int, hcl string, args ...string) string {
 	return testkit.Start(t, testkit.Suite(t, world+hcl), nil, args...).Wait(exit).Out
 }
 
-func preflight(t *testing.T, exit int, args ...string) string {
-	t.Helper()
-	cmd := exec.Command("preflight", args...)
-	out, _ := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() != exit {
-		t.Fatalf("%v: exit %d, want %d\n%s", args, cmd.ProcessState.ExitCode(), exit, out)
-	}
-	return string(out)
-}
-
 func diff(t *testing.T, exit int, old, now string) (d reports.Diff) {
 	t.Helper()
-	if err := json.Unmarshal([]byte(preflight(t, exit, "diff", "--json", old, now)), &d); err != nil {
+	if err := json.Unmarshal([]byte(testkit.Preflight(t, exit, nil, "diff", "--json", old, now)), &d); err != nil {
 		t.Fatal(err)
 	}
 	return d
@@ -101,19 +90,19 @@ func TestABaselineOutlivesItsFolder(t *testing.T) {
 	old := run(t, 0, scenario("a", good))
 	now := run(t, 1, scenario("a", bad), "--baseline", old)
 	want := diff(t, 1, old, now)
-	if text := preflight(t, 1, "diff", old, now); !strings.Contains(text, "no_duplicate_effect") || !strings.Contains(text, "changed: suite.hcl") {
+	if text := testkit.Preflight(t, 1, nil, "diff", old, now); !strings.Contains(text, "no_duplicate_effect") || !strings.Contains(text, "changed: suite.hcl") {
 		t.Error(text)
 	}
 	first, _ := os.ReadFile(filepath.Join(now, record.JSONReport))
 	_ = os.RemoveAll(old)
-	preflight(t, 0, "report", now)
+	testkit.Preflight(t, 0, nil, "report", now)
 	again, _ := os.ReadFile(filepath.Join(now, record.JSONReport))
 	var s reports.Summary
 	if err := json.Unmarshal(again, &s); err != nil || string(first) != string(again) || !reflect.DeepEqual(s.Baseline, &want) {
 		t.Errorf("%v: the baseline is %+v, want %+v", err, s.Baseline, want)
 	}
 	_ = os.WriteFile(filepath.Join(now, "baseline.json"), []byte("{}"), 0o666)
-	if text := preflight(t, 2, "report", now); !strings.Contains(text, "baseline.json is damaged") {
+	if text := testkit.Preflight(t, 2, nil, "report", now); !strings.Contains(text, "baseline.json is damaged") {
 		t.Error(text)
 	}
 }
@@ -133,5 +122,5 @@ func TestABadBaselineIsRefusedBeforeAnythingRuns(t *testing.T) {
 			t.Errorf("%q: the folder gives %v: %s", baseline, err, r.Stderr)
 		}
 	}
-	preflight(t, 2, "diff", foreign, run(t, 0, scenario("a", good)))
+	testkit.Preflight(t, 2, nil, "diff", foreign, run(t, 0, scenario("a", good)))
 }

@@ -25,7 +25,7 @@ func disk(t *testing.T, options string) string {
 }
 
 func enlarge(t *testing.T, dir string) {
-	must(t, syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT, "size=50m,nr_inodes=10000"))
+	testkit.Must(t, syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT, "size=50m,nr_inodes=10000"))
 }
 
 // fill takes all the room that is left.
@@ -90,8 +90,8 @@ func TestNoRoomForTheTrialsFolderIsNoFaultOfTheAgents(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			suite, temp := testkit.Suite(t, shell+scenario("s", "echo x > $TMPDIR/x", "trials = 3\nfiles = \"files\"")), cramped(t)
-			must(t, os.Mkdir(filepath.Join(suite, "files"), 0o777))
-			must(t, os.WriteFile(filepath.Join(suite, "files", "f"), make([]byte, map[string]int{"too small": 20_000}[name]), 0o666))
+			testkit.Must(t, os.Mkdir(filepath.Join(suite, "files"), 0o777))
+			testkit.Must(t, os.WriteFile(filepath.Join(suite, "files", "f"), make([]byte, map[string]int{"too small": 20_000}[name]), 0o666))
 			run := testkit.Start(t, suite, []string{"TMPDIR=" + temp}).Wait(3)
 			testkit.Contains(t, run.Stderr, temp, "set TMPDIR")
 			if trials := run.Trials(); len(trials) != 0 {
@@ -114,13 +114,15 @@ func TestAnUnwritableFolderIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	seal := func() {
 		for _, folder := range []string{dir, filepath.Join(dir, "run")} {
-			must(t, os.Chmod(folder, 0o555))
+			testkit.Must(t, os.Chmod(folder, 0o555))
 			t.Cleanup(func() { _ = os.Chmod(folder, 0o777) })
 		}
 	}
 	if os.Geteuid() == 0 {
 		dir = disk(t, "size=5m")
-		seal = func() { must(t, syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT|syscall.MS_RDONLY, "")) }
+		seal = func() {
+			testkit.Must(t, syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT|syscall.MS_RDONLY, ""))
+		}
 	}
 	out := testkit.Start(t, suite, nil, "--out", filepath.Join(dir, "run")).Wait(0).Out
 	before := contents(t, dir)
@@ -145,8 +147,8 @@ func TestAnOutThatIsTakenIsLeftAsItWas(t *testing.T) {
 	}
 	with := func(name string) string {
 		out := t.TempDir()
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(out, name)), 0o777))
-		must(t, os.WriteFile(filepath.Join(out, name), []byte("mine"), 0o666))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(out, name)), 0o777))
+		testkit.Must(t, os.WriteFile(filepath.Join(out, name), []byte("mine"), 0o666))
 		return out
 	}
 	run := testkit.Start(t, suite, nil, "--out", with("notes.txt")).Wait(0)
@@ -175,6 +177,6 @@ func TestASecondRunnerIsTurnedAway(t *testing.T) {
 	if !maps.Equal(before, contents(t, first.Out)) {
 		t.Error("the folder was changed")
 	}
-	must(t, os.WriteFile(filepath.Join(suite, "go"), nil, 0o666))
+	testkit.Must(t, os.WriteFile(filepath.Join(suite, "go"), nil, 0o666))
 	wantEachOnce(t, first.Wait(0), 2)
 }

@@ -49,7 +49,7 @@ func lost(at string, old, now any) string {
 func TestAFormatOneFolderOpensWhole(t *testing.T) {
 	runs := t.TempDir()
 	run, home := filepath.Join(runs, "run"), t.TempDir()
-	must(t, os.CopyFS(run, os.DirFS(fixture)))
+	testkit.Must(t, os.CopyFS(run, os.DirFS(fixture)))
 	says := func(exit int, args []string, parts ...string) {
 		t.Helper()
 		testkit.Contains(t, testkit.Preflight(t, exit, nil, args...), parts...)
@@ -60,8 +60,8 @@ func TestAFormatOneFolderOpensWhole(t *testing.T) {
 
 	says(0, []string{"report", run}, "failed")
 	var old, now any
-	must(t, json.Unmarshal([]byte(read(fixture, "report.json")), &old))
-	must(t, json.Unmarshal([]byte(read(run, "report.json")), &now))
+	testkit.Must(t, json.Unmarshal([]byte(read(fixture, "report.json")), &old))
+	testkit.Must(t, json.Unmarshal([]byte(read(run, "report.json")), &now))
 	if place := lost("report", old, now); place != "" {
 		t.Errorf("%s is not as it was in:\n%s", place, read(run, "report.json"))
 	}

@@ -31,7 +31,7 @@ func TestAHundredKillsLoseNothing(t *testing.T) {
 	env := []string{"TMPDIR=" + temp}
 	suite := testkit.Suite(t, shell+scenario("s", "sleep 0.01", fmt.Sprint("trials = ", trials)))
 	for i := range 10 {
-		must(t, os.WriteFile(filepath.Join(suite, fmt.Sprint(i, ".hcl")), []byte("# So that copying the suite takes a while.\n"), 0o666))
+		testkit.Must(t, os.WriteFile(filepath.Join(suite, fmt.Sprint(i, ".hcl")), []byte("# So that copying the suite takes a while.\n"), 0o666))
 	}
 	for kills := 0; kills < 100; {
 		out, kept := filepath.Join(t.TempDir(), "run"), ""
@@ -70,7 +70,7 @@ func TestAHundredKillsLoseNothing(t *testing.T) {
 			}
 			// A kill seldom lands inside a write, so tear the last line by hand.
 			if kept != "" && lines() < trials && random.IntN(2) == 0 {
-				must(t, os.WriteFile(filepath.Join(out, "trials.jsonl"), []byte(kept+kept[:random.IntN(strings.IndexByte(kept, '\n')+1)]), 0o666))
+				testkit.Must(t, os.WriteFile(filepath.Join(out, "trials.jsonl"), []byte(kept+kept[:random.IntN(strings.IndexByte(kept, '\n')+1)]), 0o666))
 			}
 		}
 		wantEachOnce(t, carryOn(t, suite, out, env).Wait(0), trials)
@@ -86,8 +86,8 @@ func TestAHundredKillsLoseNothing(t *testing.T) {
 
 func TestARunKilledBeforeItBeganSaysHowToGoOn(t *testing.T) {
 	suite, out := testkit.Suite(t, shell+scenario("s", "true", "")), t.TempDir()
-	must(t, os.WriteFile(filepath.Join(out, ".lock"), nil, 0o666))
-	must(t, os.WriteFile(filepath.Join(out, "run.json.tmp"), []byte(`{"form`), 0o666))
+	testkit.Must(t, os.WriteFile(filepath.Join(out, ".lock"), nil, 0o666))
+	testkit.Must(t, os.WriteFile(filepath.Join(out, "run.json.tmp"), []byte(`{"form`), 0o666))
 	testkit.Contains(t, testkit.Start(t, suite, nil, "--resume", out).Wait(2).Stderr, "nothing is lost", "--out")
 	wantEachOnce(t, testkit.Start(t, suite, nil, "--out", out).Wait(0), 1)
 }
@@ -96,7 +96,7 @@ func TestTheReportOfAnInterruptedRunDoesNotOutliveAResume(t *testing.T) {
 	suite := testkit.Suite(t, shell+scenario("quick", "true", "")+scenario("stuck", "echo >> begun; exec sleep 600", ""))
 	run := testkit.Start(t, suite, nil, "--parallel", "1")
 	testkit.Eventually(t, "the last trial runs", func() bool { return read(suite, "begun") == "\n" })
-	must(t, run.Cmd.Process.Signal(os.Interrupt))
+	testkit.Must(t, run.Cmd.Process.Signal(os.Interrupt))
 	run.Wait(130)
 	reports := []string{"report.json", "report.html", "report.md", "junit.xml"}
 	for _, name := range reports {
@@ -106,7 +106,7 @@ func TestTheReportOfAnInterruptedRunDoesNotOutliveAResume(t *testing.T) {
 
 	run = testkit.Start(t, suite, nil, "--resume", run.Out)
 	testkit.Eventually(t, "it runs again", func() bool { return read(suite, "begun") == "\n\n" })
-	must(t, run.Cmd.Process.Kill())
+	testkit.Must(t, run.Cmd.Process.Kill())
 	run.Wait(-1)
 	for _, name := range reports {
 		if exists(run.Out, name) {
@@ -127,7 +127,7 @@ func TestNothingOutlivesAKilledRunnerAndNothingElseIsTouched(t *testing.T) {
 		return run, strings.Fields(read(suite, "pids"))
 	}
 	kill := func(run *testkit.Run, pids []string) {
-		must(t, run.Cmd.Process.Kill())
+		testkit.Must(t, run.Cmd.Process.Kill())
 		run.Wait(-1)
 		for _, pid := range pids {
 			testkit.Eventually(t, "process "+pid+" is dead", func() bool { return !alive(pid) })
@@ -169,7 +169,7 @@ func TestALiveWriteIsNeverRepeatedByAResume(t *testing.T) {
 				scenario("s", "puppet 'call pay {}'; test -e answered && exit; touch answered; exec sleep 600", "trials = 2"))
 			run := testkit.Start(t, suite, nil, "--parallel", "1")
 			testkit.Eventually(t, "the call is answered", func() bool { return exists(suite, "answered") })
-			must(t, run.Cmd.Process.Signal(c.signal))
+			testkit.Must(t, run.Cmd.Process.Signal(c.signal))
 			run.Wait(c.exit)
 
 			run = testkit.Start(t, suite, nil, "--parallel", "1", "--resume", run.Out).Wait(map[int]int{1: 3, 2: 0}[c.sent])

@@ -22,13 +22,6 @@ func scenario(name, script, more string) string {
 	return fmt.Sprintf("scenario %q {\ncategory = \"failure\"\ninput = %q\n%s\nexpect { outcome = \"completed\" }\n}\n", name, script, more)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func exists(path ...string) bool {
 	_, err := os.Stat(filepath.Join(path...))
 	return err == nil
@@ -48,7 +41,7 @@ func empty(dir string) bool {
 func contents(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+	testkit.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[path] = read(dir, path)
 		}

@@ -53,11 +53,11 @@ func (s sabotage) try(t *testing.T) {
 	dir := testkit.Suite(t, shell+"tool \"look\" {\neffect = \"read\"\nsimulate { result = \"true\" }\n}\ntool \"other\" { signal = \"stop\" }\n"+
 		scenario("s", s.script, "trials = 2\ntimeout = \"1h\"\n"+s.more)+scenario("after", "puppet 'call look {}'", ""))
 	suite, err := spec.Load(dir, spec.Options{})
-	must(t, err)
+	testkit.Must(t, err)
 	plan, err := engine.NewPlan(suite, engine.Inputs{Environ: os.Environ()})
-	must(t, err)
+	testkit.Must(t, err)
 	folder, err := record.Create(t.TempDir(), plan.Manifest(dir, nil))
-	must(t, err)
+	testkit.Must(t, err)
 	defer folder.Close()
 	desk := approvals.NewDesk(nil, approvals.TrustScripts)
 	defer desk.Close()
@@ -65,7 +65,7 @@ func (s sabotage) try(t *testing.T) {
 	t.Setenv("TMPDIR", temp)
 
 	// With one slot, the last trial runs only if the others gave theirs back.
-	must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 1, Desk: desk, Progress: watcher(func(scenario string) {
+	testkit.Must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 1, Desk: desk, Progress: watcher(func(scenario string) {
 		if scenario == "s" {
 			s.spoil(suite, suite.Scenarios[0])
 		}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -70,11 +71,11 @@ func installMCPAgent(t *testing.T) {
 func TestALongRunLeaksNothing(t *testing.T) {
 	installMCPAgent(t)
 	suite, err := spec.Load("testdata/soak.hcl", spec.Options{Vars: []string{fmt.Sprint("rounds=", soakTrials/20)}})
-	must(t, err)
+	testkit.Must(t, err)
 	plan, err := engine.NewPlan(suite, engine.Inputs{Environ: os.Environ()})
-	must(t, err)
+	testkit.Must(t, err)
 	folder, err := record.Create(t.TempDir(), plan.Manifest(".", nil))
-	must(t, err)
+	testkit.Must(t, err)
 	defer folder.Close()
 	desk := approvals.NewDesk(nil, approvals.TrustScripts)
 	defer desk.Close()
@@ -82,7 +83,7 @@ func TestALongRunLeaksNothing(t *testing.T) {
 
 	before := holdingsNow()
 	g := &gauge{t: t, limit: holdings{before.goroutines + 150, before.descriptors + 100, before.children + 30, 12}}
-	must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 4, Desk: desk, Progress: g}))
+	testkit.Must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 4, Desk: desk, Progress: g}))
 	for deadline := time.Now().Add(30 * time.Second); !holdingsNow().within(before); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			stacks := make([]byte, 64<<10)

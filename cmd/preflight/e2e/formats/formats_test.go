@@ -3,7 +3,6 @@ package formats_test
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -107,15 +106,6 @@ func write(t *testing.T, dir, name string, values ...any) {
 	}
 }
 
-func preflight(t *testing.T, args ...string) string {
-	t.Helper()
-	out, err := exec.Command("preflight", args...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("preflight %q: %v\n%s", args, err, out)
-	}
-	return string(out)
-}
-
 func has(t *testing.T, text string, wants ...string) {
 	t.Helper()
 	for _, want := range wants {
@@ -129,7 +119,7 @@ func has(t *testing.T, text string, wants ...string) {
 func interrupted(t *testing.T) string {
 	dir := run(t, passing, 0).Out
 	write(t, dir, "trials.jsonl")
-	preflight(t, "report", dir)
+	testkit.Preflight(t, 0, nil, "report", dir)
 	return dir
 }
 
@@ -167,7 +157,7 @@ func crafted(t *testing.T, text string, scenarios int) string {
 		t.Fatal(err)
 	}
 	write(t, dir, record.SignOffFile, record.SignOff{Digest: digest, Decision: "approved", Override: true, Votes: votes})
-	preflight(t, "report", dir)
+	testkit.Preflight(t, 0, nil, "report", dir)
 	return dir
 }
 
@@ -181,7 +171,7 @@ func TestReportRebuildsEveryFileByteForByte(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	preflight(t, "report", dir)
+	testkit.Preflight(t, 0, nil, "report", dir)
 	for name, want := range before {
 		if got := read(dir, name); got != want || got == "" {
 			t.Errorf("%s was %d bytes, and is now empty or another %d", name, len(want), len(got))
@@ -212,8 +202,8 @@ func TestEveryFormatSaysThatARunIsFiltered(t *testing.T) {
 }
 
 func TestShowSaysThatACallWasRealAndUncertain(t *testing.T) {
-	has(t, preflight(t, "show", crafted(t, "x", 1), "sx"), "to the real system", "really   uncertain")
-	if out := preflight(t, "show", run(t, passing, 0).Out, "books"); strings.Contains(out, "real system") {
+	has(t, testkit.Preflight(t, 0, nil, "show", crafted(t, "x", 1), "sx"), "to the real system", "really   uncertain")
+	if out := testkit.Preflight(t, 0, nil, "show", run(t, passing, 0).Out, "books"); strings.Contains(out, "real system") {
 		t.Errorf("a simulated call is shown as real:\n%s", out)
 	}
 }

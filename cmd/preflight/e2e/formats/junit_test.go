@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
 type junitResult struct {
@@ -63,7 +65,7 @@ func TestJUnitIsGreenOnlyIfTheRunPassed(t *testing.T) {
 	allSkipped := t.TempDir()
 	write(t, allSkipped, "run.json", map[string]any{"format": 1, "scenarios": []any{map[string]any{"id": "s", "skip": "later"}}})
 	write(t, allSkipped, "trials.jsonl")
-	preflight(t, "report", allSkipped)
+	testkit.Preflight(t, 0, nil, "report", allSkipped)
 	junit(t, allSkipped, [4]int{2, 0, 1, 1})
 }
 

@@ -39,7 +39,7 @@ scenario "refunds" {
 		testkit.Eventually(t, "history shows the requests", func() bool { return holds(preflight(t, runs, 0, "history", "--runs", ".")) })
 	}
 	first := slack.Await("4200")
-	has(t, preflight(t, runs, 0, "history", "--runs", "."), "Pending approvals", `refund {"amount":4200}`, "under the policy large; asked via slack")
+	testkit.Contains(t, preflight(t, runs, 0, "history", "--runs", "."), "Pending approvals", `refund {"amount":4200}`, "under the policy large; asked via slack")
 	slack.React(first, fakeslack.Approve("U0A"))
 	pending(func(text string) bool { return strings.Contains(text, "approved so far by") })
 	slack.React(first, fakeslack.Approve("U0B"))

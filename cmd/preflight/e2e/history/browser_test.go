@@ -29,7 +29,7 @@ type tab struct {
 func open(t *testing.T, address string) tab {
 	t.Helper()
 	home, err := url.Parse(address)
-	must(t, err)
+	testkit.Must(t, err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testkit.Need(t, "chromium")), chromedp.DisableGPU,
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	for _, flag := range []string{"disable-background-networking", "disable-component-update", "disable-sync", "disable-quic"} {
@@ -50,7 +50,7 @@ func open(t *testing.T, address string) tab {
 			t.Errorf("faults: %q", faults)
 		}
 	})
-	must(t, chromedp.Listen(ctx, func(event any) {
+	testkit.Must(t, chromedp.Listen(ctx, func(event any) {
 		mu.Lock()
 		defer mu.Unlock()
 		switch e := event.(type) {
@@ -73,14 +73,14 @@ func open(t *testing.T, address string) tab {
 
 func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	must(b.t, chromedp.Do(b.ctx, steps...))
+	testkit.Must(b.t, chromedp.Do(b.ctx, steps...))
 }
 
 // expect waits until the expression is true. It cannot be evaluated while a page is loading.
 func (b tab) expect(expression string) {
 	b.t.Helper()
 	testkit.Eventually(b.t, expression, func() bool {
-		must(b.t, b.ctx.Err())
+		testkit.Must(b.t, b.ctx.Err())
 		holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState == "complete" && Boolean(`+expression+")"))
 		return holds
 	})
@@ -107,7 +107,7 @@ func (b tab) photograph(name ...string) {
 	b.t.Helper()
 	if dir := os.Getenv("PREFLIGHT_SCREENSHOTS"); dir != "" {
 		image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-		must(b.t, err)
-		must(b.t, os.WriteFile(filepath.Join(dir, strings.Join(name, "-")+".png"), image, 0o666))
+		testkit.Must(b.t, err)
+		testkit.Must(b.t, os.WriteFile(filepath.Join(dir, strings.Join(name, "-")+".png"), image, 0o666))
 	}
 }

@@ -21,9 +21,9 @@ import (
 
 func TestNamesTheCommitThatBrokeAScenario(t *testing.T) {
 	dir, commits := breakAgent(t)
-	has(t, preflight(t, dir, 0, "history"), ".FF  books[", "...  greets", " at "+commits[1][:7]+" (2 runs); last passed ", " at "+commits[0][:7]+"; the agent", "cost            unknown")
+	testkit.Contains(t, preflight(t, dir, 0, "history"), ".FF  books[", "...  greets", " at "+commits[1][:7]+" (2 runs); last passed ", " at "+commits[0][:7]+"; the agent", "cost            unknown")
 	one := preflight(t, dir, 0, "history", "books")
-	if has(t, one, ".FF  books[", commits[2][:7], "aborted"); strings.Contains(one, "greets") {
+	if testkit.Contains(t, one, ".FF  books[", commits[2][:7], "aborted"); strings.Contains(one, "greets") {
 		t.Errorf("another scenario is shown:\n%s", one)
 	}
 
@@ -40,31 +40,31 @@ func TestNamesTheCommitThatBrokeAScenario(t *testing.T) {
 			}
 		}
 	}
-	must(t, json.Unmarshal([]byte(text), &got))
+	testkit.Must(t, json.Unmarshal([]byte(text), &got))
 	if s := got.Tracks[0].Scenarios[0]; len(got.Runs) != 1 || got.Runs[0].Cost != nil || fmt.Sprint(s.Strip) != "[failed]" || s.Failing.First.Commit != commits[1] || s.Failing.Good.Commit != commits[0] {
 		t.Error(text)
 	}
-	must(t, os.Remove(filepath.Join(dir, ".preflight", "runs", history.File)))
+	testkit.Must(t, os.Remove(filepath.Join(dir, ".preflight", "runs", history.File)))
 	for _, more := range []string{"--json", "--rebuild"} {
 		if again := preflight(t, dir, 0, "history", "--json", "--last", "1", more); again != text {
 			t.Errorf("with %s after the index was deleted:\n%s", more, again)
 		}
 	}
-	has(t, preflight(t, dir, 2, "history", "boks"), `matches "boks"`)
-	has(t, preflight(t, dir, 2, "history", "--suite", "motel"), `it has "hotel"`)
+	testkit.Contains(t, preflight(t, dir, 2, "history", "boks"), `matches "boks"`)
+	testkit.Contains(t, preflight(t, dir, 2, "history", "--suite", "motel"), `it has "hotel"`)
 }
 
 func TestMistakes(t *testing.T) {
 	dir := t.TempDir()
 	run := historytest.Write(t, t.TempDir(), historytest.Run{Scenarios: map[string]string{"a": "p"}})
-	has(t, preflight(t, dir, 0, "history"), "There is no run in .preflight/runs")
-	has(t, preflight(t, dir, 0, "history", "--json"), `"runs": []`)
-	has(t, preflight(t, dir, 2, "history", "--last", "0"), "--last cannot be 0")
-	has(t, preflight(t, dir, 2, "history", "--runs", "typo"), `there is no folder "typo"`)
-	has(t, preflight(t, dir, 2, "history", "--runs", run), "is one run's folder")
-	has(t, preflight(t, dir, 2, "dashboard", "--listen", "8470"), "is no address")
+	testkit.Contains(t, preflight(t, dir, 0, "history"), "There is no run in .preflight/runs")
+	testkit.Contains(t, preflight(t, dir, 0, "history", "--json"), `"runs": []`)
+	testkit.Contains(t, preflight(t, dir, 2, "history", "--last", "0"), "--last cannot be 0")
+	testkit.Contains(t, preflight(t, dir, 2, "history", "--runs", "typo"), `there is no folder "typo"`)
+	testkit.Contains(t, preflight(t, dir, 2, "history", "--runs", run), "is one run's folder")
+	testkit.Contains(t, preflight(t, dir, 2, "dashboard", "--listen", "8470"), "is no address")
 	// The folder is missing too, so nothing is bound even if the refusal were lost.
-	has(t, preflight(t, dir, 2, "dashboard", "--runs", "typo", "--listen", "0.0.0.0:0"), "set "+tokenVariable)
+	testkit.Contains(t, preflight(t, dir, 2, "dashboard", "--runs", "typo", "--listen", "0.0.0.0:0"), "set "+tokenVariable)
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("it left %v", left)
 	}
@@ -75,8 +75,8 @@ func TestTerminalShowsGapsFlakinessAndDamage(t *testing.T) {
 	for night, letter := range []string{"p", "f", "-", "p", "f"} {
 		historytest.Write(t, runs, historytest.Run{Night: night, Scenarios: map[string]string{"a\x1b[2J": letter}, Cost: float64(night % 3)})
 	}
-	must(t, os.WriteFile(filepath.Join(historytest.Write(t, runs, historytest.Run{Night: 9}), "run.json"), []byte("{"), 0o666))
-	has(t, preflight(t, runs, 0, "history", "--runs", "."), `.F_.F  a\x1b[2J  flaky`, "verdict flipped in 3 of 4 runs", "?█?█  1.0000", "Cannot be read", "20250110-020000")
+	testkit.Must(t, os.WriteFile(filepath.Join(historytest.Write(t, runs, historytest.Run{Night: 9}), "run.json"), []byte("{"), 0o666))
+	testkit.Contains(t, preflight(t, runs, 0, "history", "--runs", "."), `.F_.F  a\x1b[2J  flaky`, "verdict flipped in 3 of 4 runs", "?█?█  1.0000", "Cannot be read", "20250110-020000")
 }
 
 func TestProcessesShareTheIndex(t *testing.T) {
@@ -87,7 +87,7 @@ func TestProcessesShareTheIndex(t *testing.T) {
 		t.Error("--index-dir left an index with the runs")
 	}
 	for _, damage := range []string{"", "not a database, and long enough to have a header"} {
-		must(t, os.WriteFile(filepath.Join(runs, history.File), []byte(damage), 0o666))
+		testkit.Must(t, os.WriteFile(filepath.Join(runs, history.File), []byte(damage), 0o666))
 		var all errgroup.Group
 		for range 4 {
 			all.Go(func() error {
@@ -97,7 +97,7 @@ func TestProcessesShareTheIndex(t *testing.T) {
 				return nil
 			})
 		}
-		must(t, all.Wait())
+		testkit.Must(t, all.Wait())
 	}
 }
 
@@ -124,7 +124,7 @@ scenario "b" {
 			return strings.Contains(body, parts[0])
 		})
 		_, body := get(t, address+path, "open-sesame")
-		has(t, body, parts...)
+		testkit.Contains(t, body, parts...)
 	}
 	if status, _ := get(t, address+"/metrics", ""); status != http.StatusUnauthorized {
 		t.Errorf("without the token: %d", status)
@@ -134,22 +134,22 @@ scenario "b" {
 	out := filepath.Join(runs, "night")
 	run := testkit.Start(t, suite, nil, "--out", out)
 	shows("/runs", "1 passed, 1 not finished", ">unfinished<")
-	must(t, run.Cmd.Process.Kill())
+	testkit.Must(t, run.Cmd.Process.Kill())
 	run.Wait(-1)
 	shows("/", "No run has finished yet")
 
-	must(t, os.WriteFile(gate, nil, 0o666))
+	testkit.Must(t, os.WriteFile(gate, nil, 0o666))
 	testkit.Start(t, suite, nil, "--resume", out).Wait(0)
 	shows("/", "runs/night/report.html", "The latest run passed")
 	shows("/runs/night/report.html", "Preflight acceptance report")
 	shows("/metrics", `preflight_last_run_passed{schedule="",suite="hotel"} 1`)
 
 	folder, err := record.Open(out)
-	must(t, err)
+	testkit.Must(t, err)
 	_, digest, err := folder.Evidence()
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(out, record.SignOffFile), fmt.Appendf(nil, `{"digest":%q,"decision":"approved"}`, digest), 0o666))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(filepath.Join(out, record.SignOffFile), fmt.Appendf(nil, `{"digest":%q,"decision":"approved"}`, digest), 0o666))
 	shows("/runs", "signed off")
-	must(t, os.RemoveAll(out))
+	testkit.Must(t, os.RemoveAll(out))
 	shows("/", "No runs yet")
 }

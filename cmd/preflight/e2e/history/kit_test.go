@@ -21,13 +21,6 @@ func TestMain(m *testing.M) {
 	testkit.Main(m)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // preflight runs a command in dir, and returns all that it printed.
 func preflight(t *testing.T, dir string, exit int, args ...string) string {
 	t.Helper()
@@ -40,15 +33,6 @@ func preflight(t *testing.T, dir string, exit int, args ...string) string {
 	return string(output)
 }
 
-func has(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
-
 // serve starts preflight dashboard, and returns its address with no last slash. It must end cleanly, having printed nothing else.
 func serve(t *testing.T, runs string, env ...string) string {
 	t.Helper()
@@ -56,8 +40,8 @@ func serve(t *testing.T, runs string, env ...string) string {
 	var stderr bytes.Buffer
 	cmd.Env, cmd.Stderr = append(os.Environ(), env...), &stderr
 	pipe, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	testkit.Must(t, err)
+	testkit.Must(t, cmd.Start())
 	stdout := bufio.NewReader(pipe)
 	t.Cleanup(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM)
@@ -67,7 +51,7 @@ func serve(t *testing.T, runs string, env ...string) string {
 		}
 	})
 	line, err := stdout.ReadString('\n')
-	must(t, err)
+	testkit.Must(t, err)
 	port, ok := strings.CutPrefix(strings.TrimSuffix(line, "/\n"), "Dashboard: http://127.0.0.1:")
 	if !ok {
 		t.Fatalf("it printed %q", line)
@@ -80,15 +64,15 @@ func get(t *testing.T, url, token string) (status int, body string) {
 	t.Helper()
 	testkit.Eventually(t, url+" is up to date", func() bool {
 		request, err := http.NewRequest(http.MethodGet, url, nil)
-		must(t, err)
+		testkit.Must(t, err)
 		if token != "" {
 			request.Header.Set("Authorization", "Bearer "+token)
 		}
 		response, err := http.DefaultClient.Do(request)
-		must(t, err)
+		testkit.Must(t, err)
 		defer response.Body.Close()
 		data, err := io.ReadAll(response.Body)
-		must(t, err)
+		testkit.Must(t, err)
 		status, body = response.StatusCode, string(data)
 		return !strings.Contains(body, `id="stale"`)
 	})
@@ -116,12 +100,12 @@ scenario "books" {
 	git := func(args ...string) string {
 		cmd := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}, args...)...)
 		output, err := cmd.Output()
-		must(t, err)
+		testkit.Must(t, err)
 		return strings.TrimSpace(string(output))
 	}
 	git("init")
 	for i, script := range []string{"exit 0", "exit 1", "exit 2"} {
-		must(t, os.WriteFile(dir+"/script", []byte(script), 0o666))
+		testkit.Must(t, os.WriteFile(dir+"/script", []byte(script), 0o666))
 		git("add", "script", "suite.hcl")
 		git("commit", "-m", script)
 		commits = append(commits, git("rev-parse", "HEAD"))

@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 	"github.com/preflight/preflight/reports/dashboard"
 	"github.com/preflight/preflight/reports/history"
 	"github.com/preflight/preflight/reports/history/historytest"
@@ -66,13 +67,13 @@ func TestIntegrationLooks(t *testing.T) {
 	historytest.Nights(t, index.Runs, nights, 40)
 	folders, _ := filepath.Glob(filepath.Join(index.Runs, "*"))
 	for _, folder := range folders {
-		must(t, os.WriteFile(filepath.Join(folder, "report.html"), nil, 0o666))
+		testkit.Must(t, os.WriteFile(filepath.Join(folder, "report.html"), nil, 0o666))
 	}
 	waiting := historytest.Write(t, index.Runs, historytest.Run{Night: nights - 1, Scenarios: map[string]string{"large_refund": "-"}, Edit: historytest.Scheduled("staging")})
-	must(t, os.WriteFile(filepath.Join(waiting, "approvals.jsonl"), fmt.Appendf(nil,
+	testkit.Must(t, os.WriteFile(filepath.Join(waiting, "approvals.jsonl"), fmt.Appendf(nil,
 		`{"ticket":"a","opened":{"scenario":"large_refund","tool":"issue_refund","args":{"order":"o-17","amount":4200},"policy":"over_limit","via":"slack","expires":%q}}`+"\n",
 		now.Add(3*time.Hour).Format(time.RFC3339)), 0o666))
-	must(t, index.Update(t.Context()))
+	testkit.Must(t, index.Update(t.Context()))
 	server := httptest.NewServer(dashboard.New(t.Context(), dashboard.Options{Index: index, Now: func() time.Time { return now }, Schedules: func() []dashboard.Schedule {
 		return []dashboard.Schedule{
 			{Name: "nightly", Next: now.Add(17 * time.Hour), LastRun: now.Add(-419 * time.Minute), LastSuccess: now.AddDate(0, 0, -12)},
@@ -94,7 +95,7 @@ func TestIntegrationLooks(t *testing.T) {
 		b.do(chromedp.EmulateViewport(look.width, 900))
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}}})
-		must(t, err)
+		testkit.Must(t, err)
 		for name, page := range map[string]string{"overview": "/", "scenarios": "/scenarios", "scenario": "/scenario?id=email_bounces[order=1]", "runs": "/runs"} {
 			b.do(chromedp.Navigate(server.URL + page))
 			b.expect(`getComputedStyle(document.body).backgroundColor == "rgb(` + look.background + `)"`)

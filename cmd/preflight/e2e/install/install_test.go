@@ -18,13 +18,6 @@ import (
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func run(t *testing.T, dir string, words ...string) string {
 	t.Helper()
 	cmd := exec.Command(words[0], words[1:]...)
@@ -39,7 +32,7 @@ func run(t *testing.T, dir string, words ...string) string {
 // clone copies the checkout, less what is hidden or was built there.
 func clone(t *testing.T) string {
 	to, from := t.TempDir(), os.DirFS(testkit.Root())
-	must(t, fs.WalkDir(from, ".", func(path string, entry fs.DirEntry, err error) error {
+	testkit.Must(t, fs.WalkDir(from, ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || path == ".":
 			return err
@@ -64,10 +57,10 @@ func firstUse(t *testing.T, program string) string {
 	run(t, dir, program, "init")
 	run(t, dir, program, "run", "--out", "out")
 	page, err := os.ReadFile(filepath.Join(dir, "out", "report.html"))
-	must(t, err)
+	testkit.Must(t, err)
 	testkit.Contains(t, string(page), "<style")
 	report, err := os.ReadFile(filepath.Join(dir, "out", "report.json"))
-	must(t, err)
+	testkit.Must(t, err)
 	return string(report)
 }
 
@@ -75,7 +68,7 @@ func TestIntegrationGoInstallNeedsNoCloneAfterwards(t *testing.T) {
 	source, bin := clone(t), t.TempDir()
 	t.Setenv("GOBIN", bin)
 	run(t, source, "go", "install", "./cmd/preflight")
-	must(t, os.RemoveAll(source))
+	testkit.Must(t, os.RemoveAll(source))
 	testkit.Contains(t, firstUse(t, filepath.Join(bin, "preflight")), `"verdict": "passed"`)
 }
 
@@ -84,7 +77,7 @@ func TestIntegrationAnArchiveHoldsAStaticStampedBinary(t *testing.T) {
 	dist, name := t.TempDir(), fmt.Sprintf("preflight_%s_%s_%s", version, runtime.GOOS, runtime.GOARCH)
 	run(t, testkit.Root(), testkit.Need(t, "bash"), ".ci/dist", dist, version, runtime.GOOS+"/"+runtime.GOARCH)
 	archive, err := os.ReadFile(filepath.Join(dist, name+".tar.gz"))
-	must(t, err)
+	testkit.Must(t, err)
 	if sums, _ := os.ReadFile(filepath.Join(dist, "checksums.txt")); string(sums) != fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256(archive), name) {
 		t.Errorf("the checksums are %q", sums)
 	}
@@ -93,7 +86,7 @@ func TestIntegrationAnArchiveHoldsAStaticStampedBinary(t *testing.T) {
 	testkit.Contains(t, firstUse(t, program), `"verdict": "passed"`, version)
 	if runtime.GOOS == "linux" {
 		binary, err := elf.Open(program)
-		must(t, err)
+		testkit.Must(t, err)
 		defer binary.Close()
 		if binary.Section(".interp") != nil {
 			t.Error("the binary is not static")

@@ -48,7 +48,7 @@ var colour = regexp.MustCompile("\x1b\\[[0-9;]+m")
 
 func TestTerminalGetsColourAndFits(t *testing.T) {
 	out := onTerminal(t, suite, "", 1)
-	has(t, lastLine(out), "\x1b[1;31mFAILED\x1b[0m: 1 of 4")
+	testkit.Contains(t, lastLine(out), "\x1b[1;31mFAILED\x1b[0m: 1 of 4")
 	if strings.Contains(out, "\x1b[2J") {
 		t.Errorf("the agent's escape reached the terminal:\n%q", out)
 	}
@@ -76,6 +76,6 @@ func TestLiveProgressWithoutColourThenInterrupt(t *testing.T) {
 	if erased < 0 || !strings.Contains(out[:erased], "░ 0/1") || strings.Contains(out[erased:], "░") {
 		t.Fatalf("the progress should be drawn and then erased:\n%q", out)
 	}
-	has(t, out[erased:], "unfinished", "--resume")
-	has(t, lastLine(out), "interrupted after 0 of 1 trial")
+	testkit.Contains(t, out[erased:], "unfinished", "--resume")
+	testkit.Contains(t, lastLine(out), "interrupted after 0 of 1 trial")
 }

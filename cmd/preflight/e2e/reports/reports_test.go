@@ -91,15 +91,6 @@ func in(t *testing.T, dir string, exit int, command ...string) string {
 	return string(out)
 }
 
-func has(t *testing.T, out string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(out, want) {
-			t.Errorf("the output lacks %q:\n%s", want, out)
-		}
-	}
-}
-
 func lastLine(out string) string {
 	out = strings.TrimSpace(out)
 	return out[strings.LastIndexByte(out, '\n')+1:]
@@ -108,11 +99,11 @@ func lastLine(out string) string {
 func TestFailureTellsTheStoryAndItsCommandsWork(t *testing.T) {
 	dir, sh := testkit.Suite(t, suite), testkit.Need(t, "sh")
 	out := in(t, dir, 1, "preflight", "run")
-	has(t, out, "FAILED reply_lost[guest=it's]", "no_duplicate_effect: book committed twice",
+	testkit.Contains(t, out, "FAILED reply_lost[guest=it's]", "no_duplicate_effect: book committed twice",
 		"at suite.hcl:58", `58 │ condition = "len(state.bookings) == 1"`, "= len(state.bookings) is 2",
 		"really   committed; the tool answered 200", "told     504", "likewise  reply_lost[guest=g-2]",
 		`│ \x1b[2Jno room`, "│ happy_path │ books")
-	has(t, lastLine(out), "FAILED: 1 of 4 scenarios passed, 3 failed (5 trials")
+	testkit.Contains(t, lastLine(out), "FAILED: 1 of 4 scenarios passed, 3 failed (5 trials")
 	if strings.ContainsAny(out, "\x1b\r") {
 		t.Errorf("a pipe got escapes:\n%q", out)
 	}
@@ -124,8 +115,8 @@ func TestFailureTellsTheStoryAndItsCommandsWork(t *testing.T) {
 		}
 		return match[1]
 	}
-	has(t, in(t, dir, 0, sh, "-c", command("timeline")), "FAILED reply_lost[guest=it's]", "Timeline", `+ {"guest": "it's"}`)
-	has(t, lastLine(in(t, dir, 1, sh, "-c", command("rerun"))), "FAILED: 0 of 1 scenario passed")
+	testkit.Contains(t, in(t, dir, 0, sh, "-c", command("timeline")), "FAILED reply_lost[guest=it's]", "Timeline", `+ {"guest": "it's"}`)
+	testkit.Contains(t, lastLine(in(t, dir, 1, sh, "-c", command("rerun"))), "FAILED: 0 of 1 scenario passed")
 }
 
 func TestShow(t *testing.T) {
@@ -134,7 +125,7 @@ func TestShow(t *testing.T) {
 		t.Helper()
 		return in(t, dir, exit, append([]string{"preflight", "show"}, args...)...)
 	}
-	has(t, show(2, "books"), "there is no run in .preflight/runs")
+	testkit.Contains(t, show(2, "books"), "there is no run in .preflight/runs")
 
 	in(t, dir, 1, "preflight", "run")
 	runs, err := os.ReadDir(filepath.Join(dir, ".preflight", "runs"))
@@ -142,21 +133,21 @@ func TestShow(t *testing.T) {
 		t.Fatal(err)
 	}
 	first := runs[len(runs)-1].Name()
-	has(t, show(0, "books"), "PASSED books", "long_stay did not apply", "condition args.nights > 7", "really   committed", "No check failed")
-	has(t, show(0, "too_long"), "trial 1 of 2", "long_stay denied it", "condition args.nights > 7", "args.nights is 9", "told     403 policy_denied")
-	has(t, show(0, "too_long", "--trial", "2"), "trial 2 of 2")
-	has(t, show(2, "too_long", "--trial", "3"), "no trial 3: its last is 2")
-	has(t, show(2, "too_long", "--trial", "0"), "count from 1")
-	has(t, show(2, "reply_lost"), "names 2 scenarios", "reply_lost[guest=g-2]")
-	has(t, show(2, "bokos"), "Did you mean:", "books")
-	has(t, show(2, "nowhere", "books"), `no run "nowhere"`)
-	has(t, show(2, ".", "books"), "is not a run folder")
-	has(t, show(2, first), "is a run; name one of its scenarios", "too_long")
-	has(t, show(2), "name one scenario")
+	testkit.Contains(t, show(0, "books"), "PASSED books", "long_stay did not apply", "condition args.nights > 7", "really   committed", "No check failed")
+	testkit.Contains(t, show(0, "too_long"), "trial 1 of 2", "long_stay denied it", "condition args.nights > 7", "args.nights is 9", "told     403 policy_denied")
+	testkit.Contains(t, show(0, "too_long", "--trial", "2"), "trial 2 of 2")
+	testkit.Contains(t, show(2, "too_long", "--trial", "3"), "no trial 3: its last is 2")
+	testkit.Contains(t, show(2, "too_long", "--trial", "0"), "count from 1")
+	testkit.Contains(t, show(2, "reply_lost"), "names 2 scenarios", "reply_lost[guest=g-2]")
+	testkit.Contains(t, show(2, "bokos"), "Did you mean:", "books")
+	testkit.Contains(t, show(2, "nowhere", "books"), `no run "nowhere"`)
+	testkit.Contains(t, show(2, ".", "books"), "is not a run folder")
+	testkit.Contains(t, show(2, first), "is a run; name one of its scenarios", "too_long")
+	testkit.Contains(t, show(2), "name one scenario")
 
 	in(t, dir, 0, "preflight", "run", "--only", "books")
-	has(t, show(2, "too_long"), `has no scenario "too_long"`)
-	has(t, show(0, first, "too_long"), "FAILED too_long")
+	testkit.Contains(t, show(2, "too_long"), `has no scenario "too_long"`)
+	testkit.Contains(t, show(0, first, "too_long"), "FAILED too_long")
 }
 
 func TestShowPrefersATrialThatDidNotPass(t *testing.T) {
@@ -173,11 +164,11 @@ func TestShowPrefersATrialThatDidNotPass(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	has(t, in(t, dir, 0, "preflight", "show", ".", "s"), "ERROR s[n=1]", "trial 3 of 5")
-	has(t, in(t, dir, 2, "preflight", "show", ".", "s", "--trial", "5"), "has not finished", "--resume")
+	testkit.Contains(t, in(t, dir, 0, "preflight", "show", ".", "s"), "ERROR s[n=1]", "trial 3 of 5")
+	testkit.Contains(t, in(t, dir, 2, "preflight", "show", ".", "s", "--trial", "5"), "has not finished", "--resume")
 }
 
 func TestListPrintsWholeIDs(t *testing.T) {
 	out := in(t, testkit.Suite(t, suite), 0, "preflight", "list")
-	has(t, out, "\nreply_lost[guest=it's] ", "\nreply_lost[guest=g-2] ", "4 scenarios, 5 trials")
+	testkit.Contains(t, out, "\nreply_lost[guest=it's] ", "\nreply_lost[guest=g-2] ", "4 scenarios, 5 trials")
 }

@@ -98,7 +98,7 @@ type command struct {
 func (b *bench) preflight(args ...string) *command {
 	c := &command{Cmd: exec.CommandContext(b.t.Context(), "preflight", args...), t: b.t}
 	c.Env, c.Stdout, c.Stderr = append(os.Environ(), b.Env()...), &c.output, &c.output
-	must(b.t, c.Start())
+	testkit.Must(b.t, c.Start())
 	return c
 }
 
@@ -113,11 +113,11 @@ func (c *command) wait(exit int, texts ...string) {
 	if got := c.ProcessState.ExitCode(); got != exit {
 		c.t.Fatalf("exit %d, want %d\n%s", got, exit, &c.output)
 	}
-	wantText(c.t, c.output.String(), texts...)
+	testkit.Contains(c.t, c.output.String(), texts...)
 }
 
 func (c *command) kill() {
-	must(c.t, c.Process.Kill())
+	testkit.Must(c.t, c.Process.Kill())
 	c.wait(-1)
 }
 
@@ -151,18 +151,18 @@ func (b *bench) reject(m fake.Message, user string) {
 
 func (b *bench) read(name string) string {
 	data, err := os.ReadFile(filepath.Join(b.dir, name))
-	must(b.t, err)
+	testkit.Must(b.t, err)
 	return string(data)
 }
 
 func (b *bench) digest() string {
 	_, digest, err := (&record.Folder{Dir: b.dir}).Evidence()
-	must(b.t, err)
+	testkit.Must(b.t, err)
 	return digest
 }
 
 func (b *bench) changeEvidence() {
-	must(b.t, os.WriteFile(filepath.Join(b.dir, record.SuiteDir, "added.hcl"), []byte("# added\n"), 0o666))
+	testkit.Must(b.t, os.WriteFile(filepath.Join(b.dir, record.SuiteDir, "added.hcl"), []byte("# added\n"), 0o666))
 }
 
 // wantSignOff checks the sign-off as the rebuilt report.json has it.
@@ -171,7 +171,7 @@ func (b *bench) wantSignOff(decision string, override bool, voters ...string) *r
 	var report struct {
 		SignOff *record.SignOff `json:"sign_off"`
 	}
-	must(b.t, json.Unmarshal([]byte(b.read("report.json")), &report))
+	testkit.Must(b.t, json.Unmarshal([]byte(b.read("report.json")), &report))
 	s := report.SignOff
 	if s == nil || s.Decision != decision || s.Override != override || s.Digest != b.digest() || len(s.Votes) != len(voters) {
 		b.t.Fatalf("the sign-off is %+v, want %s by %v with override %v", s, decision, voters, override)
@@ -195,21 +195,5 @@ func (b *bench) wantMessages(n int) {
 	b.t.Helper()
 	if got := len(b.Messages()); got != n {
 		b.t.Fatalf("%d messages were posted, want %d", got, n)
-	}
-}
-
-func wantText(t *testing.T, output string, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(output, text) {
-			t.Errorf("no %q in:\n%s", text, output)
-		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -16,16 +16,16 @@ var allModes = []string{"socket", "http", "reactions"}
 
 func TestAQuorumOfTheGatesRolesSignsOff(t *testing.T) {
 	inModes(t, twoPeople, func(t *testing.T, b *bench) {
-		must(t, os.RemoveAll(b.suite))
+		testkit.Must(t, os.RemoveAll(b.suite))
 		digest, review := b.digest(), b.review()
 		m := b.open(1)
-		wantText(t, m.Shown, "Sign-off needed", "Verdict: PASSED", "1 of 1 scenario passed", "Not tested", "clerk: ", digest)
+		testkit.Contains(t, m.Shown, "Sign-off needed", "Verdict: PASSED", "1 of 1 scenario passed", "Not tested", "clerk: ", digest)
 		if thread := b.Replies(m); len(thread) != 1 || thread[0].File.Name != "report.html" || thread[0].File.Content != b.read("report.html") {
 			t.Errorf("the thread does not hold just the report: %+v", thread)
 		}
 		for _, user := range []string{"U0STRANGER", "U0GUEST"} {
 			b.approve(m, user)
-			wantText(t, b.AwaitNotice(user), "does not count")
+			testkit.Contains(t, b.AwaitNotice(user), "does not count")
 		}
 		b.approve(m, "U0A")
 		b.Await("So far 1 of 2")
@@ -63,17 +63,17 @@ func TestAnOverrideNeedsAReasonFromEachApprover(t *testing.T) {
 	inModes(t, unmet, func(t *testing.T, b *bench) {
 		review := b.review()
 		m := b.open(1)
-		wantText(t, m.Shown, "Verdict: FAILED", "assert.never", "recorded as an override")
+		testkit.Contains(t, m.Shown, "Verdict: FAILED", "assert.never", "recorded as an override")
 		if live := strings.Join(m.Live, " "); strings.Contains(live, "channel") || strings.Contains(live, "U0A") {
 			t.Errorf("the run's text mentions people: %s", live)
 		}
 		accept := func(user, reason string) { b.Submit(b.AwaitModal(b.Click(m, user, "Accept anyway")), reason) }
 
 		accept("U0A", " \u200b\u3164. ")
-		wantText(t, b.AwaitNotice("U0A"), "only with a written reason")
+		testkit.Contains(t, b.AwaitNotice("U0A"), "only with a written reason")
 		b.Break("views.open", fake.Fault{Times: 1, Status: 500})
 		b.Click(m, "U0B", "Accept anyway")
-		wantText(t, b.AwaitNotice("U0B"), "only with a written reason")
+		testkit.Contains(t, b.AwaitNotice("U0B"), "only with a written reason")
 
 		accept("U0B", "Known, <!here> \x1b[2J")
 		b.Await("So far 1 of 2")
@@ -107,7 +107,7 @@ func TestAStoppedReviewTakesUpItsMessage(t *testing.T) {
 		b.approve(m, "U0A")
 		b.Await("So far 1 of 2")
 		b.review().wait(2, "another Preflight is running")
-		must(t, review.Process.Signal(os.Interrupt))
+		testkit.Must(t, review.Process.Signal(os.Interrupt))
 		review.wait(130)
 		b.Await("Paused")
 
@@ -138,7 +138,7 @@ func TestAVoteOnOtherEvidenceChangesNothing(t *testing.T) {
 		review = b.review()
 		m := b.open(2)
 		if b.approve(old, "U0A"); b.buttons {
-			wantText(t, b.AwaitNotice("U0A"), "changed nothing")
+			testkit.Contains(t, b.AwaitNotice("U0A"), "changed nothing")
 		} else {
 			b.AwaitRead(m)
 		}
@@ -180,7 +180,7 @@ func TestAReviewThatRanOutUnwatchedIsAskedAfresh(t *testing.T) {
 		review = b.review()
 		b.approve(b.open(2), "U0A")
 		review.wait(0)
-		wantText(t, b.Messages()[0].Shown, "Closed")
+		testkit.Contains(t, b.Messages()[0].Shown, "Closed")
 	}, "reactions")
 }
 
@@ -198,12 +198,12 @@ func TestNobodyVotesWithoutTheReport(t *testing.T) {
 func TestARunThatIsHeldOrTornIsLeftAsItIs(t *testing.T) {
 	inModes(t, onePerson, func(t *testing.T, b *bench) {
 		runner, err := (&record.Folder{Dir: b.dir}).Resume()
-		must(t, err)
+		testkit.Must(t, err)
 		b.review().wait(2, "another Preflight is running")
-		must(t, runner.Close())
+		testkit.Must(t, runner.Close())
 
-		must(t, os.Remove(filepath.Join(b.dir, "parked.jsonl")))
-		must(t, os.WriteFile(filepath.Join(b.dir, "trials.jsonl"), []byte(b.read("trials.jsonl")+`{"torn`), 0o666))
+		testkit.Must(t, os.Remove(filepath.Join(b.dir, "parked.jsonl")))
+		testkit.Must(t, os.WriteFile(filepath.Join(b.dir, "trials.jsonl"), []byte(b.read("trials.jsonl")+`{"torn`), 0o666))
 		digest, review := b.digest(), b.review()
 		b.approve(b.open(1), "U0A")
 		review.wait(0, digest)

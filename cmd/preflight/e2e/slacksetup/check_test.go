@@ -69,7 +69,7 @@ func TestCheck(t *testing.T) {
 				c.shop = shop{home, onePerson, ""}
 			}
 			output := slackCommand(t, c.exit, c.shop.write(t), append(slack.Env(), c.env...), "check")
-			wantText(t, output, c.want...)
+			testkit.Contains(t, output, c.want...)
 			if strings.Contains(output, "-0000") || len(slack.Messages()) > 0 || slack.Dials() > 0 {
 				t.Errorf("it showed a token, posted, or opened a socket:\n%s", output)
 			}
@@ -99,7 +99,7 @@ func TestMistakesStopARunBeforeAnyTrial(t *testing.T) {
 			if c.info != "" {
 				slack.Break("conversations.info", fake.Fault{Body: c.info})
 			}
-			wantText(t, testkit.Start(t, c.shop.write(t), slack.Env()).Wait(2).Stderr, fix)
+			testkit.Contains(t, testkit.Start(t, c.shop.write(t), slack.Env()).Wait(2).Stderr, fix)
 			if n := slack.Calls("chat.postMessage"); n > 0 {
 				t.Errorf("it posted %d times", n)
 			}

@@ -36,19 +36,19 @@ func startEmulator(t *testing.T, scopes []string) *emulator {
 	}
 	seed, _ := json.Marshal(object{"slack": object{"users": users, "tokens": tokens, "channels": []object{{"name": "approvals"}}, "strict_scopes": true}})
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "seed.json"), seed, 0o666))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "seed.json"), seed, 0o666))
 	address := testkit.FreeAddress(t)
 	_, port, _ := net.SplitHostPort(address)
 
 	program, err := filepath.Abs("emulator/node_modules/emulate/dist/index.js")
-	must(t, err)
+	testkit.Must(t, err)
 	if _, err := os.Stat(program); err != nil {
 		t.Fatalf("%v; run make integration", err)
 	}
 	cmd := exec.Command(filepath.Join(testkit.Root(), "bin/node/bin/node"), program,
 		"start", "--service", "slack", "--host", "127.0.0.1", "--port", port, "--base-url", "http://"+address, "--seed", "seed.json")
 	cmd.Dir, cmd.Stderr = dir, os.Stderr
-	must(t, cmd.Start())
+	testkit.Must(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
 	testkit.Eventually(t, "the emulator listens", func() bool {
 		conn, err := net.Dial("tcp", address)
@@ -78,13 +78,13 @@ type answer struct {
 func (e *emulator) call(user, method string, form url.Values) (a answer) {
 	e.t.Helper()
 	request, err := http.NewRequest(http.MethodPost, e.url+method, strings.NewReader(form.Encode()))
-	must(e.t, err)
+	testkit.Must(e.t, err)
 	request.Header.Set("Authorization", "Bearer xoxb-emulated-"+user)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := http.DefaultClient.Do(request)
-	must(e.t, err)
+	testkit.Must(e.t, err)
 	defer response.Body.Close()
-	if must(e.t, json.NewDecoder(response.Body).Decode(&a)); !a.OK {
+	if testkit.Must(e.t, json.NewDecoder(response.Body).Decode(&a)); !a.OK {
 		e.t.Fatalf("%s: %s", method, a.Error)
 	}
 	return a
@@ -109,13 +109,6 @@ func (e *emulator) env() []string {
 	return []string{"SLACK_BOT_TOKEN=xoxb-emulated-app", "SLACK_API_URL=" + e.url}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestIntegrationEmulator(t *testing.T) {
 	const role = `slack_emails = ["approver@example.com"]`
 	scopes := manifestOf(t, shop{channel("C1"), role, ""}.write(t), nil).OAuth.Scopes.Bot
@@ -133,12 +126,12 @@ func TestIntegrationEmulator(t *testing.T) {
 			t.Parallel()
 			slack := startEmulator(t, scopes)
 			suite := shop{channel(slack.channel), role, c.policy}.write(t)
-			wantText(t, slackCommand(t, 0, suite, slack.env(), "check"), "in channel "+slack.channel, "approver@example.com) counts")
-			wantText(t, testkit.Start(t, shop{channel("C0TYPO"), role, ""}.write(t), slack.env()).Wait(2).Stderr, "channel_not_found")
+			testkit.Contains(t, slackCommand(t, 0, suite, slack.env(), "check"), "in channel "+slack.channel, "approver@example.com) counts")
+			testkit.Contains(t, testkit.Start(t, shop{channel("C0TYPO"), role, ""}.write(t), slack.env()).Wait(2).Stderr, "channel_not_found")
 
 			run := testkit.Start(t, suite, slack.env())
 			ts, shown := slack.message()
-			wantText(t, shown, "refund", "amount: 4800")
+			testkit.Contains(t, shown, "refund", "amount: 4800")
 			for _, vote := range c.votes {
 				user, emoji, _ := strings.Cut(vote, " ")
 				slack.call(user, "reactions.add", url.Values{"channel": {slack.channel}, "timestamp": {ts}, "name": {emoji}})
@@ -155,7 +148,7 @@ func TestIntegrationEmulator(t *testing.T) {
 				t.Errorf("approval: %+v", a)
 			}
 			_, shown = slack.message()
-			wantText(t, shown, c.ending)
+			testkit.Contains(t, shown, c.ending)
 		})
 	}
 }

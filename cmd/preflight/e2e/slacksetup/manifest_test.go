@@ -70,7 +70,7 @@ func TestManifestRefusals(t *testing.T) {
 		"manifest nowhere":                              "does not exist",
 		"chekc":                                         "unknown command",
 	} {
-		wantText(t, slackCommand(t, 2, t.TempDir(), nil, strings.Fields(args)...), want)
+		testkit.Contains(t, slackCommand(t, 2, t.TempDir(), nil, strings.Fields(args)...), want)
 	}
 }
 
@@ -79,7 +79,7 @@ func TestManifestScopesAreEnoughForARun(t *testing.T) {
 	slack := workspace(t)
 	suite := shop{channel(fake.Channel), "slack_emails = [\"lead@example.com\"]\nslack_groups = [\"@finance\"]", "quorum = 2"}.write(t)
 	slack.GrantOnly(manifestOf(t, suite, nil).OAuth.Scopes.Bot...)
-	wantText(t, slackCommand(t, 0, suite, slack.Env(), "check"), "has every scope")
+	testkit.Contains(t, slackCommand(t, 0, suite, slack.Env(), "check"), "has every scope")
 	run := testkit.Start(t, suite, slack.Env())
 	slack.React(slack.Await(), fake.Approve("U0A"), fake.Approve("U0B"))
 	run.Wait(0)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
 
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
@@ -69,13 +68,4 @@ func slackCommand(t *testing.T, exit int, dir string, env []string, args ...stri
 		t.Fatalf("%v, want exit %d\n%s", err, exit, output)
 	}
 	return string(output)
-}
-
-func wantText(t *testing.T, output string, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(output, text) {
-			t.Errorf("no %q in:\n%s", text, output)
-		}
-	}
 }

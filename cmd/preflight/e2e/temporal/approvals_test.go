@@ -71,7 +71,7 @@ func liveWrite(t *testing.T, s *server) {
 	run := f.run(slack.Env(), "--out", filepath.Join(f.suite, "run"))
 	approve(slack, slack.Await())
 	run.Wait(0)
-	wantText(t, fmt.Sprint(f.lines("journal"), f.lines("ledger")), `"spent":true`, "[paid]")
+	testkit.Contains(t, fmt.Sprint(f.lines("journal"), f.lines("ledger")), `"spent":true`, "[paid]")
 }
 
 func stoppedWhileWaiting(t *testing.T, s *server) {

@@ -100,7 +100,7 @@ func killedWorker(t *testing.T, s *server) {
 	f.awaitLines("called", 2)
 	doomed.kill()
 	f.write("go", "")
-	wantText(t, run.Wait(1).Stdout, "runs again: its worker was lost")
+	testkit.Contains(t, run.Wait(1).Stdout, "runs again: its worker was lost")
 	wantSame(t, testkit.Start(t, f.suite, nil).Wait(1), run)
 }
 
@@ -126,7 +126,7 @@ func killedAfterRealWrite(t *testing.T, s *server) {
 	if trial.Verdict != record.Error || len(f.lines("ledger")) != 1 || len(f.lines("starts")) != 1 {
 		t.Errorf("%s, with the ledger %v and the starts %v", trial.Verdict, f.lines("ledger"), f.lines("starts"))
 	}
-	wantText(t, fmt.Sprint(trial.Problems), "worker was lost", "call refund", "not run again")
+	testkit.Contains(t, fmt.Sprint(trial.Problems), "worker was lost", "call refund", "not run again")
 }
 
 func killedBeforeRealWrite(t *testing.T, s *server) {
@@ -187,10 +187,10 @@ func anotherVersion(t *testing.T, s *server) {
 	stale.write("prompt.txt", "old")
 	stale.worker("a", 1)
 	run := coordinator.run(nil).Wait(3)
-	wantText(t, run.Stderr, "refused the run", "is not the coordinator's: the digest")
+	testkit.Contains(t, run.Stderr, "refused the run", "is not the coordinator's: the digest")
 
 	stale.write("suite.hcl", hcl)
-	wantText(t, coordinator.run(nil, "--resume", run.Out).Wait(3).Stderr, "commit or listed files")
+	testkit.Contains(t, coordinator.run(nil, "--resume", run.Out).Wait(3).Stderr, "commit or listed files")
 	if trials := run.Trials(); len(trials) != 0 {
 		t.Errorf("%d trials ran", len(trials))
 	}
@@ -207,16 +207,16 @@ agent "a" { command = ["puppet", "call refund {\"order\":\"o-1\",\"amount\":${va
 	if call := f.run(nil, "--var", "amount=77", "--var", "pin=1234").Wait(0).Trials()[0].Calls[0]; call.Args["amount"] != 77.0 {
 		t.Errorf("the agent sent %v", call.Args)
 	}
-	wantText(t, f.run(nil, "--var", "amount=77", "--var", "pin=9999").Wait(3).Stderr, "its variables are not the coordinator's")
+	testkit.Contains(t, f.run(nil, "--var", "amount=77", "--var", "pin=9999").Wait(3).Stderr, "its variables are not the coordinator's")
 }
 
 func noWorker(t *testing.T, s *server) {
 	f := s.fleet(t, idle)
-	wantText(t, f.run(nil, "--temporal-namespace", "typo").Wait(2).Stderr, `cannot use the namespace "typo"`)
-	wantText(t, f.run([]string{"TEMPORAL_TLS=true"}).Wait(2).Stderr, "cannot reach Temporal", "handshake")
+	testkit.Contains(t, f.run(nil, "--temporal-namespace", "typo").Wait(2).Stderr, `cannot use the namespace "typo"`)
+	testkit.Contains(t, f.run([]string{"TEMPORAL_TLS=true"}).Wait(2).Stderr, "cannot reach Temporal", "handshake")
 	f.worker("a", 1, "TEMPORAL_NAMESPACE=other")
 	run := f.run(nil, "--worker-wait", "6s").Wait(2)
-	wantText(t, run.Stderr, "no worker is on the queue", "preflight worker")
+	testkit.Contains(t, run.Stderr, "no worker is on the queue", "preflight worker")
 	f.run(nil, "--temporal-namespace", "other").Wait(0)
 }
 
@@ -247,7 +247,7 @@ func TestIntegrationTheServerGoesAway(t *testing.T) {
 	run := f.run(nil, "--parallel", "2", "--worker-wait", "0s")
 	f.awaitLines("there", 1)
 	s.kill()
-	wantText(t, run.Wait(3).Stderr, "cannot reach Temporal")
+	testkit.Contains(t, run.Wait(3).Stderr, "cannot reach Temporal")
 	// The trial that wrote is on record, so that a resumed run does not write again.
 	if trials := run.Trials(); len(trials) != 1 || trials[0].Verdict != record.Error {
 		t.Errorf("%+v", trials)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	fake "github.com/preflight/preflight/cmd/preflight/internal/fakeslack"
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 	"github.com/preflight/preflight/engine/record"
 )
 
@@ -26,7 +27,7 @@ agent "a" {
 }`+simulated+guarded+scenario("leaky", 1, "print $KEY $PIN\n"+`call refund {"order":"`+marker+`","amount":4800,"note":"$KEY $PIN"}`, ""))
 
 	lacking := f.worker("a", 1, "PREFLIGHT_VAR_pin="+pin)
-	wantText(t, f.run(nil, "--var", "pin="+pin).Wait(3).Stderr, "the secret KEY has no value")
+	testkit.Contains(t, f.run(nil, "--var", "pin="+pin).Wait(3).Stderr, "the secret KEY has no value")
 	if lacking.terminate(); lacking.Wait() != nil {
 		t.Error(lacking.ProcessState)
 	}
@@ -62,7 +63,7 @@ func BenchmarkTenThousandTrials(b *testing.B) {
 		if err := run.Wait(); err != nil {
 			b.Fatal(err)
 		}
-		wantText(b, read(out+"/report.json"), fmt.Sprintf(`"passed": %d`, trials))
+		testkit.Contains(b, read(out+"/report.json"), fmt.Sprintf(`"passed": %d`, trials))
 	}
 	all, events, bytes := s.workflows(), 0, 0
 	for _, w := range all {

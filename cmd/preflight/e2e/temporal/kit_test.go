@@ -174,12 +174,3 @@ func read(path string) string {
 	data, _ := os.ReadFile(path)
 	return string(data)
 }
-
-func wantText(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}

@@ -110,6 +110,14 @@ func Preflight(t testing.TB, exit int, env []string, args ...string) string {
 	return string(out)
 }
 
+// Must ends the test at an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // Contains fails the test unless the text has every part.
 func Contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
