@@ -128,11 +128,11 @@ func TestEveryChangeIsNamed(t *testing.T) {
 func TestSignVouchesOnlyForWhatTheEvidenceGives(t *testing.T) {
 	private, public := keys(t)
 	dir := run(t, 1, "--var", "exit=1")
+	honest := must(os.ReadFile(filepath.Join(dir, "report.json")))
 	runner := must(must(record.Open(dir)).Resume())
 	command(t, 2, "another Preflight is running", "preflight", "sign", dir, "--key", private)
 	must(0, runner.Close())
 
-	honest := must(os.ReadFile(filepath.Join(dir, "report.json")))
 	path := write(t, dir, "report.json", bytes.ReplaceAll(honest, []byte(`"verdict": "failed"`), []byte(`"verdict": "passed"`)))
 	command(t, 0, "verdict failed", "preflight", "sign", dir, "--key", private)
 	if !bytes.Equal(must(os.ReadFile(path)), honest) {

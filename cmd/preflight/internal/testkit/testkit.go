@@ -15,10 +15,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/preflight/preflight/engine/record"
 )
-
-var bin string
 
 // Root returns the top folder of the checkout.
 func Root() string {
@@ -32,15 +32,20 @@ func Main(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	code := m.Run()
-	_ = os.RemoveAll(bin)
-	os.Exit(code)
+	os.Exit(m.Run())
 }
 
-func build() (err error) {
-	if bin, err = os.MkdirTemp("", "preflight-bin-"); err != nil {
+// build shares one folder between the test packages, so that only the first has to link.
+func build() error {
+	bin := filepath.Join(Root(), "bin", "test")
+	if err := os.MkdirAll(bin, 0o777); err != nil {
 		return err
 	}
+	lock := flock.New(bin + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", bin, "./cmd/preflight", "./cmd/preflight/internal/testkit/puppet")
 	build.Dir = Root()
 	if output, err := build.CombinedOutput(); err != nil {
