@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"testing"
 )
@@ -60,6 +61,19 @@ func TestTheReadmeLeadsToEveryPage(t *testing.T) {
 	for _, p := range all[1:] {
 		if !slices.Contains(reached, p.path) {
 			t.Errorf("the README has no link to %s", p.path)
+		}
+	}
+}
+
+func TestEverySourcePathExists(t *testing.T) {
+	source := regexp.MustCompile(`(?:^|\./)((?:cmd|spec|engine|approvals|reports)(?:/[\w.-]*\w)+)`)
+	for _, p := range pages(t) {
+		for _, span := range p.spans {
+			if match := source.FindStringSubmatch(span); match != nil {
+				if _, err := fs.Stat(checkout, match[1]); err != nil {
+					t.Errorf("%s: %v", p.path, err)
+				}
+			}
 		}
 	}
 }
