@@ -179,4 +179,3 @@ func (s *Summary) judge() (flaky ratio) {
 	}
 	return flaky
 }
-
