@@ -217,7 +217,7 @@ func TestABadSetUpPostsNothing(t *testing.T) {
 		b.review("--mode", "socket").wait(2, "SLACK_APP_TOKEN")
 		b.GrantOnly("chat:write", "users:read", "reactions:read")
 		b.review().wait(2, "files:write")
-		b.preflight("slack", "check", b.suite).wait(1, "problem  the Slack app cannot attach a review's report")
+		b.preflight("slack", "check", b.suite).wait(1, "problem  the Slack app cannot attach a report")
 		b.wantMessages(0)
 		newBench(t, "reactions", "").review().wait(2, "approval_roles")
 	}, "reactions")
