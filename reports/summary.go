@@ -56,6 +56,9 @@ type Summary struct {
 	// LeftOut counts the further ways, for which no example was kept.
 	LeftOut int `json:"-"`
 
+	// Scheduled says that preflight serve began the run.
+	Scheduled bool `json:"-"`
+
 	staleSignOff bool
 }
 
@@ -101,6 +104,7 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		Waivers:   append([]record.Waiver{}, m.Waivers...),
 		Scenarios: make([]Scenario, len(m.Scenarios)),
 		Filtered:  len(m.Scenarios) < m.SuiteScenarios, Replayed: m.Replayed, SuiteDigest: m.SuiteDigest, Provenance: m.Provenance,
+		Scheduled: m.Schedule != nil,
 	}
 	if err := s.bindSignOff(folder); err != nil {
 		return nil, err

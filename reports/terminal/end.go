@@ -47,7 +47,7 @@ func (p *page) end(s *reports.Summary, dir string, took time.Duration, cutShort 
 		p.indented(0, yellow.of(caveat))
 	}
 	p.line(dim.of("Report: "), plain.of(filepath.Join(dir, record.HTMLReport)))
-	if s.Interrupted {
+	if s.Interrupted && !s.Scheduled { // the daemon resumes its own
 		filter := flags(s.Selection)
 		if len(filter) > mostFilters {
 			filter = []string{"--failed"} // with --resume, it keeps the run's own selection
