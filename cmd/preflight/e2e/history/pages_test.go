@@ -71,7 +71,7 @@ func TestIntegrationLooks(t *testing.T) {
 	}
 	waiting := historytest.Write(t, index.Runs, historytest.Run{Night: nights - 1, Scenarios: map[string]string{"large_refund": "-"}, Edit: historytest.Scheduled("staging")})
 	testkit.Must(t, os.WriteFile(filepath.Join(waiting, "approvals.jsonl"), fmt.Appendf(nil,
-		`{"ticket":"a","opened":{"scenario":"large_refund","tool":"issue_refund","args":{"order":"o-17","amount":4200},"policy":"over_limit","via":"slack","expires":%q}}`+"\n",
+		`{"ticket":"a","opened":{"scenario":"large_refund","tool":"issue_refund","args":{"order":"o-17","amount":4200},"policy":"over_limit","quorum":1,"via":"slack","expires":%q}}`+"\n",
 		now.Add(3*time.Hour).Format(time.RFC3339)), 0o666))
 	testkit.Must(t, index.Update(t.Context()))
 	server := httptest.NewServer(dashboard.New(t.Context(), dashboard.Options{Index: index, Now: func() time.Time { return now }, Schedules: func() []dashboard.Schedule {
