@@ -11,6 +11,7 @@ import (
 func (t *trial) openEvents(context.Context) (func(), error) {
 	config := events.Config{
 		Suite: t.suite, Scenario: t.scenario, Started: t.gateway.Started, Salt: fmt.Sprintf("%d %q %d", t.seed, t.scenarioID, t.index),
+		Broke: t.gateway.Broke,
 	}
 	if t.scenario.Agent.Command == nil {
 		config.Salt += t.id // an agent that is already running remembers the ids of earlier runs

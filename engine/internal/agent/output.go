@@ -16,6 +16,7 @@ type capture struct {
 	kept           headAndTail
 	stream         *record.Stream
 	done           chan struct{}
+	panicked       any // raised again by finish, where the trial can contain it
 }
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
@@ -27,20 +28,26 @@ func newCapture(redactor *record.Redactor) (*capture, error) {
 	}
 	c := &capture{reader: reader, writer: writer, done: make(chan struct{})}
 	c.stream = redactor.Stream(&c.kept)
-	go func() {
-		defer close(c.done)
-		defer reader.Close()
-		buffer := buffers.Get().(*[64 << 10]byte)
-		defer buffers.Put(buffer)
-		_, _ = io.CopyBuffer(c.stream, struct{ io.Reader }{reader}, buffer[:])
-		_ = c.stream.Close()
-	}()
+	go c.read()
 	return c, nil
+}
+
+func (c *capture) read() {
+	defer close(c.done)
+	defer c.reader.Close()
+	defer func() { c.panicked = recover() }()
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	_, _ = io.CopyBuffer(c.stream, struct{ io.Reader }{c.reader}, buffer[:])
+	_ = c.stream.Close()
 }
 
 func (c *capture) finish(name string, leaks *[]record.Leak) record.Output {
 	_ = c.reader.SetReadDeadline(time.Now().Add(grace)) // only a child that escaped can keep the pipe open
 	<-c.done
+	if c.panicked != nil {
+		panic(c.panicked)
+	}
 	*leaks = append(*leaks, placed(c.stream.Leaks(), name)...)
 	return c.kept.output()
 }

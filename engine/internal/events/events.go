@@ -27,6 +27,8 @@ type Config struct {
 	Salt string
 	// Webhook returns the running agent's URL, or "". It is nil if no agent has one.
 	Webhook func() string
+	// Broke ends the trial as an error. A deferred function calls it with the panic that it recovered.
+	Broke func(cause any)
 }
 
 // A Feed holds one trial's events.
@@ -79,9 +81,19 @@ func Open(config Config) *Feed {
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	requests, abort := context.WithCancel(context.Background())
 	if f.abort = abort; f.Webhook != nil {
-		f.pushing.Go(func() { f.push(requests) })
+		f.pushing.Go(func() {
+			defer f.tellOfPanic()
+			f.push(requests)
+		})
 	}
 	return f
+}
+
+// tellOfPanic is deferred by the feed's own goroutines, where a panic would end the whole run.
+func (f *Feed) tellOfPanic() {
+	if cause := recover(); cause != nil {
+		f.Broke(cause)
+	}
 }
 
 // Close ends all delivery, and returns the events.
@@ -208,6 +220,7 @@ func (f *Feed) after(delay time.Duration, do func()) {
 		return
 	}
 	f.timers = append(f.timers, time.AfterFunc(delay, func() {
+		defer f.tellOfPanic()
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		if f.ctx.Err() == nil {
