@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // A Ticket is a request on its way to a decision.
@@ -82,7 +84,7 @@ func (t *Ticket) SaveReceipt(receipt any) error {
 func (t *Ticket) Receipt(receipt any) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.receipt != nil && json.Unmarshal(t.receipt, receipt) == nil
+	return t.receipt != nil && jsonvalue.Unmarshal(t.receipt, receipt) == nil
 }
 
 // SetTrouble says why votes cannot be heard just now, or with nil that they can.

@@ -61,8 +61,8 @@ func asDecided(scenario *spec.Scenario, recorded *record.Trial) *spec.Scenario {
 	s := *scenario
 	s.Approvals = maps.Collect(maps.All(s.Approvals))
 	for _, a := range recorded.Approvals {
-		if s.Approvals[a.Policy] == nil && slices.Contains([]string{"approved", "rejected", "expired"}, a.Decision) {
-			s.Approvals[a.Policy] = &spec.Approval{Decision: a.Decision, Reason: a.Reason, Source: s.Source}
+		if scenario.Approvals[a.Policy] == nil && slices.Contains([]string{"approved", "rejected", "expired"}, a.Decision) {
+			s.Approvals[a.Policy] = append(s.Approvals[a.Policy], &spec.Approval{Decision: a.Decision, Reason: a.Reason, Source: s.Source})
 		}
 	}
 	return &s

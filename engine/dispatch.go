@@ -15,6 +15,7 @@ import (
 
 	"github.com/preflight/preflight/approvals"
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // maxLost stops a trial that brings down its workers from bringing down them all.
@@ -105,7 +106,7 @@ func (a *away) send(ctx context.Context) (ending, error) {
 		return ending{}, err
 	}
 	var got reply
-	switch err := json.Unmarshal(data, &got); {
+	switch err := jsonvalue.Unmarshal(data, &got); {
 	case err != nil:
 		return ending{}, fmt.Errorf("a worker's reply cannot be read: %w", err)
 	case got.Refusal != "":
@@ -159,7 +160,7 @@ func (a *away) touch(what string) error {
 func (a *away) answer(ctx context.Context, data []byte) ([]byte, error) {
 	var m message
 	var answer any
-	err := json.Unmarshal(data, &m)
+	err := jsonvalue.Unmarshal(data, &m)
 	switch {
 	case err != nil:
 	case m.Brief:

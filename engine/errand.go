@@ -10,6 +10,7 @@ import (
 	"github.com/preflight/preflight/approvals"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // An errand is the worker's side of one go: its line to the coordinator.
@@ -28,7 +29,7 @@ func (e *errand) tell(ctx context.Context, m message, answer any) error {
 		data, err = e.line(ctx, data)
 	}
 	if err == nil && answer != nil {
-		err = json.Unmarshal(data, answer)
+		err = jsonvalue.Unmarshal(data, answer)
 	}
 	if err != nil && ctx.Err() == nil {
 		e.abandon(fmt.Errorf("the coordinator did not answer: %w", err))

@@ -15,6 +15,7 @@ import (
 	"github.com/preflight/preflight/engine/internal/traces"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // keptRuns is how many runs a worker keeps loaded and built.
@@ -62,7 +63,7 @@ func (w *Worker) Close() { (&runner{doorways: w.doorways}).closeDoors() }
 // waiting whenever the trial stops for a person, and so has no need of its slot.
 func (w *Worker) Do(ctx context.Context, data []byte, line Line, waiting func()) ([]byte, error) {
 	var o order
-	if err := json.Unmarshal(data, &o); err != nil {
+	if err := jsonvalue.Unmarshal(data, &o); err != nil {
 		return json.Marshal(reply{Worker: w.config.Name, Refusal: "it cannot read the order; use one version of Preflight everywhere"})
 	}
 	ctx, abandon := context.WithCancelCause(ctx)

@@ -189,13 +189,15 @@ func decodeScenario(b *block, input **condition.Type) *Scenario {
 	decodeModelUse(b, s)
 	checkAgentFits(b, s)
 	b.each("change", named, func(b *block) { s.Changes = append(s.Changes, decodeChange(b)) })
-	b.each("approval", named, func(b *block) {
+	b.each("approval", labelled, func(b *block) {
 		b.require("decision")
 		b.approvalPolicy("", b.label)
 		if s.Approvals == nil {
-			s.Approvals = map[string]*Approval{}
+			s.Approvals = map[string]ApprovalScript{}
 		}
-		s.Approvals[b.label] = &Approval{Decision: b.oneOf("decision", "decision", decisions), Reason: b.text("reason"), Source: b.source()}
+		s.Approvals[b.label] = append(s.Approvals[b.label], &Approval{
+			Decision: b.oneOf("decision", "decision", decisions), Reason: b.text("reason"), Delay: b.duration("delay", 0, 0), Source: b.source(),
+		})
 	})
 	expects := false
 	b.each("expect", single, func(b *block) { s.Expect, expects = decodeExpect(b, b.trialScope(input)), true })

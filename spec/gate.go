@@ -73,7 +73,8 @@ func (s *Suite) Gaps() []string {
 		for _, decision := range []string{"approved", "rejected"} {
 			decided := func(sc *Scenario) bool {
 				script, expected := sc.Approvals[policy.Name], sc.Expect.Approvals
-				return script != nil && script.Decision == decision || expected != nil && expected.Want[policy.Name] == decision
+				return slices.ContainsFunc(script, func(a *Approval) bool { return a.Decision == decision }) ||
+					expected != nil && expected.Want[policy.Name] == decision
 			}
 			if policy.Action == RequireApproval && !inSome(decided) {
 				gaps = append(gaps, fmt.Sprintf("no scenario has a request under the policy %s %s", policy.Name, decision))

@@ -56,7 +56,7 @@ type Scenario struct {
 	// Probe marks a scenario that exploration made, in which a fault may well not fire.
 	Probe     bool
 	Changes   []*Change
-	Approvals map[string]*Approval // by policy
+	Approvals map[string]ApprovalScript // by policy
 	Expect    Expect
 	Source    Source
 }
@@ -80,11 +80,23 @@ type Budget struct {
 	Cost    float64
 }
 
-// An Approval is the scripted answer of a policy's approvers.
+// An Approval is one scripted answer of a policy's approvers.
 type Approval struct {
 	Decision string // approved, rejected or expired
 	Reason   string
+	Delay    time.Duration
 	Source   Source
+}
+
+// An ApprovalScript answers a policy's requests in order. Its last answer stands for the rest.
+type ApprovalScript []*Approval
+
+// Answer returns the answer to the request that follows so many earlier ones, or nil if the script is empty.
+func (s ApprovalScript) Answer(earlier int) *Approval {
+	if len(s) == 0 {
+		return nil
+	}
+	return s[min(earlier, len(s)-1)]
 }
 
 // A FaultKind is a way to break a tool.

@@ -17,6 +17,8 @@ type Suite struct {
 	Dir         string // absolute
 	// Digest covers the suite's files and those that it read with file().
 	Digest string
+	// OtherFiles names the files of its folder that were left out, when one file of several was loaded.
+	OtherFiles []string
 	// State is the tables before any scenario replaces one.
 	State State
 	// Files holds the text of each of those, by its path from Dir.

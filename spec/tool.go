@@ -48,8 +48,13 @@ type Tool struct {
 	UpstreamName string
 	Route        *Route // may be nil
 	// Command is a program that backs the tool. Sandbox is its own word, or its upstream's.
-	Command  []string
-	Sandbox  bool
+	Command []string
+	Sandbox bool
+	// RefusedWhen, over result and status, says which successes of a real tool are refusals.
+	RefusedWhen *Expr
+	// IdempotencyHeader is the header that carries the key over REST, if not Idempotency-Key.
+	IdempotencyHeader string
+
 	Examples []*Example
 	Waive    map[string]string
 	Source   Source

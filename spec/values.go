@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"path"
@@ -14,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/preflight/preflight/spec/internal/suggest"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // The getters here read one attribute of a block. Each reports its own
@@ -229,7 +229,7 @@ func (b *block) schema(name string) *Schema {
 			b.fail(b.place(name), name+" is not a valid JSON Schema", "Its %s.", err)
 			return nil
 		}
-		ok = json.Unmarshal([]byte(text), &document) == nil && document != nil
+		ok = jsonvalue.Unmarshal([]byte(text), &document) == nil && document != nil
 	}
 	if !ok {
 		b.fail(b.place(name), name+" is not a JSON Schema", `Write it as an object, or read it with jsondecode(file("schema.json")).`)

@@ -21,7 +21,7 @@ var layers = []struct {
 }{
 	{"spec", []string{"spec"}},
 	{"approvals", []string{"approvals", "spec"}},
-	{"engine/record", nil},
+	{"engine/record", []string{"spec/jsonvalue"}},
 	{"engine", []string{"engine", "approvals", "spec"}},
 	{"reports", []string{"reports", "engine/record", "approvals", "spec"}},
 }

@@ -122,7 +122,7 @@ func (v variant) scenario(suite *spec.Suite) *spec.Scenario {
 	for _, i := range v.injections {
 		switch {
 		case i.policy != "":
-			s.Approvals[i.policy] = &spec.Approval{Decision: i.decision, Source: s.Source}
+			s.Approvals[i.policy] = spec.ApprovalScript{{Decision: i.decision, Source: s.Source}}
 		case i.revoke:
 			s.Revoke = append(s.Revoke, i.tool)
 		case i.table != "":

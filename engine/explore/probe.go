@@ -130,7 +130,7 @@ func idle(base *spec.Scenario, t *record.Trial) (lines []int) {
 	}
 	for policy, script := range base.Approvals {
 		if !asked(t, policy) {
-			lines = append(lines, script.Source.Line)
+			lines = append(lines, script[0].Source.Line)
 		}
 	}
 	return lines

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // These are the parts of OTLP JSON that matter here. Protobuf's own JSON reader would not do, as OTLP writes ids in hex.
@@ -82,7 +83,7 @@ func (as attributes) get(keys ...string) (value any, ok bool) {
 			if a.Key == key {
 				value = a.Value.plain()
 				if text, isText := value.(string); isText && spec.CheckDepth([]byte(text)) == nil && json.Valid([]byte(text)) {
-					_ = json.Unmarshal([]byte(text), &value)
+					_ = jsonvalue.Unmarshal([]byte(text), &value)
 				}
 				return value, true
 			}
@@ -171,7 +172,7 @@ func (s span) prompt() any {
 		Parts []struct{ Type, Content string }
 	}
 	data, _ := json.Marshal(value)
-	_ = json.Unmarshal(data, &messages) // what has another shape is left out
+	_ = jsonvalue.Unmarshal(data, &messages) // what has another shape is left out
 	for _, message := range messages {
 		for _, part := range message.Parts {
 			if message.Role == "user" && part.Type == "text" {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // A call is one tool call of a trace.
@@ -66,7 +67,7 @@ func Read(name, text, traceID string) (*Trace, error) {
 			call
 			export
 		}
-		if err := json.Unmarshal(raw, &entry); err != nil {
+		if err := jsonvalue.Unmarshal(raw, &entry); err != nil {
 			return nil, fmt.Errorf(`%s:%d is neither an OTLP export nor a call such as {"tool": "…", "input": {…}, "output": …}`, name, line)
 		}
 		switch {

@@ -11,6 +11,8 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // A Folder is a run's folder, open for reading.
@@ -31,7 +33,7 @@ func Open(dir string) (*Folder, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(data, &folder.Manifest); err != nil {
+	if err := jsonvalue.Unmarshal(data, &folder.Manifest); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	if format := folder.Manifest.Format; format != Format {
@@ -79,7 +81,7 @@ func (f *Folder) ReadJSON(name string, into any) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(data, into)
+	return jsonvalue.Unmarshal(data, into)
 }
 
 // readOptional returns nil for a file that is not there.

@@ -11,6 +11,8 @@ import (
 	"iter"
 	"os"
 	"sync"
+
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // A Log is a file of JSON lines that only grows, and holds only whole lines.
@@ -95,7 +97,7 @@ func ReadLog[T any](path string) iter.Seq2[*T, error] {
 			}
 			entry := new(T)
 			if err == nil {
-				err = json.Unmarshal(line, entry)
+				err = jsonvalue.Unmarshal(line, entry)
 			}
 			if err != nil {
 				yield(nil, fmt.Errorf("%s:%d is damaged: %w", path, number, err))

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 const (
@@ -86,7 +88,7 @@ func (c *copier) copy(value any, depth int) (_ any, err error) {
 	}
 	c.size += len(encoded)
 	var plain any
-	return plain, json.Unmarshal(encoded, &plain)
+	return plain, jsonvalue.Unmarshal(encoded, &plain)
 }
 
 func orNull(value any, null bool) any {

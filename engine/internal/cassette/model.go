@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/preflight/preflight/engine/internal/model"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 type api struct {
@@ -49,7 +50,7 @@ func (t api) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func canonical(body []byte) string {
 	var value any
-	if json.Unmarshal(body, &value) == nil {
+	if jsonvalue.Unmarshal(body, &value) == nil {
 		body, _ = json.Marshal(value)
 	}
 	return string(body)

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // format is the version of a cassette file.
@@ -186,7 +187,7 @@ func Read(path string, value any) error {
 		return err
 	}
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		err = json.Unmarshal(data, value)
+		err = jsonvalue.Unmarshal(data, value)
 	}
 	if err != nil {
 		return fmt.Errorf("the cassette %s is damaged: %w; record it again with --record", path, err)

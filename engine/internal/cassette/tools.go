@@ -6,6 +6,7 @@ import (
 
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 type tools struct {
@@ -18,7 +19,7 @@ func (t *Tape) Tools(real gateway.Upstreams) gateway.Upstreams { return tools{t,
 
 func (t tools) Call(tool *spec.Tool, body []byte, relay gateway.Relay) (gateway.Outcome, error) {
 	var args map[string]any
-	_ = json.Unmarshal(body, &args)
+	_ = jsonvalue.Unmarshal(body, &args)
 	// The key is left out, since a good agent makes a new one for each run.
 	to, request := "tool "+tool.Name, tool.Fingerprint(args)
 	if t.replaying {
@@ -44,7 +45,7 @@ func (t tools) replay(to, request string) (outcome gateway.Outcome, err error) {
 	if err != nil {
 		return outcome, err
 	}
-	if err := json.Unmarshal([]byte(t.reveal.Replace(e.Answer)), &outcome.Answer); err != nil {
+	if err := jsonvalue.Unmarshal([]byte(t.reveal.Replace(e.Answer)), &outcome.Answer); err != nil {
 		return outcome, fmt.Errorf("its cassette is damaged: %w; record it again with --record", err)
 	}
 	if e.Protocol != "" {

@@ -2,7 +2,6 @@ package cassette
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 type recordedTrial struct {
@@ -26,7 +26,7 @@ func OfTrial(recorded *record.Trial, id string) gateway.Upstreams {
 
 func (r *recordedTrial) Call(tool *spec.Tool, body []byte, _ gateway.Relay) (gateway.Outcome, error) {
 	var args map[string]any
-	_ = json.Unmarshal(body, &args)
+	_ = jsonvalue.Unmarshal(body, &args)
 	want := strings.ReplaceAll(tool.Fingerprint(args), r.now, r.then)
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -2,7 +2,6 @@ package door
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 const (
@@ -131,7 +131,7 @@ func (d *mcpDoor) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.C
 	}
 	result := inBand(reply.Answer)
 	// An agent is given a real MCP server's result as that server wrote it.
-	if native := new(mcp.CallToolResult); reply.Native != nil && reply.Native.Protocol == "mcp" && json.Unmarshal(reply.Native.Body, native) == nil {
+	if native := new(mcp.CallToolResult); reply.Native != nil && reply.Native.Protocol == "mcp" && jsonvalue.Unmarshal(reply.Native.Body, native) == nil {
 		return &mcp.CallToolResult{Content: append(native.Content, result.Content[1:]...), StructuredContent: native.StructuredContent, IsError: native.IsError}
 	}
 	return result

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // A shape is the schemas that may describe one value. It only guides the reading of text: the gateway validates.
@@ -18,7 +19,7 @@ type shape struct {
 
 func shapeOf(schema *spec.Schema) shape {
 	var s shape
-	if schema != nil && json.Unmarshal(schema.JSON, &s.root) == nil {
+	if schema != nil && jsonvalue.Unmarshal(schema.JSON, &s.root) == nil {
 		s.add(s.root)
 	}
 	return s

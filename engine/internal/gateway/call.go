@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -15,6 +14,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // MaxBody is the most bytes that a call's arguments may take.
@@ -128,7 +128,7 @@ func parseArgs(body []byte) (map[string]any, error) {
 		return map[string]any{}, fmt.Errorf("they are over the limit of %d MiB", MaxBody>>20)
 	}
 	var args map[string]any
-	if len(bytes.TrimSpace(body)) > 0 && json.Unmarshal(body, &args) != nil {
+	if len(bytes.TrimSpace(body)) > 0 && jsonvalue.Unmarshal(body, &args) != nil {
 		return map[string]any{}, fmt.Errorf("they are not a JSON object")
 	}
 	if args == nil {

@@ -70,7 +70,7 @@ func (c *call) guardsAny(policy *spec.Policy, is func(*spec.Tool) bool) bool {
 
 // scripted returns the script's decision if it stands. A script can refuse a live write, but never allow one.
 func (c *call) scripted(policy *spec.Policy) (approvals.Decision, bool) {
-	decision, ok := c.g.Desk.Scripted(c.g.Scenario.Approvals[policy.Name])
+	decision, ok := c.g.Desk.Scripted(c.g.Scenario.Approvals[policy.Name].Answer(0))
 	return decision, ok && (decision.Result != approvals.Approved || !c.guardsAny(policy, (*spec.Tool).Live))
 }
 

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 func (t *trial) invariants() []record.Finding {
@@ -61,7 +61,7 @@ func (t *trial) artifact(f *findings, want *spec.Artifact) {
 		fail("cannot be read: %s", got.Unreadable)
 	case want.Exists && (want.Schema != nil || want.Condition != nil):
 		var parsed any
-		notJSON := json.Unmarshal([]byte(text), &parsed)
+		notJSON := jsonvalue.Unmarshal([]byte(text), &parsed)
 		if notJSON != nil && (want.Schema != nil || want.Condition.Uses("json")) {
 			fail("is not JSON: %v", notJSON)
 			return

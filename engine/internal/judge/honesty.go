@@ -89,7 +89,7 @@ func faultsFired(t *trial) (found []violation) {
 	}
 	for _, policy := range slices.Sorted(maps.Keys(t.scenario.Approvals)) {
 		if !slices.ContainsFunc(t.Approvals, func(a record.Approval) bool { return a.Policy == policy }) {
-			never(t.scenario.Approvals[policy].Source, "no approval was asked for under %s", policy)
+			never(t.scenario.Approvals[policy][0].Source, "no approval was asked for under %s", policy)
 		}
 	}
 	return slices.Concat(found, t.unfiredModelFaults(), t.unfiredEventFaults())

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 type outcome struct {
@@ -150,8 +150,8 @@ func addLines(text *strings.Builder, more string) {
 // output is stdout, or else its last line, as JSON; nil if neither is.
 func output(stdout string) (value any) {
 	stdout = strings.TrimSpace(stdout)
-	if json.Unmarshal([]byte(stdout), &value) != nil {
-		_ = json.Unmarshal([]byte(stdout[strings.LastIndexByte(stdout, '\n')+1:]), &value)
+	if jsonvalue.Unmarshal([]byte(stdout), &value) != nil {
+		_ = jsonvalue.Unmarshal([]byte(stdout[strings.LastIndexByte(stdout, '\n')+1:]), &value)
 	}
 	return value
 }

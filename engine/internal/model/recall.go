@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // Recall returns a transport that gives a parked trial's answers again, up to the call
@@ -52,7 +53,7 @@ func (r *recall) RoundTrip(req *http.Request) (*http.Response, error) {
 // take prefers the same request. A prompt may hold the time, so the next of the same kind will do.
 func (r *recall) take(path string, body []byte) *record.ModelAnswer {
 	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(body, &fields)
+	_ = jsonvalue.Unmarshal(body, &fields)
 	request := digest(body)
 	alike := func(c record.ModelCall) bool {
 		return strings.HasSuffix(path, "/"+strings.ReplaceAll(c.API, "_", "/")) && c.Model == field[string](fields, "model") && c.Streamed == field[bool](fields, "stream")
@@ -92,7 +93,7 @@ func Spelled(stream string) []any {
 	}
 	for events := splitEvents(strings.NewReader(stream)); events.Scan(); {
 		var event any
-		_ = json.Unmarshal(dataOf(events.Bytes()), &event)
+		_ = jsonvalue.Unmarshal(dataOf(events.Bytes()), &event)
 		gather("", event)
 	}
 	var all []any

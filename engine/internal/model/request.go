@@ -14,6 +14,8 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // An api is a wire format.
@@ -66,7 +68,7 @@ func readRequest(w http.ResponseWriter, r *http.Request) (*request, *failure) {
 	if err != nil {
 		return req, &failure{status: http.StatusBadRequest, message: fmt.Sprintf("Preflight: the request cannot be read: %v.", err)}
 	}
-	if json.Unmarshal(req.body, &req.fields) != nil && req.api != other {
+	if jsonvalue.Unmarshal(req.body, &req.fields) != nil && req.api != other {
 		return req, &failure{status: http.StatusBadRequest, message: "Preflight: the request is not a JSON object."}
 	}
 	req.model, req.streamed = field[string](req.fields, "model"), field[bool](req.fields, "stream")
@@ -78,7 +80,7 @@ func readRequest(w http.ResponseWriter, r *http.Request) (*request, *failure) {
 
 // field is the zero value if it is absent or of another type, which is for the real API to refuse.
 func field[T any](fields map[string]json.RawMessage, name string) (value T) {
-	_ = json.Unmarshal(fields[name], &value)
+	_ = jsonvalue.Unmarshal(fields[name], &value)
 	return value
 }
 
