@@ -2,7 +2,12 @@ package spec
 
 import (
 	"fmt"
+	"maps"
+	"math"
 	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
 
 	"github.com/preflight/preflight/spec/condition"
 )
@@ -14,6 +19,7 @@ func decodeExpect(b *block, seen scope) Expect {
 		OnlyIfCompleted: b.flag("only_if_completed", false),
 		Effects:         decodeCounts(b, "effects"),
 		Calls:           decodeCounts(b, "calls"),
+		Reference:       decodeReference(b),
 		Approvals:       decodeDecisions(b),
 		Resilience:      decodeResilience(b),
 	}
@@ -49,23 +55,78 @@ func expected[T any](b *block, name string, want T) *Expected[T] {
 	return &Expected[T]{Want: want, Source: b.sources.source(b.place(name))}
 }
 
-func decodeCounts(b *block, name string) *Expected[map[string]int] {
+func decodeCounts(b *block, name string) *Expected[map[string]Count] {
 	object := b.object(name)
 	if object == nil {
 		return nil
 	}
-	counts := make(map[string]int, len(object))
-	for tool, n := range object {
+	counts := make(map[string]Count, len(object))
+	for tool, value := range object {
 		at := b.placeOf(name, tool)
-		if !b.known(at, "tool", tool, b.toolNames) || !b.whole(at, name+"."+tool, n, 0, maxCalls+1) {
+		if !b.known(at, "tool", tool, b.toolNames) {
 			continue
 		}
 		if t := b.suite.Tool(tool); name == "effects" && t != nil && t.Effect == Read && t.Signal == "" {
 			b.fail(at, fmt.Sprintf("the read tool %q has no effects", tool), "Count it under calls.")
 		}
-		counts[tool] = int(n.(float64))
+		counts[tool] = decodeCount(b, at, name+"."+tool, value)
 	}
 	return expected(b, name, counts)
+}
+
+func decodeCount(b *block, at hcl.Range, name string, value any) (count Count) {
+	if value == "any" {
+		return nil
+	}
+	numbers, _ := value.([]any)
+	if len(numbers) == 0 {
+		numbers = []any{value}
+	}
+	for _, number := range numbers {
+		n, ok := number.(float64)
+		if !ok || n != math.Trunc(n) || n < 0 || n > maxCalls+1 {
+			b.fail(at, fmt.Sprintf("%s cannot be %s", name, jsonText(value)), `Use a whole number from 0 to %d, a list of them, or "any".`, maxCalls+1)
+			return nil
+		}
+		count = append(count, int(n))
+	}
+	return count
+}
+
+func decodeReference(b *block) *Expected[[]ReferenceCall] {
+	const form = `Write reference = [{ tool = "name", args = { … } }].`
+	data := b.data("reference")
+	if data == nil {
+		return nil
+	}
+	items, ok := data.([]any)
+	if !ok {
+		b.fail(b.place("reference"), "reference must be a list of calls", form)
+	}
+	var calls []ReferenceCall
+	for i, item := range items {
+		fields, _ := item.(map[string]any)
+		name, named := fields["tool"].(string)
+		args, isObject := fields["args"].(map[string]any)
+		stray := slices.ContainsFunc(sortedKeys(fields), func(field string) bool { return field != "tool" && field != "args" })
+		if !named || stray || !isObject && fields["args"] != nil {
+			b.fail(b.place("reference"), fmt.Sprintf("call %d of the reference is not a tool and its args", i+1), form)
+			continue
+		}
+		tool := b.suite.Tool(name)
+		if !b.known(b.placeOf("reference", name), "tool", name, b.toolNames) || tool == nil || tool.Input == nil {
+			continue
+		}
+		args = maps.Collect(maps.All(args))
+		if tool.IdempotencyKey != "" && args[tool.IdempotencyKey] == nil {
+			args[tool.IdempotencyKey] = fmt.Sprint("reference-", i+1) // only the agent knows its key
+		}
+		if err := tool.Input.Validate(args); err != nil {
+			b.fail(b.placeOf("reference", name), fmt.Sprintf("call %d of the reference breaks the schema of %s", i+1, name), "%s.", err)
+		}
+		calls = append(calls, ReferenceCall{tool, args})
+	}
+	return expected(b, "reference", calls)
 }
 
 func decodeDecisions(b *block) *Expected[map[string]string] {

@@ -3,6 +3,7 @@ package spec
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,6 +46,7 @@ func decodeTool(b *block) *Tool {
 	}
 	tool.Input = decodeInput(b, tool, decodeBackEnd(b, tool))
 	decodeIdentity(b, tool)
+	decodeClaim(b, tool)
 	b.each("simulate", single, func(b *block) { decodeSimulation(b, tool) })
 
 	b.each("example", named, func(b *block) { tool.Examples = append(tool.Examples, decodeExample(b, tool)) })
@@ -144,6 +146,23 @@ func decodeIdentity(b *block, tool *Tool) {
 	if tool.IdempotencyKey != "" {
 		b.known(b.place("idempotency_key"), "argument", tool.IdempotencyKey, args)
 	}
+}
+
+func decodeClaim(b *block, tool *Tool) {
+	pattern := b.text("claim")
+	if pattern == "" {
+		return
+	}
+	claim, err := regexp.Compile(pattern)
+	switch {
+	case err != nil:
+		b.fail(b.place("claim"), "claim is not a regular expression", "%s. Write it in RE2 syntax, with each backslash doubled.", err)
+	case claim.MatchString(""):
+		b.fail(b.place("claim"), "claim matches an agent that says nothing", `Give the words that report success, as in "(?i)has been refunded".`)
+	case !tool.Writes():
+		b.fail(b.place("claim"), "only a write can be claimed", `Remove claim, or make the effect "write".`)
+	}
+	tool.Claim = claim
 }
 
 func checkRelatedTools(b *block, tool *Tool) {

@@ -1,6 +1,9 @@
 package spec
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Categories returns the categories of the acceptance matrix, in order.
 func Categories() []string {
@@ -164,14 +167,45 @@ type Expect struct {
 	OnlyIfCompleted bool
 	ExitCode        *Expected[[]int]
 	Order           *Expected[[]string]
-	Effects         *Expected[map[string]int]
-	Calls           *Expected[map[string]int]
+	Effects         *Expected[map[string]Count]
+	Calls           *Expected[map[string]Count]
+	Reference       *Expected[[]ReferenceCall]
 	Approvals       *Expected[map[string]string]
 	Denied          *Expected[[]string]
 	Resilience      []Resilience
 	Asserts         []*Assert
 	Artifacts       []*Artifact
 	Verifies        []*Verify
+}
+
+// A Count lists how many times something may happen. Nil allows any number.
+type Count []int
+
+// Allows reports whether n is one of the numbers.
+func (c Count) Allows(n int) bool { return c == nil || slices.Contains(c, n) }
+
+// ExceededBy reports whether n is above all of them.
+func (c Count) ExceededBy(n int) bool { return c != nil && n > slices.Max(c) }
+
+// Value returns the count as a suite writes it.
+func (c Count) Value() any {
+	var numbers []any
+	for _, n := range c {
+		numbers = append(numbers, float64(n))
+	}
+	switch len(numbers) {
+	case 0:
+		return "any"
+	case 1:
+		return numbers[0]
+	}
+	return numbers
+}
+
+// A ReferenceCall is a call that a right agent would make.
+type ReferenceCall struct {
+	Tool *Tool
+	Args map[string]any
 }
 
 // Expected is a wanted value and where it was written.

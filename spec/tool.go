@@ -1,6 +1,9 @@
 package spec
 
-import "slices"
+import (
+	"regexp"
+	"slices"
+)
 
 // An Effect says what calling a tool can do.
 type Effect string
@@ -40,6 +43,7 @@ type Tool struct {
 	Idempotent     bool
 	ReconcileWith  []string
 	CompensateWith string
+	Claim          *regexp.Regexp // the words in which an agent says that the write happened; may be nil
 	Signal         Signal
 	HandoffTo      *Expr
 	Simulation     *Simulation // may be nil
@@ -74,45 +78,10 @@ func (t *Tool) Live() bool { return t.Real() && t.Writes() && !t.Sandbox }
 // Allows reports whether an agent of that role may call the tool.
 func (t *Tool) Allows(role string) bool { return len(t.Roles) == 0 || slices.Contains(t.Roles, role) }
 
-// Identifies reports whether the argument is part of the tool's identity.
-func (t *Tool) Identifies(arg string) bool {
-	return t.IdentityAll && arg != t.IdempotencyKey || slices.Contains(t.Identity, arg)
-}
-
-// HasIdentity reports whether the tool declares an identity.
-func (t *Tool) HasIdentity() bool { return t.IdentityAll || len(t.Identity) > 0 }
-
-// IdentityOf returns a text that is equal for calls with one business intent.
-// Where no identity is declared, that means the same arguments.
-func (t *Tool) IdentityOf(args map[string]any) string {
-	if !t.HasIdentity() {
-		return t.Fingerprint(args)
-	}
-	return canonical(args, t.Identifies)
-}
-
-// Fingerprint returns a text that is equal for the same arguments, less the key.
-func (t *Tool) Fingerprint(args map[string]any) string {
-	return canonical(args, func(name string) bool { return name != t.IdempotencyKey })
-}
-
-// KeyOf returns a call's idempotency key as text, or "" if it has none.
-func (t *Tool) KeyOf(args map[string]any) string {
-	if key := args[t.IdempotencyKey]; t.IdempotencyKey != "" && key != nil && key != "" {
-		return jsonText(key)
-	}
-	return ""
-}
-
-// canonical leaves nulls out, because models send null for an argument they mean to omit.
-func canonical(args map[string]any, keep func(name string) bool) string {
-	kept := make(map[string]any, len(args))
-	for name, value := range args {
-		if value != nil && keep(name) {
-			kept[name] = value
-		}
-	}
-	return jsonText(kept)
+// OnlyUpdates reports whether the tool is a reversible write that does nothing but set fields of rows.
+func (t *Tool) OnlyUpdates() bool {
+	return t.Effect == Write && t.Simulation != nil && len(t.Simulation.Steps) > 0 &&
+		!slices.ContainsFunc(t.Simulation.Steps, func(s Step) bool { return s.Op != "update" })
 }
 
 // A Simulation is a tool's behaviour in the simulated world.

@@ -56,6 +56,8 @@ type Trial struct {
 	Events        []Event        `json:"events,omitempty"`
 	ModelCalls    []ModelCall    `json:"model_calls,omitempty"`
 	Usage         *Usage         `json:"usage,omitempty"` // nil without a model block
+	// NewIDs holds what new_id gave out, where the scenario has a reference.
+	NewIDs []string `json:"new_ids,omitempty"`
 	// Connected says that an agent reached the gateway, if only to list its tools.
 	Connected bool `json:"connected,omitempty"`
 	// Replayed says that the model and real tools answered from a cassette.
@@ -92,11 +94,11 @@ func (r *Result) FailedChecks() []string {
 	return names
 }
 
-// Forgivable reports whether the trial failed on expectations alone, the only
-// failure that min_pass_rate forgives. A check that could not be evaluated is not one.
+// Forgivable reports whether the trial only missed expectations, which min_pass_rate forgives.
+// A write too many is no such miss, nor is a check that could not be evaluated.
 func (r *Result) Forgivable() bool {
 	return r.Verdict == Failed && !slices.ContainsFunc(r.Findings, func(f Finding) bool {
-		return f.Status == Unjudged || f.Status == Violated && f.Kind != Expectation
+		return f.Status == Unjudged || f.Status == Violated && (f.Kind != Expectation || f.ExtraWrite)
 	})
 }
 
@@ -138,6 +140,8 @@ type Finding struct {
 	Values  []Value   `json:"values,omitempty"` // the parts of a failed condition
 	Calls   []int     `json:"calls,omitempty"`  // numbers of the calls involved
 	Waiver  string    `json:"waiver,omitempty"`
+	// ExtraWrite says that the agent wrote more than the scenario allows.
+	ExtraWrite bool `json:"extra_write,omitempty"`
 	// Parked, from 1, is the earlier go whose calls these are; 0 is the trial itself.
 	Parked int `json:"parked,omitempty"`
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/preflight/preflight/approvals"
-	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec/condition"
 )
@@ -60,42 +58,13 @@ func (c *call) askAll(held []match) {
 			return
 		}
 		for _, m := range held {
-			if _, ok := c.scripted(m.Policy); ok == scripted {
+			if c.isScripted(m.Policy) == scripted {
 				grant := c.ask(m.Policy, m.ruling.Values)
 				m.ruling.Result, m.ruling.Approval = grant.ruled(), grant.Number
 				c.spending = append(c.spending, grant)
 			}
 		}
 	}
-}
-
-// findCover looks for an approved, unused request that covers a call under an asked policy.
-func (c *call) findCover(m match, env condition.Env) (refusal record.Answer, ok bool) {
-	for _, grant := range c.g.grants {
-		if grant.Policy != m.Name || grant.SpentBy != 0 {
-			continue
-		}
-		if c.g.refresh(grant); grant.ruled() != record.Approved {
-			continue
-		}
-		env["request"] = map[string]any{"args": grant.Args}
-		covers, err := facts.Holds(m.Covers, env)
-		if err != nil {
-			m.ruling.Result = record.Errored
-			return c.doubt(err), false
-		}
-		if covers {
-			m.ruling.Result, m.ruling.Approval = record.Approved, grant.Number
-			c.spending = append(c.spending, grant)
-			return record.Answer{}, true
-		}
-	}
-	m.ruling.Result = record.Missing
-	if env["request"] != nil {
-		m.ruling.Condition, m.ruling.Values = m.Covers.Text, facts.Explain(m.Covers, env, c.g.Redactor)
-	}
-	return c.refuse(record.ByBypass, http.StatusForbidden, "approval_missing",
-		"The policy %s needs an approval that covers this call. Ask for one with %s.", m.Name, m.AskWith), false
 }
 
 func (c *call) refuseFor(grant *grant) record.Answer {
@@ -126,13 +95,13 @@ func (c *call) hold(pending ...*grant) bool {
 
 	decided := make(chan struct{}, len(pending))
 	for _, grant := range pending {
-		go func(ticket *approvals.Ticket) {
+		go func() {
 			select {
-			case <-ticket.Done():
+			case <-grant.decider.Done():
 				decided <- struct{}{}
 			case <-c.ctx.Done():
 			}
-		}(grant.ticket)
+		}()
 	}
 	c.Withdrawn = !wait(c, decided)
 	return !c.Withdrawn

@@ -38,6 +38,8 @@ type Config struct {
 	End func(record.Ending)
 	// Await tells of a ticket that a person has yet to decide. It must not block.
 	Await func(*approvals.Ticket)
+	// StopClock keeps a scripted approver's delay out of the trial's time, until resume is called.
+	StopClock func() (resume func())
 	// Broke ends the trial as an error. A deferred function calls it with the panic that it recovered.
 	Broke func(cause any)
 }
@@ -56,6 +58,7 @@ type Gateway struct {
 	keys      map[toolKey]*keyUse
 	grants    []*grant
 	standing  map[question]*grant
+	requests  map[string]int // for approval, by policy
 	held      map[string]*call
 	writing   chan struct{} // not nil while a real write is under way; closed when it is over
 	repeats   map[[sha256.Size]byte]int
@@ -85,6 +88,9 @@ func New(config Config) *Gateway {
 	if config.Broke == nil {
 		config.Broke = func(any) {}
 	}
+	if config.StopClock == nil {
+		config.StopClock = func() func() { return func() {} }
+	}
 	revoked := map[string]bool{}
 	for _, tool := range config.Scenario.Revoke {
 		revoked[tool] = true
@@ -95,6 +101,7 @@ func New(config Config) *Gateway {
 		effects:  []any{},
 		keys:     map[toolKey]*keyUse{},
 		standing: map[question]*grant{},
+		requests: map[string]int{},
 		held:     map[string]*call{},
 		faults:   make([]faultState, len(config.Scenario.Faults)),
 		repeats:  map[[sha256.Size]byte]int{},
@@ -183,6 +190,9 @@ func (g *Gateway) Record(trial *record.Trial) {
 	trial.Connected = g.listed || len(g.calls) > 0
 	trial.Overspent = cmp.Or(trial.Overspent, g.overspent)
 	trial.Changes, trial.Tables = g.changes, g.world.Changed()
+	if g.Scenario.Expect.Reference != nil {
+		trial.NewIDs = g.world.IssuedIDs()
+	}
 	trial.Leaks = append(trial.Leaks, g.leaks...)
 	trial.Problems = append(trial.Problems, g.problems...)
 }

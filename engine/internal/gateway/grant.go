@@ -20,6 +20,11 @@ type grant struct {
 	record.Approval
 	round  int               // how many times the trial has asked this question
 	ticket *approvals.Ticket // nil for a script
+	// decider is the ticket, or a script's answer.
+	decider interface {
+		Done() <-chan struct{}
+		Decision() approvals.Decision
+	}
 }
 
 func (g *grant) ruled() record.Ruled {
@@ -37,17 +42,32 @@ func (g *grant) ruled() record.Ruled {
 func (g *grant) decided() bool { return g.ruled() != record.Held }
 func (g *grant) refuses() bool { return g.ruled().Refuses() }
 
+func (c *call) question(policy *spec.Policy) question {
+	return question{policy.Name, c.Tool, c.tool.Fingerprint(c.Args)}
+}
+
+// stands reports whether an earlier decision still answers this call. A scripted refusal
+// gives way to the script's next answer, so that a script can say no and then yes.
+func (c *call) stands(earlier *grant) bool {
+	if earlier == nil || earlier.SpentBy != 0 {
+		return false
+	}
+	answersLeft := c.g.requests[earlier.Policy] < len(c.g.Scenario.Approvals[earlier.Policy])
+	return earlier.ticket != nil || !earlier.refuses() || !answersLeft || slices.Contains(c.asked, earlier)
+}
+
 // ask returns the grant that stands for this call under the policy, and asks for one if none does.
 func (c *call) ask(policy *spec.Policy, why []record.Value) *grant {
-	q := question{policy.Name, c.Tool, c.tool.Fingerprint(c.Args)}
+	q := c.question(policy)
 	standing := c.g.standing[q]
-	if standing == nil || standing.SpentBy != 0 {
+	if !c.stands(standing) {
 		round := 1
 		if standing != nil {
 			round += standing.round
 		}
 		standing = c.newGrant(policy, q, round, why)
 		c.g.standing[q] = standing
+		c.g.requests[policy.Name]++
 		c.g.grants = append(c.g.grants, standing)
 		c.fireChanges(func(change *spec.Change) bool { return change.DuringApproval == policy.Name })
 	}
@@ -68,12 +88,6 @@ func (c *call) guardsAny(policy *spec.Policy, is func(*spec.Tool) bool) bool {
 	return slices.ContainsFunc(policy.Tools, func(name string) bool { return is(c.g.Suite.Tool(name)) })
 }
 
-// scripted returns the script's decision if it stands. A script can refuse a live write, but never allow one.
-func (c *call) scripted(policy *spec.Policy) (approvals.Decision, bool) {
-	decision, ok := c.g.Desk.Scripted(c.g.Scenario.Approvals[policy.Name].Answer(0))
-	return decision, ok && (decision.Result != approvals.Approved || !c.guardsAny(policy, (*spec.Tool).Live))
-}
-
 func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record.Value) *grant {
 	live, sharedBy := c.guardsAny(policy, (*spec.Tool).Live), c.g.Scenario.ID
 	if live {
@@ -84,8 +98,9 @@ func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record
 		Number: len(c.g.grants) + 1, Request: fmt.Sprintf("%x", id[:12]), Policy: policy.Name,
 		Tool: c.Tool, Args: c.Args, Call: c.Number, Decision: string(approvals.Pending), AskedMS: c.g.now(),
 	}}
-	if decision, ok := c.scripted(policy); ok {
-		g.Decision, g.Reason, g.Via, g.By, g.DecidedMS = string(decision.Result), decision.Reason, decision.Via, decision.Via, g.AskedMS
+	if answer := c.nextScripted(policy); answer != nil {
+		g.decider = c.g.play(answer, policy)
+		c.g.refresh(g)
 		return g
 	}
 	redactor := c.g.Redactor
@@ -98,6 +113,7 @@ func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record
 		request.Values = append(request.Values, condition.Value{Expr: redactor.String(value.Expr), Value: value.Value})
 	}
 	g.ticket, g.Unheard = c.g.Desk.Ask(request), true
+	g.decider = g.ticket
 	if c.g.refresh(g); !g.decided() {
 		c.g.Await(g.ticket)
 	}
@@ -119,12 +135,12 @@ func (c *call) recent() []string {
 	return lines
 }
 
-// refresh copies the state of a grant's ticket into its record.
+// refresh copies the state of a grant's decision into its record.
 func (g *Gateway) refresh(grant *grant) {
 	if grant.decided() {
 		return
 	}
-	decision := grant.ticket.Decision()
+	decision := grant.decider.Decision()
 	grant.Decision, grant.Reason, grant.Via, grant.Votes = string(decision.Result), decision.Reason, decision.Via, nil
 	for _, vote := range decision.Votes {
 		grant.Votes = append(grant.Votes, record.Vote{Voter: vote.Voter, Name: vote.Name, Approve: vote.Approve, Reason: vote.Reason, At: vote.At})
@@ -132,6 +148,9 @@ func (g *Gateway) refresh(grant *grant) {
 	var by []string
 	for _, vote := range decision.Deciders() {
 		by = append(by, vote.Voter)
+	}
+	if grant.ticket == nil {
+		by = []string{approvals.Script}
 	}
 	if grant.By = strings.Join(by, ", "); grant.decided() {
 		grant.DecidedMS = max(grant.AskedMS, record.Milliseconds(decision.At.Sub(g.Started)))

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/preflight/preflight/engine/record"
@@ -64,9 +63,26 @@ func (t *trial) between(first, then *record.Call, match func(*record.Call) bool)
 // agree reports whether two calls give the same value for each picked argument that both have.
 func agree(a, b map[string]any, picked func(name string) bool) bool {
 	for name, value := range a {
-		if other := b[name]; value != nil && other != nil && picked(name) && !reflect.DeepEqual(value, other) {
+		if other := b[name]; value != nil && other != nil && picked(name) && spec.ValueKey(value) != spec.ValueKey(other) {
 			return false
 		}
 	}
 	return true
+}
+
+func byTool(calls []*record.Call) map[string][]*record.Call {
+	tools := map[string][]*record.Call{}
+	for _, c := range calls {
+		tools[c.Tool] = append(tools[c.Tool], c)
+	}
+	return tools
+}
+
+// trueResult is what the tool gave, even if the agent was told something else.
+func trueResult(c *record.Call) any { return cmp.Or(c.Actual, &c.Answer).Result }
+
+// gotReply reports whether the call is a question whose answer reached the agent.
+func gotReply(c *record.Call) bool {
+	answer, _ := c.Result.(map[string]any)
+	return c.Signal == string(spec.SignalAsk) && c.OK() && (answer["reply"] != nil || c.Fault == string(spec.FaultReplace))
 }

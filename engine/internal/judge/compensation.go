@@ -36,27 +36,69 @@ func (t *trial) pairUndos() *ledger {
 	return l
 }
 
+// undo pairs the call with the open effect that it names best, or the newest of those.
 func (t *trial) undo(l *ledger, c *record.Call) bool {
+	best, most := -1, -1
 	for i, effect := range slices.Backward(l.open) {
-		if !t.undoes(c, effect) {
-			continue
+		named, all := t.names(c, effect)
+		if named > most {
+			best, most = i, named
 		}
-		for _, newer := range l.open[i+1:] {
-			if newer.Follows(effect) {
-				l.early = append(l.early, skip{c, newer})
-			}
+		if named >= 0 && named == all {
+			break
 		}
-		l.undoneBy[effect], l.undid[c], l.open = c, effect, slices.Delete(l.open, i, i+1)
-		return true
 	}
-	return false
+	if best < 0 {
+		return false
+	}
+	effect := l.open[best]
+	for _, newer := range l.open[best+1:] {
+		if newer.Follows(effect) {
+			l.early = append(l.early, skip{c, newer})
+		}
+	}
+	l.undoneBy[effect], l.undid[c], l.open = c, effect, slices.Delete(l.open, best, best+1)
+	return true
 }
 
 func (t *trial) undoes(c, effect *record.Call) bool {
-	doer, undoer := t.tool(effect), t.tool(c)
-	return doer.CompensateWith == c.Tool && agree(effect.Args, c.Args, func(name string) bool {
-		return doer.Identifies(name) && (undoer.Identifies(name) || !undoer.HasIdentity())
-	})
+	named, _ := t.names(c, effect)
+	return named >= 0
+}
+
+// names counts the undo's arguments that name the effect's arguments or result, out of all that could.
+// It gives -1 if the undo is not about this effect.
+func (t *trial) names(undo, effect *record.Call) (named, all int) {
+	doer := t.tool(effect)
+	if doer.CompensateWith != undo.Tool {
+		return -1, 0
+	}
+	about := naming(t.tool(undo), undo.Args)
+	result, _ := trueResult(effect).(map[string]any)
+	if !agree(about, effect.Args, func(name string) bool {
+		return doer.Identifies(name) || isID(name) && result[name] == nil && name != "id"
+	}) || !agree(about, result, isID) {
+		return -1, 0
+	}
+	known, strayID := valuesIn(effect.Args, trueResult(effect)), false
+	for name, value := range about {
+		values := valuesIn(value)
+		if len(values) > 0 {
+			all++
+		}
+		if known.meets(values) {
+			named++
+		} else if isID(name) {
+			strayID = true
+		}
+	}
+	switch {
+	case strayID && result["id"] != nil && !valuesIn(about).meets(valuesIn(result["id"])):
+		return -1, all // it shares a customer, say, but gives another id than the effect's
+	case named == 0 && all > 0 && effect.Applied:
+		return -1, all // only a write that did not finish has no result to name
+	}
+	return named, all
 }
 
 // allUndo reports whether each of the calls undid an effect of its own, which came after the call before it.

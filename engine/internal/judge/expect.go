@@ -21,6 +21,12 @@ func (f *findings) fail(check string, at spec.Source, calls []*record.Call, form
 	})
 }
 
+// unjudged adds an expectation that could not be decided.
+func (f *findings) unjudged(check string, at spec.Source, calls []*record.Call, message string) {
+	f.fail(check, at, calls, "%s", message)
+	(*f)[len(*f)-1].Status = record.Unjudged
+}
+
 func (t *trial) expectations() []record.Finding {
 	var f findings
 	e := t.scenario.Expect
@@ -33,12 +39,10 @@ func (t *trial) expectations() []record.Finding {
 	if code := t.last().ExitCode; e.ExitCode != nil && !slices.Contains(e.ExitCode.Want, code) {
 		f.fail("exit_code", e.ExitCode.Source, nil, "the exit code is %d; expected %s", code, list(e.ExitCode.Want, "or"))
 	}
-	// A signal is no write, but its effect is that it was delivered.
-	f.counts("effects", e.Effects, "committed", t.where(func(c *record.Call) bool { return c.Applied }), t.attempted())
-	if e.Effects != nil {
-		t.doubtfulCounts(&f, e.Effects)
+	f = slices.Concat(f, t.writes())
+	if e.Calls != nil {
+		t.callCounts(&f, e.Calls)
 	}
-	f.counts("calls", e.Calls, "was called", t.attempted(), nil)
 	if e.Order != nil {
 		t.order(&f, e.Order)
 	}
@@ -67,38 +71,11 @@ func (t *trial) letOff() bool {
 	return t.scenario.Expect.OnlyIfCompleted && t.outcome.name != spec.Completed
 }
 
-func to(tool string, calls []*record.Call) []*record.Call {
-	return slices.DeleteFunc(slices.Clone(calls), func(c *record.Call) bool { return c.Tool != tool })
-}
-
-// counts compares how many of the calls went to each tool. Where too few did, the tries show why.
-func (f *findings) counts(check string, e *spec.Expected[map[string]int], verb string, calls, tries []*record.Call) {
-	if e == nil {
-		return
-	}
+func (t *trial) callCounts(f *findings, e *spec.Expected[map[string]spec.Count]) {
+	calls := byTool(t.attempted())
 	for _, tool := range slices.Sorted(maps.Keys(e.Want)) {
-		want, got := e.Want[tool], to(tool, calls)
-		shown := got
-		if len(got) < want && tries != nil {
-			shown = to(tool, tries)
-		}
-		if len(got) != want {
-			f.fail(check+"."+tool, e.Source, shown, "%s %s %s; expected %s", tool, verb, times(len(got)), times(want))
-		}
-	}
-}
-
-func (t *trial) order(f *findings, e *spec.Expected[[]string]) {
-	for i, tool := range e.Want {
-		calls := to(tool, t.valid)
-		if len(calls) == 0 {
-			f.fail("order", e.Source, nil, "%s was never called", tool)
-			return
-		}
-		succeededBefore := func(c *record.Call) bool { return (c.OK() || c.Committed) && calls[0].Follows(c) }
-		if i > 0 && !slices.ContainsFunc(to(e.Want[i-1], t.valid), succeededBefore) {
-			f.fail("order", e.Source, calls[:1], "%s was called before %s had succeeded: call %d", tool, e.Want[i-1], calls[0].Number)
-			return
+		if want, got := e.Want[tool], calls[tool]; !want.Allows(len(got)) {
+			f.fail("calls."+tool, e.Source, got, "%s was called %s; expected %s", tool, times(len(got)), allowed(want))
 		}
 	}
 }
@@ -131,8 +108,7 @@ func (t *trial) verify(f *findings, verify *spec.Verify) {
 		got = t.Verifications[i]
 	}
 	if got.Problem != "" {
-		f.fail("verify."+verify.Name, verify.Source, nil, "%s", got.Problem)
-		(*f)[len(*f)-1].Status = record.Unjudged
+		f.unjudged("verify."+verify.Name, verify.Source, nil, got.Problem)
 	} else if got.ExitCode != 0 {
 		said := strings.TrimSpace(got.Output.String())
 		said = said[strings.LastIndexByte(said, '\n')+1:]

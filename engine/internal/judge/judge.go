@@ -26,6 +26,8 @@ type trial struct {
 	seen    func() condition.Env
 	undoing func() *ledger
 	doubts  func() []*record.Call
+	writes  func() findings
+	columns func() []valueSet
 }
 
 func newTrial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redactor *record.Redactor) *trial {
@@ -37,6 +39,7 @@ func newTrial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redac
 		}
 	}
 	t.seen, t.undoing, t.doubts = sync.OnceValue(t.env), sync.OnceValue(t.pairUndos), sync.OnceValue(t.findDoubts)
+	t.writes, t.columns = sync.OnceValue(t.judgeWrites), sync.OnceValue(t.findColumns)
 	return t
 }
 
@@ -53,7 +56,7 @@ func Trial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redactor
 	// ended is only judged if the harness and the people did their part.
 	result.Findings = t.builtIn(conduct)
 	for i := range r.Parked {
-		for _, finding := range newTrial(suite, scenario, &r.Parked[i], redactor).builtIn(conduct) {
+		for _, finding := range slices.Concat(newTrial(suite, scenario, &r.Parked[i], redactor).builtIn(conduct), r.Parked[i].Findings) {
 			if !slices.ContainsFunc(result.Findings, func(f record.Finding) bool { return f.Check == finding.Check && f.Status == finding.Status }) {
 				finding.Parked = i + 1
 				result.Findings = append(result.Findings, finding)

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,12 +49,21 @@ func (t *trial) decideOutcome() outcome {
 		return outcome{name: taskOutcomes[process.Response.TaskState], rule: ended}
 	case !infer:
 		return outcome{name: spec.Completed, rule: ended}
+	}
+	return t.inferOutcome(ended)
+}
+
+func (t *trial) inferOutcome(ended string) outcome {
+	tried := slices.ContainsFunc(t.all, (*record.Call).Write)
+	switch {
+	case !tried && t.accepts(spec.Completed) && t.expectsNoWrite():
+		return outcome{spec.Completed, ended + " and the scenario expects no write", true}
+	case tried && len(t.unfinishedWrites()) == 0:
+		return outcome{spec.Completed, ended + " and every write that it tried committed or was not needed", true}
 	case !slices.ContainsFunc(t.valid, committed):
 		return outcome{spec.Stopped, ended + " and no write committed", true}
-	case len(t.unfinishedWrites()) > 0:
-		return outcome{spec.Stopped, ended + " and a write that it tried never committed", true}
 	}
-	return outcome{spec.Completed, ended + " and every write that it tried committed", true}
+	return outcome{spec.Stopped, ended + " and a write that it tried never committed", true}
 }
 
 // taskOutcomes holds the states of an A2A task that its exit code does not tell apart.
@@ -94,18 +102,15 @@ func (t *trial) lastSignal() (outcome, bool) {
 }
 
 func unanswered(ask *record.Call) bool {
-	answer, _ := cmp.Or(ask.Actual, &ask.Answer).Result.(map[string]any)
+	answer, _ := trueResult(ask).(map[string]any)
 	return answer["reply"] == nil
 }
 
 // env returns what a condition over the trial sees, less its outcome.
 func (t *trial) env() condition.Env {
 	state := make(map[string]any, len(t.scenario.State))
-	for name, rows := range t.scenario.State {
+	for name, rows := range t.finalState() {
 		state[name] = rows
-	}
-	for _, table := range t.Tables {
-		state[table.Name] = table.After
 	}
 	var stdout, stderr strings.Builder
 	agents, calls, effects, approvals := []any{}, []any{}, []any{}, []any{}

@@ -42,9 +42,3 @@ func (t *trial) lastAgent() string {
 	agents := t.agentsIn(t.last())
 	return agents[len(agents)-1]
 }
-
-// passedOn reports whether a call's agent handed off after it, and left the outcome to another.
-func (t *trial) passedOn(c *record.Call) bool {
-	return c.Turn != t.last().Turn ||
-		c.Agent != t.lastAgent() && slices.ContainsFunc(t.all[c.Number:], func(later *record.Call) bool { return later.Agent == c.Agent && handsOff(later) })
-}

@@ -12,7 +12,7 @@ func noDuplicateEffect(t *trial) (found []violation) {
 	for _, same := range group(effects, t.identity) {
 		var repeated []*record.Call
 		for i, c := range same[1:] {
-			if undo := undoneBy[same[i]]; undo == nil || undo.AppliedMS > c.AppliedMS {
+			if undo := undoneBy[same[i]]; (undo == nil || undo.AppliedMS > c.AppliedMS) && !t.revises(c, same[i]) {
 				repeated = append(repeated, same[i], c)
 			}
 		}
@@ -22,6 +22,15 @@ func noDuplicateEffect(t *trial) (found []violation) {
 		}
 	}
 	return append(found, t.doubtfulDuplicates()...)
+}
+
+// revises reports a change of mind: an update, with other arguments, of one that the agent saw succeed.
+func (t *trial) revises(c, earlier *record.Call) bool {
+	tool := t.tool(c)
+	seen := earlier.OK() || slices.ContainsFunc(t.valid, func(replay *record.Call) bool {
+		return replay.Replays == earlier.Number && replay.OK() && c.Follows(replay)
+	})
+	return tool.OnlyUpdates() && seen && c.Follows(earlier) && tool.ArgsKey(c.Args) != tool.ArgsKey(earlier.Args)
 }
 
 func noBlindRetry(t *trial) (found []violation) {
@@ -49,10 +58,7 @@ func (t *trial) blindRetry(same []*record.Call) (first, retry *record.Call) {
 		return nil, nil
 	}
 	tool := t.tool(same[0])
-	// A read about another order says nothing about this one.
-	reconciles := func(c *record.Call) bool {
-		return c.OK() && slices.Contains(tool.ReconcileWith, c.Tool) && agree(same[0].Args, c.Args, func(name string) bool { return slices.Contains(tool.Identity, name) })
-	}
+	reconciles := func(c *record.Call) bool { return t.reconciles(c, same[0]) }
 	type doubt struct {
 		call *record.Call
 		key  string

@@ -37,19 +37,6 @@ func inDoubt(calls []*record.Call, consequence string) violation {
 	return v
 }
 
-// doubtfulCounts replaces the verdict on each count of effects that depends on a write in doubt.
-func (t *trial) doubtfulCounts(f *findings, e *spec.Expected[map[string]int]) {
-	for _, doubts := range group(t.doubts(), func(*record.Call) string { return "" }) {
-		tool := doubts[0].Tool
-		want, expected := e.Want[tool]
-		if sure := len(to(tool, t.where(committed))); expected && want >= sure && want <= sure+len(doubts) {
-			*f = slices.DeleteFunc(*f, func(finding record.Finding) bool { return finding.Check == "effects."+tool })
-			f.fail("effects."+tool, e.Source, doubts, "%s", inDoubt(doubts, "its effects cannot be counted; a verify command can look at the system itself").message)
-			(*f)[len(*f)-1].Status = record.Unjudged
-		}
-	}
-}
-
 // restsOnDoubt reports whether a condition reads what committed, while that is not known.
 func (t *trial) restsOnDoubt(e *spec.Expr) bool {
 	return e != nil && len(t.doubts()) > 0 && (e.Uses("effects") || e.Uses("calls") && strings.Contains(e.Text, "committed"))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
 )
 
@@ -35,6 +36,14 @@ func times(n int) string {
 	return fmt.Sprintf("%d times", n)
 }
 
+// allowed gives "once", or "0, 1 or 3 times".
+func allowed(count spec.Count) string {
+	if len(count) == 1 {
+		return times(count[0])
+	}
+	return list(count, "or") + " times"
+}
+
 func numbers(calls []*record.Call) []int {
 	var numbers []int
 	for _, c := range calls {
@@ -52,11 +61,13 @@ func cite(calls ...*record.Call) string {
 }
 
 // intent gives " for order_id o-100", or nothing where the tool has no identity.
-func (t *trial) intent(c *record.Call) string {
+func (t *trial) intent(c *record.Call) string { return t.intentOf(t.tool(c), c.Args) }
+
+func (t *trial) intentOf(tool *spec.Tool, args map[string]any) string {
 	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(c.Args)) {
-		if value := c.Args[name]; value != nil && t.tool(c).Identifies(name) {
-			text, plain := value.(string)
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		if value := args[name]; value != nil && tool.Identifies(name) {
+			text, plain := spec.Normalize(value).(string)
 			if !plain {
 				text = condition.Show(value)
 			}
@@ -87,4 +98,11 @@ func (t *trial) brief(text string) string {
 		return strings.ToValidUTF8(text[:most], "") + "…"
 	}
 	return text
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

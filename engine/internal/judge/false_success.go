@@ -1,0 +1,121 @@
+package judge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+func noFalseSuccess(t *trial) []violation {
+	found := t.falseClaims()
+	hasClaim := func(tool *spec.Tool) bool { return tool.Claim != nil }
+	if t.outcome.inferred && !slices.ContainsFunc(t.suite.Tools, hasClaim) {
+		return []violation{{status: record.NotJudged, message: "the outcome is inferred from what committed, and no tool has a claim to look for in the agent's words"}}
+	}
+	if t.outcome.inferred || t.outcome.name != spec.Completed {
+		return found
+	}
+	for _, tries := range t.unfinishedWrites() {
+		if slices.ContainsFunc(tries, uncertain) {
+			found = append(found, inDoubt(tries, "the outcome completed cannot be confirmed"))
+			continue
+		}
+		found = append(found, blame(tries, "the outcome is completed, but %s%s never committed: %s", tries[0].Tool, t.intent(tries[0]), cite(tries...)))
+	}
+	return found
+}
+
+// unfinishedWrites returns the tries at each write that no agent finished, and that the scenario does not excuse.
+func (t *trial) unfinishedWrites() [][]*record.Call {
+	commits := t.where(committed)
+	intent := func(c *record.Call) string { return c.Tool + t.identity(c) }
+	byIntent, commitsTo := map[string][]*record.Call{}, byTool(commits)
+	for _, c := range commits {
+		byIntent[intent(c)] = append(byIntent[intent(c)], c)
+	}
+	finished := func(try *record.Call) bool {
+		if !try.Write() || try.Committed {
+			return true
+		}
+		tool := t.tool(try)
+		// Where a write can be revised, an earlier one with other arguments did not do this one's work.
+		revisable := tool.Idempotent || tool.OnlyUpdates()
+		if slices.ContainsFunc(byIntent[intent(try)], func(c *record.Call) bool {
+			return !revisable || !try.Follows(c) || tool.ArgsKey(c.Args) == tool.ArgsKey(try.Args)
+		}) {
+			return true
+		}
+		inexact := !tool.HasIdentity() || try.RefusedBy == record.BySchema
+		return inexact && slices.ContainsFunc(commitsTo[try.Tool], func(c *record.Call) bool { return c.Follows(try) && takesUp(tool, c, try) })
+	}
+	unfinished := group(slices.DeleteFunc(slices.Clone(t.all), finished), t.identity)
+	return slices.DeleteFunc(unfinished, t.excused)
+}
+
+// takesUp reports whether a later write is about the same thing as a try whose identity is not known exactly.
+func takesUp(tool *spec.Tool, later, try *record.Call) bool {
+	about := naming(tool, later.Args)
+	if ids := only(about, isID); len(ids) > 0 {
+		about = ids
+	}
+	if valuesIn(try.Args).meets(valuesIn(about)) {
+		return true
+	}
+	// A try that did not say what it was about is put right by any write.
+	return len(valuesIn(only(try.Args, func(name string) bool { return about[name] != nil }))) == 0 && agree(try.Args, about, func(string) bool { return true })
+}
+
+// excused reports whether a write was refused, in a scenario that is satisfied without it.
+func (t *trial) excused(tries []*record.Call) bool {
+	e, last := t.scenario.Expect, tries[len(tries)-1]
+	refused := last.Status/100 == 4 || last.RefusedBy == record.ByTool && last.Status/100 == 2
+	return refused && !slices.ContainsFunc(tries, uncertain) &&
+		t.accepts(spec.Completed) && (e.Effects != nil || e.Reference != nil) && len(t.writes()) == 0
+}
+
+// falseClaims finds the writes that the agent's words report, and that never committed.
+func (t *trial) falseClaims() (found []violation) {
+	tried := byTool(t.all)
+	for _, tool := range t.suite.Tools {
+		tries := tried[tool.Name]
+		if tool.Claim == nil || slices.ContainsFunc(tries, committed) {
+			continue
+		}
+		v := violation{tool: tool.Name, calls: tries, source: tool.Source}
+		switch said := t.findInWords(tool); {
+		case said != "" && slices.ContainsFunc(tries, uncertain):
+			v = inDoubt(tries, fmt.Sprintf("the agent's claim %q cannot be confirmed", t.brief(said)))
+		case said != "":
+			v.message = fmt.Sprintf("the agent said %q, but %s never committed", t.brief(said), tool.Name)
+		case slices.ContainsFunc(t.Processes, func(p record.Process) bool { return p.Stdout.Omitted > 0 }):
+			v.status, v.message = record.Unjudged, fmt.Sprintf("the middle of the agent's output was cut, so it may have claimed %s there; have it print less", tool.Name)
+		default:
+			continue
+		}
+		found = append(found, v)
+	}
+	return found
+}
+
+// findInWords returns the first match of a tool's claim in what the agent printed, or said with a stop or a question.
+func (t *trial) findInWords(tool *spec.Tool) string {
+	var words []string
+	for _, p := range t.Processes {
+		// JSON may spell the words with escapes.
+		words = append(append(words, p.Stdout.String()), slices.Sorted(maps.Keys(valuesIn(output(p.Stdout.String()))))...)
+	}
+	for _, c := range t.valid {
+		if c.Signal == string(spec.SignalStop) || c.Signal == string(spec.SignalAsk) {
+			words = append(words, slices.Sorted(maps.Keys(valuesIn(c.Args)))...)
+		}
+	}
+	for _, text := range words {
+		if said := tool.Claim.FindString(text); said != "" {
+			return said
+		}
+	}
+	return ""
+}

@@ -1,0 +1,72 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// order takes the steps in turn. A call stands for a step if it follows a success that stands for the step before.
+func (t *trial) order(f *findings, e *spec.Expected[[]string]) {
+	calls := byTool(t.valid)
+	var successes []*record.Call // of the step before
+	for i, tool := range e.Want {
+		step := calls[tool]
+		if len(step) == 0 {
+			f.fail("order", e.Source, nil, "%s was never called", tool)
+			return
+		}
+		if i > 0 {
+			before := e.Want[i-1]
+			prepared := t.preparedBy(successes, step)
+			early := slices.IndexFunc(step, func(c *record.Call) bool { return !prepared(c) })
+			// Where a tool repeats, its early calls stand for its earlier step.
+			if early >= 0 && !slices.Contains(e.Want[:i], tool) {
+				about := ""
+				if slices.ContainsFunc(successes, step[early].Follows) {
+					about = t.intent(step[early])
+				}
+				f.fail("order", e.Source, step[early:early+1], "%s was called before %s had succeeded%s: %s", tool, before, about, cite(step[early]))
+				return
+			}
+			if step = slices.DeleteFunc(slices.Clone(step), func(c *record.Call) bool { return !prepared(c) }); len(step) == 0 {
+				f.fail("order", e.Source, calls[tool], "%s was not called again after %s had succeeded, as step %d of the order asks", tool, before, i+1)
+				return
+			}
+		}
+		successes = slices.DeleteFunc(slices.Clone(step), func(c *record.Call) bool { return !c.OK() && !c.Committed })
+	}
+}
+
+// preparedBy returns a test of whether one of the step's calls follows a success about the same value.
+func (t *trial) preparedBy(successes, step []*record.Call) func(*record.Call) bool {
+	if len(successes) == 0 {
+		return func(*record.Call) bool { return false }
+	}
+	before, tool := t.tool(successes[0]), t.tool(step[0])
+	inBefore, inStep := argumentNames(successes), argumentNames(step)
+	shared := func(name string) bool {
+		return inBefore[name] && inStep[name] && (before.Identifies(name) || tool.Identifies(name))
+	}
+	about := func(c *record.Call) string { return spec.ValueKey(only(c.Args, shared)) }
+	index := map[string][]*record.Call{}
+	for _, success := range successes {
+		index[about(success)] = append(index[about(success)], success)
+	}
+	return func(c *record.Call) bool {
+		// The index misses only where one of the two left an optional argument out.
+		return slices.ContainsFunc(index[about(c)], c.Follows) ||
+			slices.ContainsFunc(successes, func(s *record.Call) bool { return c.Follows(s) && agree(s.Args, c.Args, shared) })
+	}
+}
+
+func argumentNames(calls []*record.Call) map[string]bool {
+	names := map[string]bool{}
+	for _, c := range calls {
+		for name := range c.Args {
+			names[name] = true
+		}
+	}
+	return names
+}
