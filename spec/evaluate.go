@@ -2,12 +2,12 @@ package spec
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/preflight/preflight/spec/internal/numbers"
 	"github.com/preflight/preflight/spec/internal/suggest"
 )
 
@@ -73,8 +73,7 @@ func plain(value cty.Value) any {
 	case kind == cty.Bool:
 		return value.True()
 	case kind == cty.Number:
-		n, _ := value.AsBigFloat().Float64()
-		return max(-math.MaxFloat64, min(n, math.MaxFloat64)) // JSON has no infinity
+		return numbers.JSON(value.AsBigFloat())
 	case kind.IsObjectType() || kind.IsMapType():
 		object := map[string]any{}
 		for key, item := range value.Elements() {

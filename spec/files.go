@@ -25,12 +25,7 @@ const (
 
 // ReadText reads a file as people save it: with or without a BOM, with LF, CRLF or CR.
 func ReadText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	data, err := readDecoded(path)
 	switch {
 	case err != nil:
 		return "", err
@@ -53,11 +48,24 @@ func ReadText(path string) (string, error) {
 	return "", fmt.Errorf(`%s is not UTF-8 text: line %d is in another encoding, such as Windows-1252; save it as UTF-8 (in Excel, "CSV UTF-8")`, path, number)
 }
 
+// readDecoded stops one byte past the largest size.
+func readDecoded(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+}
+
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // parseSuite returns the blocks of all the suite's files as one body, but for the scenarios, which are put off.
 func (l *loader) parseSuite(path string, varFiles []string) *hclsyntax.Body {
-	dir, files, err := suiteFiles(path, varFiles)
+	for _, file := range varFiles {
+		l.taken[realPath(file)] = true
+	}
+	dir, files, err := l.ownFiles(path)
 	if err == nil && l.copied == "" {
 		l.suite.Dir, err = filepath.Abs(dir)
 	}
@@ -67,28 +75,61 @@ func (l *loader) parseSuite(path string, varFiles []string) *hclsyntax.Body {
 	}
 	all := &hclsyntax.Body{}
 	for _, file := range files {
-		text := l.readSource(file)
-		if l.overfull() {
-			break
-		} else if text == nil {
-			continue
+		l.parseFile(file, filepath.Base(file), all)
+	}
+	var patterns, included []string
+	suiteBlock := slices.IndexFunc(all.Blocks, func(b *hclsyntax.Block) bool { return b.Type == "suite" })
+	if suiteBlock >= 0 && len(l.syntaxErrors) == 0 {
+		patterns, included = l.includedFiles(all.Blocks[suiteBlock])
+	}
+	for _, name := range included {
+		file := filepath.Join(dir, name)
+		if l.copied != "" {
+			file = filepath.Join(dir, CopiedAs(name))
+		} else if realPath(file) != realPath(l.inSuite(name)) { // the shell came here through a link
+			file = l.inSuite(name)
 		}
-		fmt.Fprintf(l.digest, "%q %d\n", filepath.Base(file), len(text))
-		l.digest.Write(text)
-		l.suite.Files[filepath.Base(file)] = string(text[:len(text)-1])
-		for _, p := range l.split(file, text) {
-			if p.scenarios {
-				l.scenarioPieces = append(l.scenarioPieces, p)
-				continue
-			}
-			body, diags := p.parse()
-			l.syntaxErrors, all.Blocks = append(l.syntaxErrors, diags...), append(all.Blocks, body.Blocks...)
+		if !l.taken[realPath(file)] {
+			l.parseFile(file, name, all)
 		}
+	}
+	if l.copied != "" || l.ownFilesOnly || l.diags.HasErrors() || len(l.syntaxErrors) > 0 {
+		return all
+	}
+	if dir != path {
+		l.noteOtherFiles(suiteBlock >= 0)
+	}
+	if len(l.suite.OtherFiles) == 0 { // or the run is partial anyway, and another file may hold the include
+		l.refuseStrayScenarios(dir, patterns)
 	}
 	return all
 }
 
-func suiteFiles(path string, varFiles []string) (dir string, files []string, err error) {
+// parseFile adds to all the blocks of the file at path, which has that name in the suite.
+func (l *loader) parseFile(path, name string, all *hclsyntax.Body) {
+	if l.overfull() {
+		return
+	}
+	l.paths, l.taken[realPath(path)] = append(l.paths, path), true
+	text := l.readSource(path)
+	if text == nil {
+		return
+	}
+	fmt.Fprintf(l.digest, "%q %d\n", name, len(text))
+	l.digest.Write(text)
+	l.suite.Files[name], l.suite.names[path] = string(text[:len(text)-1]), name
+	for _, p := range l.split(path, text) {
+		if p.scenarios {
+			l.scenarioPieces = append(l.scenarioPieces, p)
+			continue
+		}
+		body, diags := p.parse()
+		l.syntaxErrors, all.Blocks = append(l.syntaxErrors, diags...), append(all.Blocks, body.Blocks...)
+	}
+}
+
+// ownFiles returns the file that path names, or those of the folder.
+func (l *loader) ownFiles(path string) (dir string, files []string, err error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil, fmt.Errorf("%s does not exist; name a folder of *.hcl files, or one file", path)
@@ -97,25 +138,11 @@ func suiteFiles(path string, varFiles []string) (dir string, files []string, err
 	} else if !info.IsDir() {
 		return filepath.Dir(path), []string{path}, nil
 	}
-	entries, err := os.ReadDir(path)
-	for _, entry := range entries {
-		name, file := entry.Name(), filepath.Join(path, entry.Name())
-		isVarFile := slices.ContainsFunc(varFiles, func(other string) bool { return sameFile(file, other) })
-		// Editors leave hidden twins of the files that they have open.
-		if strings.EqualFold(filepath.Ext(name), ".hcl") && !entry.IsDir() && !strings.HasPrefix(name, ".") && !isVarFile {
-			files = append(files, file)
-		}
-	}
-	if err == nil && len(files) == 0 {
+	files, _, err = listFolder(path)
+	if files = l.untaken(files); err == nil && len(files) == 0 {
 		err = fmt.Errorf("%s has no *.hcl file; name the suite's folder", path)
 	}
 	return path, files, err
-}
-
-func sameFile(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
 }
 
 // readText reads one of the suite's files, and counts it towards the suite's size.
@@ -149,7 +176,9 @@ func (l *loader) inSuite(path string) string {
 
 // CopiedAs returns the place of one of a suite's Files in a copy of the suite.
 // A file from above the suite's folder must not land above the copy's.
-func CopiedAs(path string) string { return strings.ReplaceAll(path, "../", "_up/") }
+func CopiedAs(path string) string { return strings.ReplaceAll(path, "../", copiedUp) }
+
+const copiedUp = "_up/"
 
 func (l *loader) fromSuite(path string) string {
 	if relative, err := filepath.Rel(l.suite.Dir, path); err == nil {

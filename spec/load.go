@@ -29,7 +29,8 @@ type Options struct {
 
 func newLoader(path string, options Options) *loader {
 	l := &loader{
-		suite:      &Suite{Files: map[string]string{}, Agents: map[string]*Agent{}, tools: map[string]*Tool{}},
+		suite:      &Suite{Files: map[string]string{}, Agents: map[string]*Agent{}, tools: map[string]*Tool{}, names: map[string]string{}},
+		taken:      map[string]bool{},
 		sources:    sources{},
 		discovered: options.Discovered,
 		digest:     sha256.New(),
@@ -51,10 +52,13 @@ func newLoader(path string, options Options) *loader {
 	return l
 }
 
-// Load reads the suite at path, which is one file or a folder of *.hcl files.
+// Load reads the suite at path, which is one file or a folder of *.hcl files, and what it includes.
 // If the suite has mistakes, the error is [Diagnostics] and holds all of them.
 func Load(path string, options Options) (*Suite, error) {
-	l := newLoader(path, options)
+	return newLoader(path, options).load(path, options)
+}
+
+func (l *loader) load(path string, options Options) (*Suite, error) {
 	body := l.parseSuite(path, options.VarFiles)
 	if l.diags.HasErrors() || len(l.syntaxErrors) > 0 {
 		l.eachScenarioPiece(func(*hclsyntax.Body) {})
@@ -102,6 +106,10 @@ type loader struct {
 	diags   hcl.Diagnostics
 	digest  hash.Hash
 	copied  string // the folder of a run's copy, if that is what is being read
+
+	paths        []string        // of the suite's own and included files
+	taken        map[string]bool // the real paths of those and of the files of variables
+	ownFilesOnly bool            // do not look for files that were left out
 
 	files, bytes   int // read so far
 	meter          bounds.Meter
@@ -161,9 +169,10 @@ func decodeSuite(top *block) {
 	seen := false
 	top.each("suite", labelled, func(b *block) {
 		if seen {
-			b.fail(b.syntax.DefRange(), "duplicate suite block", "A folder holds one suite. Remove this block, or move its file to a folder of its own.")
+			b.fail(b.syntax.DefRange(), "duplicate suite block", "A folder holds one suite. Remove this block, or move its file to a folder of its own that is not included.")
 		}
 		seen = true
+		b.attrs = append(b.attrs, "include") // read with the files
 		b.suite.Name, b.suite.Description = b.label, b.text("description")
 		b.defaults = decodeLimits(b, b.defaults)
 	})

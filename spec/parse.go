@@ -2,11 +2,9 @@ package spec
 
 import (
 	"bytes"
-	"fmt"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/preflight/preflight/spec/internal/bounds"
 )
@@ -90,24 +88,7 @@ func decodeScenarios(top *block) {
 	})
 }
 
-// prepare readies parsed text for evaluation. It reports a key that is written
-// twice in one object, of which HCL would silently keep the last.
+// prepare readies parsed text for evaluation.
 func (l *loader) prepare(body *hclsyntax.Body) {
-	l.diags = append(l.diags, l.meter.Watch(body, func(node hclsyntax.Node) {
-		object, ok := node.(*hclsyntax.ObjectConsExpr)
-		if !ok || len(object.Items) < 2 {
-			return
-		}
-		seen := make(map[string]bool, len(object.Items))
-		for _, item := range object.Items {
-			key, diags := l.meter.Value(item.KeyExpr, nil)
-			if diags.HasErrors() || key.Type() != cty.String || key.IsNull() || !key.IsKnown() {
-				continue
-			}
-			if seen[key.AsString()] {
-				l.fail(item.KeyExpr.Range(), fmt.Sprintf("duplicate key %q", key.AsString()), "Only one of its values could count. Remove the other.")
-			}
-			seen[key.AsString()] = true
-		}
-	})...)
+	l.diags = append(l.diags, l.meter.Watch(body, l.sources)...)
 }

@@ -3,16 +3,21 @@ package spec
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
 	"github.com/preflight/preflight/spec/condition"
 	"github.com/preflight/preflight/spec/internal/bounds"
+	"github.com/preflight/preflight/spec/internal/numbers"
 )
 
 // A Schema is a compiled JSON Schema.
@@ -49,7 +54,31 @@ func (ownDocumentOnly) Load(string) (any, error) {
 }
 
 // Validate says, on one line, how a JSON value breaks the schema.
-func (s *Schema) Validate(value any) error { return plainViolations(s.compiled.Validate(value)) }
+func (s *Schema) Validate(value any) error {
+	if hasEndlessNumber(value) {
+		return fmt.Errorf("a number would have more than %d digits if it were written out", numbers.MaxDigits)
+	}
+	return plainViolations(s.compiled.Validate(value))
+}
+
+// hasEndlessNumber finds the likes of 1e999999999, which the validator would write out, or crash on.
+func hasEndlessNumber(value any) bool {
+	switch v := value.(type) {
+	case json.Number:
+		digits, power, _ := strings.Cut(strings.ToLower(string(v)), "e")
+		exponent, _ := strconv.ParseInt(power, 10, 32) // the largest there is, if it overflows
+		return int64(len(digits))+max(exponent, -exponent) > numbers.MaxDigits
+	case []any:
+		return slices.ContainsFunc(v, hasEndlessNumber)
+	case map[string]any:
+		for _, item := range v {
+			if hasEndlessNumber(item) {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 var english = message.NewPrinter(language.English)
 
@@ -64,7 +93,7 @@ func plainViolations(err error) error {
 		violation := todo[0]
 		todo = append(todo, violation.Causes...)
 		if len(violation.Causes) == 0 {
-			line := violation.ErrorKind.LocalizedString(english)
+			line := describeViolation(violation.ErrorKind)
 			if len(violation.InstanceLocation) > 0 {
 				line = strings.Join(violation.InstanceLocation, ".") + ": " + line
 			}
@@ -76,6 +105,27 @@ func plainViolations(err error) error {
 		lines = append(lines[:shown], "and more")
 	}
 	return errors.New(strings.Join(lines, "; "))
+}
+
+// describeViolation words bounds itself, because the validator rounds the numbers in its messages.
+func describeViolation(violation jsonschema.ErrorKind) string {
+	var got, want *big.Rat
+	switch v := violation.(type) {
+	case *kind.Minimum:
+		got, want = v.Got, v.Want
+	case *kind.Maximum:
+		got, want = v.Got, v.Want
+	case *kind.ExclusiveMinimum:
+		got, want = v.Got, v.Want
+	case *kind.ExclusiveMaximum:
+		got, want = v.Got, v.Want
+	case *kind.MultipleOf:
+		got, want = v.Got, v.Want
+	default:
+		return violation.LocalizedString(english)
+	}
+	inFull := func(n *big.Rat) string { places, _ := n.FloatPrec(); return n.FloatString(places) }
+	return fmt.Sprintf("%s: got %s, want %s", violation.KeywordPath()[0], inFull(got), inFull(want))
 }
 
 // CheckDepth refuses JSON that is nested more deeply than a suite could hold.

@@ -15,7 +15,7 @@ type Suite struct {
 	Name        string
 	Description string
 	Dir         string // absolute
-	// Digest covers the suite's files and those that it read with file().
+	// Digest covers the suite's files, those that it includes and those that it read with file().
 	Digest string
 	// OtherFiles names the files of its folder that were left out, when one file of several was loaded.
 	OtherFiles []string
@@ -43,6 +43,7 @@ type Suite struct {
 	Warnings Diagnostics
 
 	tools map[string]*Tool
+	names map[string]string // the key in Files of each Source.File
 }
 
 // Outcomes returns every outcome that a trial of the suite can have.

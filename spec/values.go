@@ -12,8 +12,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/preflight/preflight/spec/internal/functions"
 	"github.com/preflight/preflight/spec/internal/suggest"
-	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // The getters here read one attribute of a block. Each reports its own
@@ -67,7 +67,8 @@ func (b *block) number(name string) (float64, bool) {
 	if !ok {
 		return 0, false
 	}
-	return plain(value).(float64), true
+	n, _ := value.AsBigFloat().Float64()
+	return max(-math.MaxFloat64, min(n, math.MaxFloat64)), true
 }
 
 func (b *block) count(name string, otherwise, least, most int) int {
@@ -225,11 +226,13 @@ func (b *block) schema(name string) *Schema {
 	}
 	document, ok := data.(map[string]any)
 	if text, isText := data.(string); isText {
-		if err := CheckDepth([]byte(text)); err != nil {
+		value, err := functions.DecodeJSON(text)
+		if err != nil && strings.HasPrefix(strings.TrimSpace(text), "{") {
 			b.fail(b.place(name), name+" is not a valid JSON Schema", "Its %s.", err)
 			return nil
+		} else if err == nil {
+			document, ok = plain(value).(map[string]any)
 		}
-		ok = jsonvalue.Unmarshal([]byte(text), &document) == nil && document != nil
 	}
 	if !ok {
 		b.fail(b.place(name), name+" is not a JSON Schema", `Write it as an object, or read it with jsondecode(file("schema.json")).`)

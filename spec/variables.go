@@ -13,10 +13,10 @@ import (
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/preflight/preflight/spec/internal/bounds"
 	"github.com/preflight/preflight/spec/internal/functions"
+	"github.com/preflight/preflight/spec/internal/numbers"
 	"github.com/preflight/preflight/spec/internal/suggest"
 )
 
@@ -74,9 +74,12 @@ func (l *loader) settings(options Options, declared []string) map[string]setting
 	settings := map[string]setting{}
 	for _, name := range declared {
 		if value, ok := options.Values[name]; ok {
-			var recorded ctyjson.SimpleJSONValue
-			_ = recorded.UnmarshalJSON([]byte(jsonText(value)))
-			settings[name] = setting{from: "the recorded run", value: recorded.Value}
+			recorded, err := functions.DecodeJSON(jsonText(value))
+			if err != nil {
+				l.failNowhere("cannot read the recorded value of var."+name, "%s", err)
+				continue
+			}
+			settings[name] = setting{from: "the recorded run", value: recorded}
 		}
 		for _, variable := range []string{varPrefix + strings.ToUpper(name), varPrefix + name} {
 			for _, entry := range options.Environ {
@@ -131,7 +134,18 @@ func (l *loader) parseVarFile(path string) hcl.Attributes {
 		l.prepare(body)
 	}
 	attrs, diags := file.Body.JustAttributes()
-	l.diags = append(l.diags, diags...)
+	if l.diags = append(l.diags, diags...); diags.HasErrors() || !isJSON(path) {
+		return attrs
+	}
+	// HCL's reader gives the place of each name, and ours the exact values.
+	values, err := functions.DecodeJSON(string(text))
+	if err != nil {
+		l.failNowhere("cannot read "+path, "%s", err)
+		return nil
+	}
+	for name, attr := range attrs {
+		attr.Expr = hcl.StaticExpr(values.GetAttr(name), attr.Expr.Range())
+	}
 	return attrs
 }
 
@@ -167,7 +181,7 @@ func decodeVariable(b *block, settings map[string]setting) cty.Value {
 	if defaults != nil && !value.IsNull() {
 		value = defaults.Apply(value)
 	}
-	converted, err := convert.Convert(value, want)
+	converted, err := convertExactly(value, want)
 	if err == nil && !nullable && converted.IsNull() {
 		err = fmt.Errorf("it is null, and nullable is false")
 	}
@@ -176,6 +190,13 @@ func decodeVariable(b *block, settings map[string]setting) cty.Value {
 		return cty.DynamicVal
 	}
 	return converted
+}
+
+func convertExactly(value cty.Value, want cty.Type) (cty.Value, error) {
+	if want == cty.Number && value.IsKnown() && !value.IsNull() && value.Type() == cty.String {
+		return numbers.Parse(value.AsString())
+	}
+	return convert.Convert(value, want)
 }
 
 func variableType(b *block) (cty.Type, *typeexpr.Defaults) {
@@ -197,7 +218,11 @@ func parseSetting(b *block, given setting, structured bool) cty.Value {
 		return cty.DynamicVal
 	}
 	expression, diags := hclsyntax.ParseExpression([]byte(given.text), given.from, hcl.InitialPos)
-	if !diags.HasErrors() && !b.meter.Watch(expression, func(hclsyntax.Node) {}).HasErrors() {
+	if !diags.HasErrors() {
+		if found := b.meter.Watch(expression, sources{given.from: []byte(given.text)}); found.HasErrors() {
+			b.fail(b.syntax.DefRange(), "invalid value for var."+b.label, "In the value from %s: %s. %s", given.from, found[0].Summary, found[0].Detail)
+			return cty.DynamicVal
+		}
 		if value, diags := b.meter.Value(expression, nil); !diags.HasErrors() {
 			return value
 		}

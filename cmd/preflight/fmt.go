@@ -24,8 +24,8 @@ func fmtCommand() *cobra.Command {
 		Use:   "fmt [PATH]...",
 		Short: "Rewrite a suite's files in the standard layout",
 		Long: "Rewrite a suite's files in the standard layout, and name those that changed.\n\n" +
-			"PATH is a folder of *.hcl files, or one file. A file keeps its encoding and its line endings.\n" +
-			"One with a syntax error is left alone, and the exit code is 2.",
+			"PATH is a folder of *.hcl files, with those that it includes, or one file.\n" +
+			"A file keeps its encoding and its line endings. One with a syntax error is left alone, and the exit code is 2.",
 		Example: "  preflight fmt\n  preflight fmt --check examples/travel",
 		RunE:    func(cmd *cobra.Command, args []string) error { return formatAll(cmd, args, check) },
 	}
@@ -43,8 +43,8 @@ func formatAll(cmd *cobra.Command, paths []string, check bool) error {
 			return fmt.Errorf("%w; name a folder of *.hcl files, or one file", err)
 		} else if !info.IsDir() {
 			files = append(files, path)
-		} else if held := hclFiles(path); len(held) > 0 {
-			files = append(files, held...)
+		} else if held := spec.SourceFiles(path); len(held) > 0 {
+			files = append(files, slices.DeleteFunc(held, func(file string) bool { return slices.Contains(files, file) })...)
 		} else {
 			return fmt.Errorf("%s has no *.hcl file; name the suite's folder", describeDir(path))
 		}

@@ -1,11 +1,14 @@
 package bounds
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/preflight/preflight/spec/internal/numbers"
 )
 
 const (
@@ -16,7 +19,7 @@ const (
 
 	maxSteps      = 1_000_000  // of the for expressions in one attribute
 	maxSuiteItems = 20_000_000 // values and steps, over all attributes and matrix cells
-	maxExponent   = 1024       // of two: JSON's numbers end there, and printing a larger one takes minutes
+
 )
 
 // A Meter evaluates the expressions of one suite, and stops those that grow past the limits.
@@ -79,7 +82,7 @@ func (s *size) add(value cty.Value, depth int) (excess string) {
 			return fmt.Sprintf("has more than %d MiB of text", MaxText>>20)
 		}
 	case value.Type() == cty.Number:
-		if !ordinary(value) {
+		if !numbers.Ordinary(value.AsBigFloat()) {
 			return "has a number that is too large or too small for JSON"
 		}
 	case value.CanIterateElements():
@@ -92,28 +95,23 @@ func (s *size) add(value cty.Value, depth int) (excess string) {
 	return excess
 }
 
-func ordinary(number cty.Value) bool {
-	exponent := number.AsBigFloat().MantExp(nil)
-	return exponent <= maxExponent && exponent >= -maxExponent-53
-}
-
-// Watch puts the meter into the for expressions under a node, and shows each node to visit, inner ones first.
-func (m *Meter) Watch(root hclsyntax.Node, visit func(hclsyntax.Node)) hcl.Diagnostics {
-	return hclsyntax.Walk(root, &watcher{meter: m, visit: visit})
+// Watch readies what is under a node for evaluation, given the text of its files. It puts the meter
+// into for expressions, gives long numbers all their digits, and reports repeated keys.
+func (m *Meter) Watch(root hclsyntax.Node, sources map[string][]byte) hcl.Diagnostics {
+	return hclsyntax.Walk(root, &watcher{meter: m, sources: sources})
 }
 
 type watcher struct {
-	meter *Meter
-	visit func(hclsyntax.Node)
-	loops []*collection // those being walked, outermost first
+	meter   *Meter
+	sources map[string][]byte
+	loops   []*collection // those being walked, outermost first
 }
 
 func (w *watcher) Enter(node hclsyntax.Node) hcl.Diagnostics {
 	switch n := node.(type) {
 	case *hclsyntax.LiteralValueExpr:
-		if n.Val.Type() == cty.Number && !ordinary(n.Val) {
-			n.Val = cty.DynamicVal
-			return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: "this number is too large or too small for JSON", Detail: "Put it in quotes.", Subject: &n.SrcRange}}
+		if n.Val.Type() == cty.Number {
+			return reread(n, n.SrcRange.SliceBytes(w.sources[n.SrcRange.Filename]))
 		}
 	case *hclsyntax.ForExpr:
 		loop := &collection{metered: w.wrap(n.CollExpr)}
@@ -127,6 +125,18 @@ func (w *watcher) Enter(node hclsyntax.Node) hcl.Diagnostics {
 	return nil
 }
 
+func reread(n *hclsyntax.LiteralValueExpr, text []byte) hcl.Diagnostics {
+	if len(text) <= numbers.SafeDigits && !bytes.ContainsAny(text, "eE") {
+		return nil
+	}
+	var err error
+	if n.Val, err = numbers.Parse(string(text)); err != nil {
+		n.Val = cty.DynamicVal
+		return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: err.Error(), Detail: "Put it in quotes.", Subject: &n.SrcRange}}
+	}
+	return nil
+}
+
 func (w *watcher) Exit(node hclsyntax.Node) hcl.Diagnostics {
 	if n, ok := node.(*hclsyntax.ForExpr); ok {
 		last := len(w.loops) - 1
@@ -135,7 +145,9 @@ func (w *watcher) Exit(node hclsyntax.Node) hcl.Diagnostics {
 			n.KeyExpr = w.wrap(n.KeyExpr)
 		}
 	}
-	w.visit(node)
+	if object, ok := node.(*hclsyntax.ObjectConsExpr); ok {
+		return checkKeys(object)
+	}
 	return nil
 }
 

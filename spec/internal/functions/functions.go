@@ -47,8 +47,8 @@ func All(files Files, meter *bounds.Meter) map[string]function.Function {
 
 func pure() map[string]function.Function {
 	return map[string]function.Function{
-		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": stdlib.LogFunc,
-		"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": stdlib.PowFunc,
+		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": inDecimal(stdlib.LogFunc),
+		"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": inDecimal(stdlib.PowFunc),
 		"signum": stdlib.SignumFunc, "sum": sum, "range": numberRange,
 
 		"chomp": stdlib.ChompFunc, "format": formatting(stdlib.FormatFunc), "formatlist": formatting(stdlib.FormatListFunc),
@@ -68,8 +68,8 @@ func pure() map[string]function.Function {
 		"setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc, "slice": stdlib.SliceFunc,
 		"sort": stdlib.SortFunc, "values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
 
-		"csvdecode": csvDecode, "jsondecode": jsonDecode, "jsonencode": stdlib.JSONEncodeFunc,
-		"yamldecode": yamlDecode, "yamlencode": yaml.YAMLEncodeFunc,
+		"csvdecode": csvDecode, "jsondecode": decoding(DecodeJSON), "jsonencode": stdlib.JSONEncodeFunc,
+		"yamldecode": decoding(DecodeYAML), "yamlencode": yaml.YAMLEncodeFunc,
 		"base64decode": onText(base64Decode),
 		"base64encode": mapText(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
 		"md5":          mapText(func(s string) string { return fmt.Sprintf("%x", md5.Sum([]byte(s))) }),
@@ -77,7 +77,7 @@ func pure() map[string]function.Function {
 		"urlencode":    mapText(url.QueryEscape), "basename": mapText(filepath.Base), "dirname": mapText(filepath.Dir),
 
 		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc,
-		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
+		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": toNumber, "tostring": stdlib.MakeToFunc(cty.String),
 		"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
 		"tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
 	}
@@ -99,6 +99,10 @@ func onText(run func(string) (string, error)) function.Function {
 		text, err := run(args[0].AsString())
 		return cty.StringVal(text), err
 	}, cty.String)
+}
+
+func decoding(decode func(string) (cty.Value, error)) function.Function {
+	return define(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) { return decode(args[0].AsString()) }, cty.String)
 }
 
 func mapText(run func(string) string) function.Function {
@@ -151,7 +155,7 @@ func renderTemplate(files Files, meter *bounds.Meter, path string, variables cty
 	}
 	template, diags := hclsyntax.ParseTemplate([]byte(text), path, hcl.InitialPos)
 	if !diags.HasErrors() {
-		diags = meter.Watch(template, func(hclsyntax.Node) {})
+		diags = meter.Watch(template, map[string][]byte{path: []byte(text)})
 	}
 	if diags.HasErrors() {
 		return cty.NilVal, diags

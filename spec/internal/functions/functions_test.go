@@ -26,7 +26,7 @@ func TestOurOwnFunctions(t *testing.T) {
 		`csvdecode("sep=|\na,b|c\n1|2")`:                                                       `[{"a,b":"1","c":"2"}]`,
 		`csvdecode("a, b\n1, \"2, 3\"")`:                                                       `[{"a":"1","b":"2, 3"}]`,
 		`csvdecode("a;x,b\n1;2, 3")`:                                                           `[{"a;x":"1;2","b":" 3"}]`,
-		`yamldecode("base: &b {n: 1, t: yes, s: 'no'}\non:\n  <<: *b\n  e:\n  l: |\n    x\n")`: `{"base":{"n":1,"s":"no","t":true},"on":{"e":null,"l":"x\n","n":1,"s":"no","t":true}}`,
+		`yamldecode("base: &b {n: 1, t: yes, s: 'no'}\non:\n  <<: *b\n  e:\n  l: |\n    x\n")`: `{"base":{"n":1,"s":"no","t":"yes"},"on":{"e":null,"l":"x\n","n":1,"s":"no","t":"yes"}}`,
 		`jsondecode("[\n1,\n]")`:                                                               "line 3 is not JSON",
 		`csvdecode("Title\na,b\n1,2")`:                                                         "first row must name every column",
 		`csvdecode("a,a\n1,2")`:                                                                "two columns",
