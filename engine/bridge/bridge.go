@@ -3,18 +3,20 @@ package bridge
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// Run forwards tool requests from standard input to the MCP server at url, until the agent hangs up.
-func Run(ctx context.Context, url string) error {
+// Run forwards tool requests from standard input to the MCP server at endpoint, until the agent hangs up.
+func Run(ctx context.Context, endpoint string) error {
 	self := &mcp.Implementation{Name: "preflight", Version: "1"}
 	// Without keep-alives, Go never sends a call twice; and no proxy belongs on loopback.
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	session, err := mcp.NewClient(self, nil).Connect(ctx, &mcp.StreamableClientTransport{Endpoint: url, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true}, nil)
+	session, err := mcp.NewClient(self, nil).Connect(ctx, &mcp.StreamableClientTransport{Endpoint: endpoint, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true}, nil)
 	if err != nil {
 		return fmt.Errorf("cannot reach a trial at that URL: %w; pass $(PREFLIGHT_MCP_URL) from the agent's command or env", err)
 	}
@@ -29,6 +31,9 @@ func Run(ctx context.Context, url string) error {
 			result, err := next(ctx, method, request)
 			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
 				theirs, err := session.ListTools(ctx, nil)
+				if err == nil {
+					err = restoreSchemas(ctx, client, endpoint, theirs.Tools)
+				}
 				if err != nil {
 					return nil, err
 				}
@@ -38,6 +43,42 @@ func Run(ctx context.Context, url string) error {
 		}
 	})
 	return server.Run(ctx, &mcp.StdioTransport{})
+}
+
+// restoreSchemas takes the tools' schemas from the trial's HTTP list, because the SDK's client rounds the long numbers in them.
+func restoreSchemas(ctx context.Context, client *http.Client, endpoint string, tools []*mcp.Tool) error {
+	address, err := url.JoinPath(endpoint, "..", "tools")
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	var list struct {
+		Tools []struct {
+			Name   string
+			Schema json.RawMessage `json:"input_schema"`
+		}
+	}
+	if err := json.NewDecoder(response.Body).Decode(&list); err != nil {
+		return fmt.Errorf("cannot read the trial's tools: %w", err)
+	}
+	schemas := map[string]json.RawMessage{}
+	for _, tool := range list.Tools {
+		schemas[tool.Name] = tool.Schema
+	}
+	for _, tool := range tools {
+		if schema, ok := schemas[tool.Name]; ok {
+			tool.InputSchema = schema
+		}
+	}
+	return nil
 }
 
 func forward(ctx context.Context, session *mcp.ClientSession, call *mcp.CallToolParamsRaw) (mcp.Result, error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // Passing trials are a sample: they get little room, shared between the scenarios.
@@ -139,7 +140,7 @@ func encodeTrial(t *record.Trial) (string, error) {
 	data, err := json.Marshal(shown)
 	for most := 1024; err == nil && len(data) > largestTrial && most >= 16; most /= 2 {
 		var fields map[string]any
-		if err = json.Unmarshal(data, &fields); err == nil {
+		if err = jsonvalue.Unmarshal(data, &fields); err == nil {
 			cut(fields, most)
 			fields["cut"] = true
 			data, err = json.Marshal(fields)

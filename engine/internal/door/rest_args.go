@@ -2,7 +2,6 @@ package door
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 const (
@@ -90,11 +90,8 @@ func parseBody(contentType string, body []byte) (args map[string]any, form []par
 	return args, form, err
 }
 
-// parseJSON keeps numbers as they are written, for an upstream whose ids are too long for a float.
 func parseJSON(text string) (value any, ok bool) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	ok = json.Valid([]byte(text)) && decoder.Decode(&value) == nil
+	ok = jsonvalue.Unmarshal([]byte(text), &value) == nil
 	return value, ok
 }
 

@@ -8,8 +8,11 @@ let trialLines;
 function readTrial(row, index) {
   trialLines ??= byId("trial-data").textContent.split("\n");
   const line = row.lines?.[index];
-  return line === undefined ? null : JSON.parse(trialLines[line]);
+  return line === undefined ? null : JSON.parse(trialLines[line], keepDigits);
 }
+
+// A number that JavaScript would round stays as it was written, which is how JSON.stringify then gives it back.
+const keepDigits = (_, value, { source }) => typeof value === "number" && String(value) !== source ? JSON.rawJSON(source) : value;
 
 function callLink(number, parked = 0) {
   return button("button.call", () => {

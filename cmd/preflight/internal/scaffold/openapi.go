@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -26,13 +25,12 @@ const (
 
 // FromOpenAPI drafts a tool for each operation of a document. It reads nothing else.
 func FromOpenAPI(r io.Reader, u Upstream) (*Draft, error) {
-	doc, err := load(r)
+	doc, text, err := load(r)
 	if err != nil {
 		return nil, err
 	}
-	var root any
-	data, err := json.Marshal(doc)
-	if err = errors.Join(err, json.Unmarshal(data, &root)); err != nil {
+	root, err := exactValue(doc, text)
+	if err != nil {
 		return nil, fmt.Errorf("it holds a value that JSON cannot: %w", err)
 	}
 	d, routes := &Draft{}, map[string]bool{}
@@ -41,6 +39,8 @@ func FromOpenAPI(r io.Reader, u Upstream) (*Draft, error) {
 		item := cmp.Or(paths[path], &openapi3.PathItem{})
 		for _, method := range slices.Sorted(maps.Keys(item.Operations())) {
 			op := operation{Operation: item.GetOperation(method), method: method, path: path, item: item, schemas: newSchemas(root)}
+			op.writtenItem = op.schemas.resolve(objectIn(objectIn(root)["paths"])[path])
+			op.written = objectIn(op.writtenItem[strings.ToLower(method)])
 			tool, form, err := op.tool()
 			shape := pathParam.ReplaceAllString(strings.TrimSuffix(tool.route, "/"), "{}")
 			if err == nil && routes[shape] {
@@ -59,22 +59,22 @@ func FromOpenAPI(r io.Reader, u Upstream) (*Draft, error) {
 	return d, nil
 }
 
-func load(r io.Reader) (*openapi3.T, error) {
+func load(r io.Reader) (*openapi3.T, []byte, error) {
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxDocument+1))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	} else if len(data) > maxDocument {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", maxDocument>>20)
+		return nil, nil, fmt.Errorf("it is over the limit of %d MiB", maxDocument>>20)
 	}
 	doc, err := openapi3.NewLoader().LoadFromData(data)
 	if external, ok := errors.AsType[*openapi3.DisallowedExternalRefError](err); ok {
-		return nil, fmt.Errorf("the $ref %q points outside the file, and is not followed; bundle the document into one file", external.Ref)
+		return nil, nil, fmt.Errorf("the $ref %q points outside the file, and is not followed; bundle the document into one file", external.Ref)
 	} else if err != nil {
-		return nil, fmt.Errorf("it is not an OpenAPI document in JSON or YAML: %s", spec.Literal(err.Error()))
+		return nil, nil, fmt.Errorf("it is not an OpenAPI document in JSON or YAML: %s", spec.Literal(err.Error()))
 	} else if !strings.HasPrefix(doc.OpenAPI, "3.") {
-		return nil, errors.New(`it is empty, or has no "openapi: 3.…" line; a Swagger 2 document must be converted to OpenAPI 3 first`)
+		return nil, nil, errors.New(`it is empty, or has no "openapi: 3.…" line; a Swagger 2 document must be converted to OpenAPI 3 first`)
 	}
-	return doc, nil
+	return doc, data, nil
 }
 
 // upstreamLike returns the upstream with that address and, where it matters, that encoding. It adds one if need be.
@@ -102,6 +102,8 @@ type operation struct {
 	method, path string
 	item         *openapi3.PathItem
 	schemas      *schemas
+	// Schemas are read from these, the operation and its item as JSON values, whose numbers are exact.
+	written, writtenItem map[string]any
 }
 
 // address returns the nearest server's URL, or "" if that is not a whole one.
@@ -141,8 +143,9 @@ func (op operation) tool() (t Tool, form bool, err error) {
 	for _, match := range pathParam.FindAllStringSubmatch(op.path, -1) {
 		args.add(match[1], map[string]any{"type": "string"}, true)
 	}
-	for _, ref := range slices.Concat(op.item.Parameters, op.Parameters) {
-		if ref == nil || ref.Value == nil {
+	written := slices.Concat(listIn(op.writtenItem["parameters"]), listIn(op.written["parameters"]))
+	for i, ref := range slices.Concat(op.item.Parameters, op.Parameters) {
+		if ref == nil || ref.Value == nil || i >= len(written) {
 			continue
 		}
 		switch p := ref.Value; {
@@ -150,7 +153,7 @@ func (op operation) tool() (t Tool, form bool, err error) {
 			t.key = "idempotency_key"
 			args.add(t.key, map[string]any{"type": "string"}, p.Required)
 		case p.In == "path" || p.In == "query":
-			schema := op.schemas.convert(generic(p.Schema))
+			schema := op.schemas.convert(op.schemas.resolve(written[i])["schema"])
 			if object := objectIn(schema); object != nil && p.Description != "" {
 				object["description"] = p.Description
 			}
@@ -186,17 +189,11 @@ func (op operation) body(args *arguments) (form bool, err error) {
 	if i < 0 {
 		return false, errors.New("its body is neither JSON nor a form")
 	}
-	schema := objectIn(op.schemas.convert(generic(cmp.Or(content[types[i]], &openapi3.MediaType{}).Schema)))
+	media := op.schemas.resolve(objectIn(op.schemas.resolve(op.written["requestBody"])["content"])[types[i]])
+	schema := objectIn(op.schemas.convert(media["schema"]))
 	if kind := schema["type"]; kind != nil && kind != "object" && !slices.Contains(listIn(kind), any("object")) {
 		return false, errors.New("its body is not an object")
 	}
 	args.merge(schema)
 	return form, nil
-}
-
-// generic returns a schema as JSON would hold it.
-func generic(schema *openapi3.SchemaRef) (value any) {
-	data, _ := json.Marshal(schema)
-	_ = json.Unmarshal(data, &value)
-	return value
 }

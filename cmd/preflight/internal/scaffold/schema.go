@@ -157,6 +157,17 @@ func (s *schemas) follow(ref string) any {
 	return map[string]any{"$ref": "#/$defs/" + s.names[ref]}
 }
 
+// resolve returns the object that a node is or refers to.
+func (s *schemas) resolve(node any) map[string]any {
+	for seen := map[string]bool{}; ; {
+		ref, ok := objectIn(node)["$ref"].(string)
+		if !ok || seen[ref] {
+			return objectIn(node)
+		}
+		seen[ref], node = true, s.target(ref)
+	}
+}
+
 // target returns nil, which allows any value, for a $ref that is not a JSON pointer.
 func (s *schemas) target(ref string) any {
 	fragment, _ := url.PathUnescape(strings.TrimPrefix(ref, "#"))
