@@ -23,14 +23,14 @@ func (p *Plan) replaying() bool { return p.cassettes.Replay || p.recorded != nil
 
 func (t *trial) openCassette(ctx context.Context) (closer func(), err error) {
 	if t.recorded != nil {
-		t.gateway.Upstreams, t.gateway.Replaying, t.record.Replayed = cassette.OfTrial(t.recorded, t.id), true, true
+		t.gateway.Upstreams, t.gateway.Replaying, t.record.Replayed = cassette.OfTrial(t.recorded, t.id, t.redactor), true, true
 	}
 	if t.cassettes.Dir == "" {
 		return nil, nil
 	}
 	config := cassette.Config{
 		Dir: t.cassettes.Dir, Name: t.scenario.Name, Scenario: t.scenarioID, Index: t.index,
-		Redactor: t.redactor, Own: t.own, Secrets: t.secrets,
+		Redactor: t.redactor, Own: t.own, Reveal: t.reveal,
 	}
 	if !t.replaying() {
 		t.tape = cassette.Record(config)

@@ -33,7 +33,8 @@ func (t *trial) verify(ctx context.Context, verify *spec.Verify) record.Verifica
 	command := setting.Command(verify.Command)
 	command.Redactor = t.redactor
 	exit, err := agent.Run(ctx, command)
-	result := record.Verification{Name: verify.Name, ExitCode: exit.Code, Output: record.Output{Head: exit.Stdout.String() + exit.Stderr.String()}}
+	result := record.Verification{Name: verify.Name, ExitCode: exit.Code, Output: exit.Stdout.Join(exit.Stderr)}
+	t.redactor.Struct(&result.Output) // no condition reads it, and a failure quotes only its last line, which may be a secret's
 	if err != nil {
 		result.Problem = "the command gave no result: " + err.Error()
 	}

@@ -23,10 +23,10 @@ func (t *trial) openModel(context.Context) (func(), error) {
 	}
 	real := http.DefaultTransport
 	if len(t.parked) > 0 {
-		real = model.Recall(&t.parked[len(t.parked)-1], real)
+		real = model.Recall(&t.parked[len(t.parked)-1], t.reveal, real)
 	}
 	proxy := model.New(model.Config{
-		Model: declared, Scenario: t.scenario, Secrets: t.secrets, Transport: t.modelTransport(real), Now: t.now, End: t.end,
+		Model: declared, Scenario: t.scenario, Secrets: t.secrets, Redactor: t.redactor, Transport: t.modelTransport(real), Now: t.now, End: t.end,
 		Reported: func(err error) bool { return errors.As(err, new(*cassette.Departure)) },
 		Steady:   strings.NewReplacer(t.dir.Work, "$(PREFLIGHT_WORKDIR)", t.urls.HTTP, "$(PREFLIGHT_URL)", t.id, "$(PREFLIGHT_TRIAL_ID)").Replace,
 	})

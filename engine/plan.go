@@ -28,6 +28,7 @@ type Plan struct {
 	shell     map[string]string
 	secrets   map[string]string
 	redactor  *record.Redactor
+	reveal    *strings.Replacer // undoes redaction in the answers that are given again
 }
 
 // Inputs are what a plan is made from, besides its suite.
@@ -82,35 +83,11 @@ func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
 	if missing != nil {
 		return nil, missing
 	}
-	hidden := suite.HiddenValues()
-	for _, name := range record.OwnSecrets() {
-		if len(p.shell[name]) >= spec.MinSecretLength {
-			hidden[name] = p.shell[name]
-		}
-	}
-	maps.Copy(hidden, p.secrets)
-	maps.Copy(hidden, overriddenSecrets(suite, scenarios))
-	p.redactor = record.NewRedactor(hidden)
+	p.hideSecrets()
 	if in.Shard.Of > 0 {
 		p.cut(in.Shard)
 	}
 	return p, nil
-}
-
-// overriddenSecrets returns the values that scenarios put in a secret's place,
-// if they look like keys. A word such as "malformed" would turn up in honest output.
-func overriddenSecrets(suite *spec.Suite, scenarios []*spec.Scenario) map[string]string {
-	const shortest = 12
-	values, seen := map[string]string{}, map[string]bool{}
-	for _, s := range scenarios {
-		for _, secret := range suite.Secrets {
-			value := s.Env[secret.Name]
-			if value != nil && len(*value) >= shortest && strings.ContainsAny(*value, "0123456789") && !strings.Contains(s.ID, *value) && !seen[*value] {
-				seen[*value], values[fmt.Sprintf("%s#%d", secret.Name, len(values)+1)] = true, *value
-			}
-		}
-	}
-	return values
 }
 
 func variables(environ []string) map[string]string {

@@ -125,10 +125,7 @@ func (s *start) settle(ctx context.Context) {
 
 // withLog puts all that a service printed where a program's stderr would be.
 func withLog(exit, log agent.Exit) agent.Exit {
-	exit.Stderr = log.Stderr
-	if printed := log.Stdout.String(); printed != "" {
-		exit.Stderr.Head = printed + exit.Stderr.Head
-	}
+	exit.Stderr = log.Stdout.Join(log.Stderr)
 	exit.Leaks = append(exit.Leaks, log.Leaks...)
 	return exit
 }

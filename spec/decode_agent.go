@@ -1,15 +1,20 @@
 package spec
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/preflight/preflight/spec/condition"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // MinSecretLength keeps out values that would turn up in any output by chance.
 const MinSecretLength = 4
+
+// minHiddenDigits can be lower, as a short number is only redacted where it stands alone.
+const minHiddenDigits = 3
 
 func decodeSecret(b *block) {
 	secret := &Secret{Name: b.name(), Value: b.text("value"), FromEnv: b.text("from_env"), Source: b.source()}
@@ -27,7 +32,7 @@ func decodeSecret(b *block) {
 	}
 }
 
-// HiddenValues returns the texts in the suite that must not be shown: its
+// HiddenValues returns the texts and numbers in the suite that must not be shown: its
 // secrets' values by their names, and sensitive variables' by names such as var.token.
 func (s *Suite) HiddenValues() map[string]string {
 	values := map[string]string{}
@@ -37,6 +42,10 @@ func (s *Suite) HiddenValues() map[string]string {
 		case string:
 			if len(v) >= MinSecretLength {
 				values[name] = v
+			}
+		case float64, json.Number:
+			if text, _ := jsonvalue.NumberText(v); len(strings.TrimPrefix(text, "-")) >= minHiddenDigits {
+				values[name] = strings.TrimPrefix(text, "-")
 			}
 		case []any:
 			for i, item := range v {

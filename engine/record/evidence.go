@@ -67,6 +67,20 @@ func (o Output) String() string {
 	return fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", o.Head, o.Omitted, o.Tail)
 }
 
+// Join returns this text followed by the next. If both were cut, all between the two cuts is left out too.
+func (o Output) Join(next Output) Output {
+	switch {
+	case o.Omitted == 0:
+		return Output{o.String() + next.Head, next.Omitted, next.Tail}
+	case next.Omitted == 0:
+		return Output{o.Head, o.Omitted, o.Tail + next.String()}
+	}
+	return Output{o.Head, o.Omitted + int64(len(o.Tail)+len(next.Head)) + next.Omitted, next.Tail}
+}
+
+// MaxOutput is how many bytes of a stream conditions can see.
+const MaxOutput = 4 << 20
+
 // storedOutput is how many bytes of each end of a text a run folder keeps.
 const storedOutput = 16 << 10
 

@@ -1,9 +1,13 @@
 package record
 
 import (
+	"bytes"
+	"encoding/json"
 	"io"
 	"reflect"
 	"slices"
+
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // A Redactor finds secrets in text, and replaces them by their names. The nil
@@ -38,6 +42,49 @@ func (r *Redactor) String(text string) string {
 	return text
 }
 
+// Source is String for a suite's file. A number that stands outside any string becomes one, so that the file still parses.
+func (r *Redactor) Source(text string) string {
+	if r == nil {
+		return text
+	}
+	var out []byte
+	data, done, inString := []byte(text), 0, false
+	for _, h := range r.find(data) {
+		if h.from >= done {
+			between := data[done:h.from]
+			line := between[bytes.LastIndexByte(between, '\n')+1:]
+			quotes := bytes.Count(line, []byte(`"`)) - bytes.Count(line, []byte(`\"`))
+			inString = (inString && len(line) == len(between)) != (quotes%2 == 1)
+			if isNumber := len(bytes.Trim(data[h.from:h.to], "0123456789.")) == 0; isNumber && !inString {
+				out = append(append(out, bytes.TrimSuffix(between, []byte("-"))...), `"`+marker(h.secret)+`"`...)
+			} else {
+				out = append(append(out, between...), marker(h.secret)...)
+			}
+		}
+		done = max(done, h.to)
+	}
+	return string(append(out, data[done:]...))
+}
+
+// TrimCut shortens the two sides of a cut, so that neither keeps a piece of a secret, which could not be recognised later.
+func (r *Redactor) TrimCut(head, tail []byte) (safeHead, safeTail []byte) {
+	if r == nil {
+		return head, tail
+	}
+	end, start := max(0, len(head)-r.reach), min(len(tail), r.reach)
+	for _, h := range slices.Backward(r.find(head)) {
+		if h.from < end && end < h.to {
+			end = h.from
+		}
+	}
+	for _, h := range r.find(tail) {
+		if h.from < start && start < h.to {
+			start = h.to
+		}
+	}
+	return head[:end], tail[start:]
+}
+
 // Value returns a JSON value with every secret replaced. It changes nothing in its argument.
 func (r *Redactor) Value(value any) any {
 	if r == nil {
@@ -46,8 +93,8 @@ func (r *Redactor) Value(value any) any {
 	switch v := value.(type) {
 	case string:
 		return r.String(v)
-	case float64:
-		if text := numberText(v); r.String(text) != text {
+	case float64, json.Number:
+		if text, _ := jsonvalue.NumberText(v); r.String(text) != text {
 			return r.String(text)
 		}
 	case []any:
@@ -56,6 +103,12 @@ func (r *Redactor) Value(value any) any {
 			items[i] = r.Value(item)
 		}
 		return items
+	case map[string]string:
+		fields := make(map[string]string, len(v))
+		for name, field := range v {
+			fields[r.String(name)] = r.String(field)
+		}
+		return fields
 	case map[string]any:
 		fields := make(map[string]any, len(v))
 		for name, field := range v {
@@ -112,8 +165,9 @@ func (r *Redactor) Leaks(value any) []Leak {
 		switch v := value.(type) {
 		case string:
 			leaks = addLeaks(leaks, r.find([]byte(v)))
-		case float64:
-			visit(numberText(v))
+		case float64, json.Number:
+			text, _ := jsonvalue.NumberText(v)
+			visit(text)
 		case []any:
 			for _, item := range v {
 				visit(item)
@@ -194,7 +248,7 @@ func replace(data []byte, hits []hit) []byte {
 	done := 0
 	for _, h := range hits {
 		if h.from >= done {
-			out = append(append(out, data[done:h.from]...), "[redacted:"+h.secret+"]"...)
+			out = append(append(out, data[done:h.from]...), marker(h.secret)...)
 		}
 		done = max(done, h.to)
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 type needle struct {
 	secret, form string
 	text         []byte
+	alone        bool // it does not count inside a longer number
 }
 
 // A hit is a secret at data[from:to].
@@ -25,6 +27,19 @@ type hit struct {
 }
 
 const plain, urlEncoded, inBase64 = "plain", "URL-encoded", "base64"
+
+// A shortNumber turns up by chance in times, ids and digests, which redaction would spoil.
+var shortNumber = regexp.MustCompile(`^\d{1,7}$`)
+
+// insideNumber reports whether data[from:to] is part of a longer number, or of a hexadecimal id.
+func insideNumber(data []byte, from, to int) bool {
+	const idLength = 16
+	before, after := data[max(0, from-idLength):from], data[to:min(len(data), to+idLength)]
+	around := func(digits string) int {
+		return len(before) - len(bytes.TrimRight(before, digits)) + len(after) - len(bytes.TrimLeft(after, digits))
+	}
+	return around("0123456789") > 0 || around("0123456789abcdef")+to-from >= idLength
+}
 
 func needlesFor(secrets map[string]string) []needle {
 	var needles []needle
@@ -37,11 +52,11 @@ func needlesFor(secrets map[string]string) []needle {
 		add := func(form, text string) {
 			if !seen[text] {
 				seen[text] = true
-				needles = append(needles, needle{name, form, []byte(text)})
+				needles = append(needles, needle{name, form, []byte(text), strings.HasPrefix(name, "var.") && shortNumber.MatchString(text)})
 			}
 		}
 		quoted, _ := json.Marshal(value)
-		for _, text := range []string{value, unwrapped(value), unquoted(string(quoted)), unquoted(strconv.QuoteToASCII(value))} {
+		for _, text := range []string{value, unwrapped(value), strings.ToValidUTF8(value, "\uFFFD"), unquoted(string(quoted)), unquoted(strconv.QuoteToASCII(value))} {
 			add(plain, text)
 		}
 		add(urlEncoded, strings.ReplaceAll(value, " ", "+"))
@@ -102,7 +117,9 @@ func (r *Redactor) search(data []byte) []hit {
 				break
 			}
 			from += i + len(n.text)
-			hits = append(hits, hit{n.secret, n.form, from - len(n.text), from})
+			if !n.alone || !insideNumber(data, from-len(n.text), from) {
+				hits = append(hits, hit{n.secret, n.form, from - len(n.text), from})
+			}
 		}
 	}
 	return hits
@@ -138,7 +155,17 @@ func fold(data []byte, origins *[]span) []byte {
 	return folded
 }
 
-func numberText(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
+// Revealer puts secrets back into redacted JSON.
+func Revealer(secrets map[string]string) *strings.Replacer {
+	var pairs []string
+	for name, value := range secrets {
+		quoted, _ := json.Marshal(value)
+		pairs = append(pairs, marker(name), unquoted(string(quoted)))
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+func marker(secret string) string { return "[redacted:" + secret + "]" }
 
 // OwnSecrets names the variables with Preflight's own credentials, which are kept out of records like the suite's.
 func OwnSecrets() []string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/preflight/preflight/engine/internal/agent"
 	"github.com/preflight/preflight/engine/record"
@@ -13,6 +14,7 @@ import (
 // Redactor hides the suite's secrets and Preflight's own, in what is said before there is a plan.
 func Redactor(suite *spec.Suite, getenv func(string) string) *record.Redactor {
 	hidden := suite.HiddenValues()
+	maps.Copy(hidden, suite.PassedSecrets(getenv))
 	names := record.OwnSecrets()
 	for _, secret := range suite.Secrets {
 		names = append(names, secret.FromEnv)

@@ -14,7 +14,7 @@ import (
 type capture struct {
 	reader, writer *os.File
 	kept           headAndTail
-	stream         *record.Stream
+	stream         *record.Stream // only searches
 	done           chan struct{}
 	panicked       any // raised again by finish, where the trial can contain it
 }
@@ -26,8 +26,7 @@ func newCapture(redactor *record.Redactor) (*capture, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &capture{reader: reader, writer: writer, done: make(chan struct{})}
-	c.stream = redactor.Stream(&c.kept)
+	c := &capture{reader: reader, writer: writer, kept: headAndTail{redactor: redactor}, stream: redactor.Stream(io.Discard), done: make(chan struct{})}
 	go c.read()
 	return c, nil
 }
@@ -38,7 +37,7 @@ func (c *capture) read() {
 	defer func() { c.panicked = recover() }()
 	buffer := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buffer)
-	_, _ = io.CopyBuffer(c.stream, struct{ io.Reader }{c.reader}, buffer[:])
+	_, _ = io.CopyBuffer(io.MultiWriter(&c.kept, c.stream), struct{ io.Reader }{c.reader}, buffer[:])
 	_ = c.stream.Close()
 }
 
@@ -54,9 +53,8 @@ func (c *capture) finish(name string, leaks *[]record.Leak) record.Output {
 
 // Read takes in an answer that is no process's stream, under the same limits and the same search for secrets.
 func Read(from io.Reader, redactor *record.Redactor, name string) (record.Output, []record.Leak, error) {
-	var kept headAndTail
-	stream := redactor.Stream(&kept)
-	_, err := io.Copy(stream, from)
+	kept, stream := headAndTail{redactor: redactor}, redactor.Stream(io.Discard)
+	_, err := io.Copy(io.MultiWriter(&kept, stream), from)
 	_ = stream.Close()
 	return kept.output(), placed(stream.Leaks(), name), err
 }
@@ -68,10 +66,12 @@ func placed(leaks []record.Leak, where string) []record.Leak {
 	return leaks
 }
 
-// keptOutput is how many bytes of each end of a stream conditions can see.
-const keptOutput = 2 << 20
+// keptOutput is how many bytes of each end of a stream are kept.
+const keptOutput = record.MaxOutput / 2
 
+// A headAndTail keeps a stream as it was written, secrets and all, for the judge.
 type headAndTail struct {
+	redactor   *record.Redactor
 	head, tail []byte
 	total      int64
 }
@@ -89,9 +89,9 @@ func (h *headAndTail) Write(data []byte) (int, error) {
 func (h *headAndTail) output() record.Output {
 	text := func(data []byte) string { return strings.ToValidUTF8(string(data), "\uFFFD") }
 	tail := h.tail[max(0, len(h.tail)-keptOutput):]
-	omitted := h.total - int64(len(h.head)+len(tail))
-	if omitted == 0 {
+	if h.total <= record.MaxOutput {
 		return record.Output{Head: text(append(h.head, tail...))}
 	}
-	return record.Output{Head: text(h.head), Omitted: omitted, Tail: text(tail)}
+	head, tail := h.redactor.TrimCut(h.head, tail)
+	return record.Output{Head: text(head), Omitted: h.total - int64(len(head)+len(tail)), Tail: text(tail)}
 }

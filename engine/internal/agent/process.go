@@ -40,11 +40,12 @@ type Process struct {
 	waited         bool
 }
 
-// An Exit is what a process left.
+// An Exit is what a process left. Its output is not redacted.
 type Exit struct {
 	Code           int
 	Stdout, Stderr record.Output
 	Leaks          []record.Leak
+	redactor       *record.Redactor
 }
 
 // nullDevice spares each start the opening of its own.
@@ -150,7 +151,7 @@ func (p *Process) Wait() Exit {
 	p.waited = true
 	<-p.exited
 	endGroup(p.cmd.Process, p.marker)
-	exit := Exit{Code: exitCode(p.cmd.ProcessState)}
+	exit := Exit{Code: exitCode(p.cmd.ProcessState), redactor: p.stdout.kept.redactor}
 	exit.Stdout = p.stdout.finish("stdout", &exit.Leaks)
 	exit.Stderr = p.stderr.finish("stderr", &exit.Leaks)
 	return exit

@@ -25,8 +25,8 @@ func Run(ctx context.Context, command Command) (Exit, error) {
 	}
 }
 
-// LastLines returns the end of what the process printed.
+// LastLines returns the end of what the process printed, redacted.
 func (e Exit) LastLines(n int) string {
-	lines := slices.Collect(strings.Lines(strings.TrimSpace(e.Stdout.String() + e.Stderr.String())))
+	lines := slices.Collect(strings.Lines(strings.TrimSpace(e.redactor.String(e.Stdout.String() + e.Stderr.String()))))
 	return strings.Join(lines[max(0, len(lines)-n):], "")
 }

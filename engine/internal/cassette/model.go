@@ -64,7 +64,7 @@ func (t api) replay(r *http.Request, request string) (*http.Response, error) {
 	} else if e.Status == 0 {
 		return nil, errors.New("it gave no answer when this was recorded")
 	}
-	var body io.Reader = strings.NewReader(t.reveal.Replace(e.Body))
+	var body io.Reader = strings.NewReader(t.unmask(e.Body))
 	if e.Cut {
 		body = io.MultiReader(body, cutOff{})
 	}

@@ -50,8 +50,10 @@ type Config struct {
 	Name, Scenario string // the scenario's name and id
 	Index          int
 	Redactor       *record.Redactor
-	// Own are the values that differ from trial to trial, and Secrets those that no cassette holds, by name.
-	Own, Secrets map[string]string
+	// Reveal puts secrets back, so that an agent which leaks one does so in the replay too.
+	Reveal *strings.Replacer
+	// Own are the values that differ from trial to trial, by name.
+	Own map[string]string
 }
 
 // A Tape is one trial's cassette, being recorded or replayed.
@@ -73,11 +75,6 @@ func Record(config Config) *Tape {
 		if value := config.Own[name]; value != "" {
 			hide, reveal = append(hide, value, "[trial:"+name+"]"), append(reveal, "[trial:"+name+"]", value)
 		}
-	}
-	// Secrets are put back, so that an agent which leaks one does so in the replay too.
-	for name, value := range config.Secrets {
-		quoted, _ := json.Marshal(value)
-		reveal = append(reveal, "[redacted:"+name+"]", string(quoted[1:len(quoted)-1]))
 	}
 	return &Tape{config: config, hide: strings.NewReplacer(hide...), reveal: strings.NewReplacer(reveal...)}
 }
@@ -108,6 +105,8 @@ func (t *Tape) path(index int) string {
 }
 
 func (t *Tape) mask(text string) string { return t.config.Redactor.String(t.hide.Replace(text)) }
+
+func (t *Tape) unmask(text string) string { return t.reveal.Replace(t.config.Reveal.Replace(text)) }
 
 // Finish saves a recording, and returns what went wrong with the tape.
 func (t *Tape) Finish() []error {

@@ -45,11 +45,11 @@ func (t tools) replay(to, request string) (outcome gateway.Outcome, err error) {
 	if err != nil {
 		return outcome, err
 	}
-	if err := jsonvalue.Unmarshal([]byte(t.reveal.Replace(e.Answer)), &outcome.Answer); err != nil {
+	if err := jsonvalue.Unmarshal([]byte(t.unmask(e.Answer)), &outcome.Answer); err != nil {
 		return outcome, fmt.Errorf("its cassette is damaged: %w; record it again with --record", err)
 	}
 	if e.Protocol != "" {
-		outcome.Native = &gateway.Native{Protocol: e.Protocol, Status: e.Status, ContentType: e.Header["Content-Type"], Body: []byte(t.reveal.Replace(e.Body))}
+		outcome.Native = &gateway.Native{Protocol: e.Protocol, Status: e.Status, ContentType: e.Header["Content-Type"], Body: []byte(t.unmask(e.Body))}
 	}
 	return outcome, nil
 }

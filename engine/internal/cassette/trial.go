@@ -15,18 +15,20 @@ import (
 
 type recordedTrial struct {
 	then, now string // the trials' ids
+	redactor  *record.Redactor
 	mu        sync.Mutex
 	unused    []record.Call
 }
 
 // OfTrial answers for the real tools of the trial with that id, as they answered in a recorded one.
-func OfTrial(recorded *record.Trial, id string) gateway.Upstreams {
-	return &recordedTrial{then: recorded.ID, now: id, unused: slices.Clone(recorded.Calls)}
+func OfTrial(recorded *record.Trial, id string, redactor *record.Redactor) gateway.Upstreams {
+	return &recordedTrial{then: recorded.ID, now: id, redactor: redactor, unused: slices.Clone(recorded.Calls)}
 }
 
 func (r *recordedTrial) Call(tool *spec.Tool, body []byte, _ gateway.Relay) (gateway.Outcome, error) {
 	var args map[string]any
 	_ = jsonvalue.Unmarshal(body, &args)
+	args, _ = r.redactor.Value(args).(map[string]any) // as the recorded ones are
 	want := strings.ReplaceAll(tool.Fingerprint(args), r.now, r.then)
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -38,9 +38,15 @@ func (t *trial) usage() map[string]any {
 
 var usageField = regexp.MustCompile(`(?:^|[^.\w])usage\b(?:\s*\??\.\s*(\w+))?`)
 
-// holds evaluates a condition, unless it reads usage that is unknown: "!= 0" or "?? 0" would pass on a guess.
+// holds evaluates a condition, unless it reads an output that was cut or usage that is unknown: it could pass on a guess.
 func (t *trial) holds(e *spec.Expr, env condition.Env) (bool, error) {
-	if e != nil && e.Uses("usage") && (t.Usage == nil || t.Usage.Unknown != "") {
+	if e == nil {
+		return true, nil
+	}
+	if err := t.readsCutOutput(e); err != nil {
+		return false, &facts.ExprError{Expr: e, Err: err}
+	}
+	if e.Uses("usage") && (t.Usage == nil || t.Usage.Unknown != "") {
 		known := t.usage()
 		for _, match := range usageField.FindAllStringSubmatch(e.Text, -1) {
 			if known[match[1]] == nil {
@@ -48,7 +54,7 @@ func (t *trial) holds(e *spec.Expr, env condition.Env) (bool, error) {
 			}
 		}
 	}
-	return facts.Holds(e, env)
+	return t.evaluate(e, env)
 }
 
 func (t *trial) whyUnknown() string {

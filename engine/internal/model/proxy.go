@@ -20,6 +20,7 @@ type Config struct {
 	Model     *spec.Model // may be nil if the scenario has a script
 	Scenario  *spec.Scenario
 	Secrets   map[string]string
+	Redactor  *record.Redactor
 	Transport http.RoundTripper
 	// Reported says whether an error of the transport is a problem of the trial's already.
 	Reported func(error) bool
@@ -43,6 +44,7 @@ type Proxy struct {
 	turns     int   // of the script that have been given
 	overspent string
 	ranOut    bool
+	leaks     []record.Leak
 	// unserved is why the real API failed the latest request for a reason that is not the scenario's.
 	unserved error
 }
@@ -66,6 +68,7 @@ func Variables(base string) map[string]string {
 func (p *Proxy) Close(trial *record.Trial) {
 	p.mu.Lock()
 	p.close()
+	trial.Leaks = append(trial.Leaks, p.leaks...)
 	p.mu.Unlock()
 	p.inFlight.Wait()
 	trial.ModelCalls, trial.Usage = p.calls, summarize(p.calls)
@@ -100,6 +103,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer context.AfterFunc(p.closing, cancel)()
 	req, refusal := readRequest(w, r)
 	x := &exchange{Proxy: p, request: req, w: w, ctx: ctx}
+	x.searchForSecrets()
 	if refusal == nil {
 		refusal = x.admit()
 	}

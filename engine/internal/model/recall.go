@@ -15,8 +15,8 @@ import (
 
 // Recall returns a transport that gives a parked trial's answers again, up to the call
 // that it was parked on, so that the agent comes back to the call that was decided.
-func Recall(parked *record.Trial, real http.RoundTripper) http.RoundTripper {
-	r := &recall{real: real}
+func Recall(parked *record.Trial, reveal *strings.Replacer, real http.RoundTripper) http.RoundTripper {
+	r := &recall{real: real, reveal: reveal}
 	i := slices.IndexFunc(parked.Approvals, func(a record.Approval) bool { return a.Unheard })
 	for _, c := range parked.ModelCalls {
 		if i >= 0 && c.Answer != nil && c.StartedMS <= parked.Calls[parked.Approvals[i].Call-1].StartedMS {
@@ -27,9 +27,10 @@ func Recall(parked *record.Trial, real http.RoundTripper) http.RoundTripper {
 }
 
 type recall struct {
-	real  http.RoundTripper
-	mu    sync.Mutex
-	calls []record.ModelCall
+	real   http.RoundTripper
+	reveal *strings.Replacer
+	mu     sync.Mutex
+	calls  []record.ModelCall
 }
 
 func (r *recall) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -40,7 +41,7 @@ func (r *recall) RoundTrip(req *http.Request) (*http.Response, error) {
 	if answer := r.take(req.URL.Path, body); answer != nil {
 		return &http.Response{
 			StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {answer.ContentType}},
-			Body: io.NopCloser(strings.NewReader(answer.Body)), Request: req,
+			Body: io.NopCloser(strings.NewReader(r.reveal.Replace(answer.Body))), Request: req,
 		}, nil
 	}
 	again := req.Clone(req.Context())

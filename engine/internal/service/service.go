@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/http/httptrace"
@@ -75,8 +74,9 @@ func (c *Call) failure(answer Answer, err error) (Answer, error) {
 	if wrapped := new(url.Error); errors.As(err, &wrapped) {
 		err = wrapped.Err
 	}
-	text, leaks, _ := agent.Read(io.LimitReader(strings.NewReader(err.Error()), 64<<10), c.redactor, "the response")
-	answer.Code, answer.Failure, answer.Leaks = 1, text.String(), append(answer.Leaks, leaks...)
+	_, leaks, _ := agent.Read(strings.NewReader(err.Error()), c.redactor, "the response")
+	text := c.redactor.String(err.Error())
+	answer.Code, answer.Failure, answer.Leaks = 1, strings.ToValidUTF8(text[:min(len(text), 64<<10)], ""), append(answer.Leaks, leaks...)
 	return answer, nil
 }
 
