@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"path/filepath"
@@ -21,7 +22,7 @@ type Cassettes struct {
 // replaying reports whether real tools answer from a recording, so that nothing real is touched.
 func (p *Plan) replaying() bool { return p.cassettes.Replay || p.recorded != nil }
 
-func (t *trial) openCassette(ctx context.Context) (closer func(), err error) {
+func (t *trial) openCassette(context.Context) (closer func(), err error) {
 	if t.recorded != nil {
 		t.gateway.Upstreams, t.gateway.Replaying, t.record.Replayed = cassette.OfTrial(t.recorded, t.id, t.redactor), true, true
 	}
@@ -39,13 +40,28 @@ func (t *trial) openCassette(ctx context.Context) (closer func(), err error) {
 	}
 	t.gateway.Upstreams, t.gateway.Replaying, t.record.Replayed = t.tape.Tools(t.gateway.Upstreams), t.replaying(), t.replaying()
 	return func() {
-		if ctx.Err() != nil {
-			return // half a trial must not replace a whole one
-		}
-		for _, err := range t.tape.Finish() {
+		for _, err := range t.tape.Problems() {
 			t.problem(err, t.scenario.Source)
 		}
 	}, nil
+}
+
+// saveCassette comes after judging, which tells a trial that ran its course from one that broke off.
+func (t *trial) saveCassette() {
+	if t.tape == nil || t.failure != nil {
+		return
+	}
+	verdict := t.record.Verdict
+	brokeOff := verdict == record.Error || verdict == record.Blocked ||
+		verdict == record.Failed && slices.Contains([]string{spec.Aborted, spec.TimedOut, spec.OverBudget}, t.record.Outcome)
+	keptEarlier, err := t.tape.Save(brokeOff)
+	if err != nil {
+		t.problem(err, t.scenario.Source)
+		t.record.Verdict = record.Worse(verdict, record.Error)
+		t.redactor.Struct(&t.record.Problems)
+	} else if keptEarlier {
+		t.Progress.Note(fmt.Sprintf("%s #%d broke off or recorded nothing, so its earlier cassette was kept", t.scenarioID, t.index))
+	}
 }
 
 // modelTransport returns the way to the model's API.

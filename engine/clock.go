@@ -76,6 +76,14 @@ func (c *clock) standStill() (resume func()) {
 	}
 }
 
+// refund takes back time that turned out not to be the agent's work.
+func (c *clock) refund(wait time.Duration) {
+	defer c.standStill()()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.used = max(0, c.used-wait)
+}
+
 // stop ends the trial's time, and returns how much it used.
 func (c *clock) stop() time.Duration {
 	c.mu.Lock()

@@ -79,6 +79,7 @@ func (r *runner) play(ctx context.Context, j job) (ending, error) {
 		if err := t.lackedRoom(); err != nil {
 			return ending{}, fmt.Errorf("trials cannot have their folders in %s: %w; make room there, or set TMPDIR to another folder", os.TempDir(), err)
 		}
+		t.saveCassette()
 		return e, nil
 	}
 	trial.Parked = nil

@@ -113,14 +113,28 @@ func (s *start) exchange(ctx context.Context, call *service.Call, dismiss func(a
 }
 
 // settle leaves the gateway open while the service goes on calling after its answer, so that those calls are judged too.
+// The quiet at the end is Preflight's wait, and does not count towards the timeout.
 func (s *start) settle(ctx context.Context) {
+	answered, while := time.Now(), s.agent.Service.Settle
 	quiet, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
 		defer cancel()
-		s.entry.Quiet(quiet, time.Now(), s.agent.Service.Settle)
+		s.entry.Quiet(quiet, answered, while)
 	}()
 	s.watch(ctx, quiet.Done())
+	if deadline := time.Now(); s.process.EndedBy == record.TimedOut && !s.entry.CalledSince(deadline) {
+		select {
+		case <-quiet.Done():
+		case <-time.After(while):
+		}
+		if !s.entry.CalledSince(deadline) {
+			s.process.EndedBy = ""
+		}
+	}
+	if s.process.EndedBy == "" {
+		s.clock.refund(while)
+	}
 }
 
 // withLog puts all that a service printed where a program's stderr would be.

@@ -61,11 +61,21 @@ type ModelUse struct {
 
 // A Turn is one answer of a scripted model.
 type Turn struct {
-	Text                      string
-	Calls                     []ScriptedCall
+	Text  string
+	Calls []ScriptedCall
+	// FinishReason is in the words of chat completions.
+	FinishReason              string
 	InputTokens, OutputTokens int
 	Source                    Source
 }
+
+// The reasons for which a scripted model's turn ends.
+const (
+	FinishStop          = "stop"
+	FinishToolCalls     = "tool_calls"
+	FinishLength        = "length"
+	FinishContentFilter = "content_filter"
+)
 
 // A ScriptedCall is a tool call that a scripted model asks for.
 type ScriptedCall struct {
@@ -172,7 +182,12 @@ func decodeTurn(b *block) Turn {
 		}
 		turn.Calls = append(turn.Calls, call)
 	})
-	if !b.has("text") && len(turn.Calls) == 0 {
+	turn.FinishReason = b.oneOf("finish_reason", "finish reason", []string{FinishStop, FinishToolCalls, FinishLength, FinishContentFilter})
+	if turn.FinishReason == "" && len(turn.Calls) > 0 {
+		turn.FinishReason = FinishToolCalls
+	}
+	turn.FinishReason = cmp.Or(turn.FinishReason, FinishStop)
+	if !b.has("text") && !b.has("finish_reason") && len(turn.Calls) == 0 {
 		b.fail(b.syntax.DefRange(), "the turn says nothing", `Give it text = "…", or a block such as call "tool" { args = { … } }.`)
 	}
 	return turn

@@ -19,7 +19,7 @@ type Service struct {
 	// Ready is a path or a URL that answers a GET with a 2xx. Without it, an open port will do.
 	Ready        string
 	ReadyTimeout time.Duration
-	// Settle is how long the gateway must go uncalled after the answer.
+	// Settle is how long the gateway must have no request in flight after the answer.
 	Settle time.Duration
 }
 
@@ -73,10 +73,7 @@ func decodePart(b *block, agent *Agent) {
 func decodeService(b *block, agent *Agent, attr string) {
 	s := &Service{
 		URL: b.address(attr), A2A: attr == "a2a_url", Headers: map[string]string{}, Body: b.data("body"), Ready: b.text("ready"),
-		ReadyTimeout: b.duration("ready_timeout", 30*time.Second, time.Millisecond), Settle: b.duration("settle", 100*time.Millisecond, 0),
-	}
-	if agent.GatewayAddress != "" && !b.given("settle") {
-		s.Settle = 500 * time.Millisecond // time alone tells one trial's calls from the next's
+		ReadyTimeout: b.duration("ready_timeout", 30*time.Second, time.Millisecond), Settle: b.duration("settle", time.Second, 0),
 	}
 	if agent.Service = s; s.URL == "" {
 		b.fail(b.place(attr), attr+" is empty", `For example: %s = "http://127.0.0.1:8000".`, attr)

@@ -40,7 +40,7 @@ func NewFolder(files string) (*Folder, error) {
 	f.files = files
 	err = errors.Join(os.Mkdir(f.Work, 0o700), os.Mkdir(f.Home, 0o700), os.Mkdir(f.Temp, 0o700))
 	if err == nil && files != "" {
-		err = os.CopyFS(f.Work, os.DirFS(files))
+		err = copyFixtures(files, f.Work)
 	}
 	if err != nil {
 		f.Remove()

@@ -108,16 +108,26 @@ func (t *Tape) mask(text string) string { return t.config.Redactor.String(t.hide
 
 func (t *Tape) unmask(text string) string { return t.reveal.Replace(t.config.Reveal.Replace(text)) }
 
-// Finish saves a recording, and returns what went wrong with the tape.
-func (t *Tape) Finish() []error {
+// Problems returns what went wrong with the tape.
+func (t *Tape) Problems() []error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.replaying && len(t.problems) == 0 {
-		if err := Write(t.path(t.config.Index), file{format, t.config.Scenario, t.exchanges}); err != nil {
-			return []error{err}
-		}
-	}
 	return t.problems
+}
+
+// Save writes a recording. An earlier cassette is kept in its place if the trial broke off, or if
+// the recording is empty: that is what an agent leaves that dies at start-up, however it is judged.
+func (t *Tape) Save(brokeOff bool) (keptEarlier bool, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.replaying || len(t.problems) > 0 {
+		return false, nil
+	}
+	path := t.path(t.config.Index)
+	if earlier := new(file); (brokeOff || len(t.exchanges) == 0) && Read(path, earlier) == nil && len(earlier.Exchanges) > 0 {
+		return true, nil
+	}
+	return false, Write(path, file{format, t.config.Scenario, t.exchanges})
 }
 
 // add keeps the exchanges in the order that they began.
@@ -196,7 +206,7 @@ func Read(path string, value any) error {
 
 // Write replaces a JSON file of a cassette folder, whole or not at all.
 func Write(path string, value any) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return fmt.Errorf("cannot save the cassette: %w; give --record a folder that can be written", err)
 	}
 	return (&record.Folder{Dir: filepath.Dir(path)}).WriteFile(filepath.Base(path), func(w io.Writer) error {

@@ -27,10 +27,13 @@ type Server struct {
 
 	mu      sync.Mutex
 	trial   *trial
-	called  time.Time
 	conns   map[net.Conn]bool
 	changed chan struct{} // gets a value when conns changes
 	marked  string        // the address of the latest connection
+
+	working   int           // requests in flight, but for those that only idle
+	workEnded chan struct{} // closed when the last of them ends; nil while there is none
+	called    time.Time     // when the latest ended
 }
 
 // Listen opens a port.
@@ -105,11 +108,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	t := s.trial
 	id := r.Header.Get("Preflight-Trial-Id")
 	stray := t == nil || s.fixed && id != "" && id != t.gateway.TrialID
-	if !idling(r) {
-		s.called = time.Now()
-	}
 	s.mu.Unlock()
 	if stray {
+		if !idling(r) {
+			defer s.work()()
+		}
 		writeError(w, http.StatusNotFound, "not_found", noTrial)
 		return
 	}
@@ -121,7 +124,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.fixed {
 		prefix = ""
 	}
-	t.route(prefix, r).ServeHTTP(w, r.WithContext(ctx))
+	handler, isREST := t.route(prefix, r)
+	if isREST || !idling(r) { // a tool's route may well end in /events
+		defer s.work()()
+	}
+	handler.ServeHTTP(w, r.WithContext(ctx))
 }
 
 // Forget keeps the connections of a service that lives on from holding up a later Drain.

@@ -25,13 +25,13 @@ type trial struct {
 }
 
 // route finds the handler of a request, whose tools and mounts are below the prefix.
-func (t *trial) route(prefix string, r *http.Request) http.Handler {
+func (t *trial) route(prefix string, r *http.Request) (handler http.Handler, isREST bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	path, below := strings.CutPrefix(r.URL.Path, prefix+"/")
 	first, rest, _ := strings.Cut(path, "/")
 	if mounted := t.mounts[first]; below && mounted != nil {
-		return http.StripPrefix(prefix+"/"+first, mounted)
+		return http.StripPrefix(prefix+"/"+first, mounted), false
 	}
 	// Only the agents inside the running one have a URL, or any agent could borrow a role.
 	var as *spec.Agent
@@ -43,15 +43,15 @@ func (t *trial) route(prefix string, r *http.Request) http.Handler {
 		if t.mcp[as] == nil {
 			t.mcp[as] = newMCPDoor(t.gateway, as)
 		}
-		return t.mcp[as].handler(prefix == "")
+		return t.mcp[as].handler(prefix == ""), false
 	case t.rest != nil && (!below || prefix == "" && as == nil && first != "tools"):
-		return t.rest
+		return t.rest, true
 	case !below:
-		return refusal(http.StatusNotFound, "not_found", noTrial)
+		return refusal(http.StatusNotFound, "not_found", noTrial), false
 	case first == "agents" && as == nil:
-		return refusal(http.StatusNotFound, "unknown_agent", "No agent of this name is part of the one that is running. Declare it with part_of.")
+		return refusal(http.StatusNotFound, "unknown_agent", "No agent of this name is part of the one that is running. Declare it with part_of."), false
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serveTools(t.gateway, as, path, w, r) })
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serveTools(t.gateway, as, path, w, r) }), false
 }
 
 const noTrial = "No trial is at this address. Use PREFLIGHT_URL as it is given."

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 
@@ -78,7 +79,11 @@ func (t *trial) unfiredModelFaults() (found []violation) {
 		heard := slices.ContainsFunc(t.ModelCalls, func(c record.ModelCall) bool { return c.Turn == i+1 })
 		cutShort := t.outcome.name == spec.OverBudget || len(t.ModelCalls) > 0 && t.ModelCalls[len(t.ModelCalls)-1].Fault != ""
 		if !heard && !cutShort && (i == 0 || len(turn.Calls) > 0) {
-			never(turn.Source, "the agent never asked for turn %d of the scripted model", i+1)
+			why := ""
+			if n := len(t.ModelCalls); n > 0 && t.ModelCalls[n-1].Status == http.StatusBadRequest {
+				why = " but in a request that left a tool call without a result"
+			}
+			never(turn.Source, "the agent never asked for turn %d of the scripted model%s", i+1, why)
 			break
 		}
 	}

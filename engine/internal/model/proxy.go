@@ -39,9 +39,10 @@ type Proxy struct {
 
 	mu        sync.Mutex
 	calls     []record.ModelCall
-	asked     int   // requests that a fault could hit
-	fired     []int // by fault
-	turns     int   // of the script that have been given
+	asked     int                 // requests that a fault could hit
+	fired     []int               // by fault
+	turns     int                 // of the script that have been given
+	callsOf   map[string][]string // the ids of the tool calls in each scripted response
 	overspent string
 	ranOut    bool
 	leaks     []record.Leak
@@ -51,7 +52,7 @@ type Proxy struct {
 
 // New returns a proxy.
 func New(config Config) *Proxy {
-	p := &Proxy{Config: config, fired: make([]int, len(config.Scenario.Model.Faults))}
+	p := &Proxy{Config: config, fired: make([]int, len(config.Scenario.Model.Faults)), callsOf: map[string][]string{}}
 	p.closing, p.close = context.WithCancel(context.Background())
 	return p
 }

@@ -17,6 +17,11 @@ func (x *exchange) recite() {
 		x.refuse(failure{status: http.StatusNotFound, message: "Preflight: a scripted model serves only chat completions, responses and messages."})
 		return
 	}
+	if refusal := x.refusalForUnanswered(); refusal != nil {
+		x.spareFault()
+		x.refuse(*refusal)
+		return
+	}
 	script := x.Scenario.Model.Script
 	x.mu.Lock()
 	index := x.turns
@@ -34,6 +39,7 @@ func (x *exchange) recite() {
 
 	r := recital{Turn: script[index], number: x.call.Number, model: x.model, withUsage: !x.hideUsage}
 	whole := map[api]func() object{chat: r.chat, responses: r.response, messages: r.message}[x.api]()
+	x.rememberCalls(&r)
 	data := encode(whole)
 	x.w.Header().Set("Content-Type", "application/json")
 	if x.streamed {
@@ -69,6 +75,12 @@ func (r *recital) id(prefix string, part int) string {
 	return fmt.Sprintf("%sscripted_%d_%d", prefix, r.number, part)
 }
 
+// What the other two APIs call each finish reason. Responses gives one only for an answer that is incomplete.
+var (
+	stopReasons       = map[string]string{spec.FinishStop: "end_turn", spec.FinishToolCalls: "tool_use", spec.FinishLength: "max_tokens", spec.FinishContentFilter: "refusal"}
+	incompleteReasons = map[string]string{spec.FinishLength: "max_output_tokens", spec.FinishContentFilter: "content_filter"}
+)
+
 func (r *recital) speaks() bool { return r.Text != "" || len(r.Calls) == 0 }
 
 func (r *recital) event(kind string, fields object) {
@@ -90,7 +102,7 @@ func (r *recital) chat() object {
 	delta := func(delta object, finish any) {
 		chunk(object{"choices": []any{object{"index": 0, "delta": delta, "finish_reason": finish}}})
 	}
-	message, finish := object{"role": "assistant", "content": nil}, "stop"
+	message := object{"role": "assistant", "content": nil}
 	delta(message, nil)
 	if r.speaks() {
 		message["content"] = r.Text
@@ -100,16 +112,16 @@ func (r *recital) chat() object {
 	for i, c := range r.Calls {
 		call := object{"id": r.id("call_", i), "type": "function", "function": object{"name": c.Tool, "arguments": string(encode(c.Args))}}
 		calls = append(calls, call)
-		message["tool_calls"], finish = calls, "tool_calls"
+		message["tool_calls"] = calls
 		delta(object{"tool_calls": []any{with(call, object{"index": i})}}, nil)
 	}
-	delta(object{}, finish)
+	delta(object{}, r.FinishReason)
 	usage := object{"prompt_tokens": r.InputTokens, "completion_tokens": r.OutputTokens, "total_tokens": r.InputTokens + r.OutputTokens}
 	if r.withUsage {
 		chunk(object{"choices": []any{}, "usage": usage})
 	}
 	r.stream.WriteString("data: [DONE]\n\n")
-	return with(head, object{"object": "chat.completion", "usage": usage, "choices": []any{object{"index": 0, "message": message, "finish_reason": finish}}})
+	return with(head, object{"object": "chat.completion", "usage": usage, "choices": []any{object{"index": 0, "message": message, "finish_reason": r.FinishReason}}})
 }
 
 func (r *recital) response() object {
@@ -117,7 +129,10 @@ func (r *recital) response() object {
 		r.event("response."+kind, with(fields, object{"sequence_number": r.events}))
 		r.events++
 	}
-	output := []any{}
+	output, status, details := []any{}, "completed", any(nil)
+	if reason := incompleteReasons[r.FinishReason]; reason != "" {
+		status, details = "incomplete", object{"reason": reason}
+	}
 	head := object{
 		"id": r.id("resp_", 0), "object": "response", "created_at": created, "model": r.model, "status": "in_progress", "output": output,
 		"error": nil, "incomplete_details": nil, "parallel_tool_calls": true, "tool_choice": "auto", "tools": []any{},
@@ -125,6 +140,9 @@ func (r *recital) response() object {
 	event("created", object{"response": head})
 	event("in_progress", object{"response": head})
 	add := func(item, empty object, fill func(at object)) {
+		if isLast := len(r.Calls) == 0 || item["id"] == r.id("fc_", len(r.Calls)-1); isLast {
+			item["status"] = status
+		}
 		event("output_item.added", object{"output_index": len(output), "item": with(with(item, empty), object{"status": "in_progress"})})
 		fill(object{"output_index": len(output), "item_id": item["id"]})
 		event("output_item.done", object{"output_index": len(output), "item": item})
@@ -148,16 +166,16 @@ func (r *recital) response() object {
 			event("function_call_arguments.done", with(at, object{"arguments": args, "name": c.Tool}))
 		})
 	}
-	whole := with(head, object{"status": "completed", "output": output, "usage": object{
+	whole := with(head, object{"status": status, "incomplete_details": details, "output": output, "usage": object{
 		"input_tokens": r.InputTokens, "output_tokens": r.OutputTokens, "total_tokens": r.InputTokens + r.OutputTokens,
 		"input_tokens_details": object{"cached_tokens": 0, "cache_write_tokens": 0}, "output_tokens_details": object{"reasoning_tokens": 0},
 	}})
-	event("completed", object{"response": whole})
+	event(status, object{"response": whole})
 	return whole
 }
 
 func (r *recital) message() object {
-	content, stop := []any{}, "end_turn"
+	content, stop := []any{}, stopReasons[r.FinishReason]
 	head := object{
 		"id": r.id("msg_", 0), "type": "message", "role": "assistant", "model": r.model, "content": content,
 		"stop_reason": nil, "stop_sequence": nil, "usage": object{"input_tokens": r.InputTokens, "output_tokens": 0},
@@ -173,7 +191,6 @@ func (r *recital) message() object {
 		add(object{"type": "text", "text": r.Text}, object{"text": ""}, object{"type": "text_delta", "text": r.Text})
 	}
 	for i, c := range r.Calls {
-		stop = "tool_use"
 		add(object{"type": "tool_use", "id": r.id("toolu_", i), "name": c.Tool, "input": c.Args}, object{"input": object{}},
 			object{"type": "input_json_delta", "partial_json": string(encode(c.Args))})
 	}

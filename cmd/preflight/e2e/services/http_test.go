@@ -11,8 +11,16 @@ import (
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
-func agent(lines ...string) string { return "agent \"a\" {\n" + strings.Join(lines, "\n") + "\n}\n" }
-func url(address string) string    { return fmt.Sprintf("url = %q", address) }
+// agent gives a service a short settle, unless it has one.
+func agent(lines ...string) string {
+	body := strings.Join(lines, "\n")
+	if strings.Contains(body, "url =") && !strings.Contains(body, "settle") {
+		body += "\nsettle = \"100ms\""
+	}
+	return "agent \"a\" {\n" + body + "\n}\n"
+}
+
+func url(address string) string { return fmt.Sprintf("url = %q", address) }
 
 func started(t *testing.T, port string) string {
 	self, err := os.Executable()
