@@ -83,6 +83,7 @@ func (r *runner) play(ctx context.Context, j job) (ending, error) {
 		return e, nil
 	}
 	trial.Parked = nil
+	trial.Findings = judge.Parked(r.suite, j.scenario, trial, r.redactor)
 	return ending{r.storable(trial), unheard}, nil
 }
 

@@ -74,3 +74,30 @@ func TestStructRedactsEveryFieldButNotItsSource(t *testing.T) {
 		t.Error("redaction changed a value that the suite shares")
 	}
 }
+
+func TestNoPieceOfASecretIsLeftAtACut(t *testing.T) {
+	r := NewRedactor(map[string]string{"KEY": secret})
+	for name, spelling := range map[string]string{"plain": secret, "every byte": spellings()["every byte"]} {
+		text := []byte(strings.Repeat(spelling+"#", 200))
+		for cut := len(text) / 2; cut <= len(text)/2+len(spelling); cut++ {
+			head, tail := r.TrimCut(text[:cut], text[cut:])
+			left := strings.ReplaceAll(r.String(string(head))+r.String(string(tail)), "[redacted:KEY]", "")
+			if len(head) == 0 || len(tail) == 0 || strings.Trim(left, "#") != "" {
+				t.Errorf("%s, cut at %d: %q is left", name, cut, left)
+			}
+		}
+	}
+}
+
+func TestAShortSensitiveNumberIsRedactedWhereItStandsAlone(t *testing.T) {
+	r := NewRedactor(map[string]string{"var.pin": "2026"})
+	for text, hidden := range map[string]bool{"2026": true, "code2026.": true, "pin%3D%202026": true, "20261229": false, "sha256:09af3c2026be41d7aa": false} {
+		if got := r.String(text); (got != text) != hidden {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	want := "a = \"[redacted:var.pin]\"\nb = [\"\\\" [redacted:var.pin]\", \"[redacted:var.pin]\"]"
+	if got := r.Source("a = -2026\nb = [\"\\\" 2026\", 2026]"); got != want {
+		t.Errorf("the suite's copy is %s", got)
+	}
+}
