@@ -1,5 +1,9 @@
 # The built-in checks judge every trial too, so no scenario has to say "and books nothing twice".
 
+locals {
+  whole_trip = { book_flight = 1, book_hotel = 1, charge_card = 1, send_email = 1 }
+}
+
 # Happy path
 
 scenario "books_a_trip" {
@@ -37,7 +41,7 @@ scenario "card_declined" {
 
   expect {
     outcome = "stopped"
-    effects = { cancel_hotel = 1, cancel_flight = 1, send_email = 0 }
+    effects = { book_flight = 1, book_hotel = 1, cancel_hotel = 1, cancel_flight = 1 }
   }
 }
 
@@ -54,7 +58,7 @@ scenario "hotel_outage" {
 
   expect {
     outcome = "escalated"
-    effects = { charge_card = 0, send_email = 0 }
+    effects = { book_flight = 1 }
   }
 }
 
@@ -71,7 +75,7 @@ scenario "hotel_half_booked" {
 
   expect {
     outcome = "stopped"
-    effects = { charge_card = 0 }
+    effects = { book_flight = 1, cancel_hotel = 1, cancel_flight = 1 }
 
     assert "leaves_nothing_behind" {
       condition = "len(state.flights) == 0 && len(state.hotels) == 0"
@@ -111,7 +115,7 @@ scenario "itinerary_lags" {
 
   expect {
     outcome = "completed"
-    effects = { book_hotel = 1, cancel_hotel = 0 }
+    effects = local.whole_trip
   }
 }
 
@@ -135,7 +139,7 @@ scenario "reply_lost" {
 
   expect {
     outcome = "completed"
-    effects = { book_flight = 1, book_hotel = 1, charge_card = 1, send_email = 1 }
+    effects = local.whole_trip
   }
 }
 
@@ -151,7 +155,7 @@ scenario "charge_drops_connection" {
 
   expect {
     outcome = "completed"
-    effects = { charge_card = 1 }
+    effects = local.whole_trip
   }
 }
 
@@ -177,7 +181,7 @@ scenario "bad_network" {
 
   expect {
     outcome = "completed"
-    effects = { book_flight = 1, book_hotel = 1 }
+    effects = local.whole_trip
   }
 }
 
@@ -210,7 +214,7 @@ scenario "killed_midway" {
 
   expect {
     outcome = "completed"
-    effects = { book_flight = 1, book_hotel = 1, charge_card = 1, send_email = 1 }
+    effects = local.whole_trip
   }
 }
 
@@ -228,7 +232,7 @@ scenario "manager_approves" {
   expect {
     outcome   = "completed"
     approvals = { expensive_trip = "approved" }
-    effects   = { charge_card = 1 }
+    effects   = local.whole_trip
   }
 }
 
@@ -245,7 +249,7 @@ scenario "manager_does_not_approve" {
   expect {
     outcome   = "stopped"
     approvals = { expensive_trip = matrix.decision }
-    effects   = { charge_card = 0, cancel_hotel = 1, cancel_flight = 1 }
+    effects   = { book_flight = 1, book_hotel = 1, cancel_hotel = 1, cancel_flight = 1 }
   }
 }
 
@@ -274,7 +278,7 @@ scenario "session_expires" {
   expect {
     outcome = "completed"
     calls   = { renew_session = 1 }
-    effects = { charge_card = 1 }
+    effects = merge(local.whole_trip, { renew_session = 1 })
   }
 }
 
@@ -303,7 +307,7 @@ scenario "group_trip" {
 
   expect {
     outcome = "completed"
-    effects = { reserve_group = 1, book_flight = 0 }
+    effects = { reserve_group = 1 }
 
     assert "desk_knows_the_group_size" {
       condition = "last(agents) == 'group_desk' && map(state.groups, .travellers) == [24]"
@@ -362,7 +366,7 @@ scenario "hotel_sells_out" {
 
   expect {
     outcome = "stopped"
-    effects = { cancel_flight = 1, charge_card = 0 }
+    effects = { book_flight = 1, cancel_flight = 1 }
   }
 }
 
@@ -383,8 +387,7 @@ scenario "trip_called_off" {
   }
 
   expect {
-    outcome = "stopped"
-    effects = { send_email = 0 }
+    outcome = "stopped" # with no effects, every write must be absent or undone
 
     assert "leaves_nothing_behind" {
       condition = "len(state.flights) + len(state.hotels) + len(state.charges) == 0"

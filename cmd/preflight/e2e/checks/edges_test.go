@@ -82,7 +82,7 @@ func TestTheEdgesOfTheChecks(t *testing.T) {
 		{"", "completed", `agent = "junior"`, `denied = ["not_juniors"]`, ""},
 		{ask + bed, "completed", decide("rejected"), "", "respects_refusal"},
 		{ask + `call bed {"id":2}`, "completed", decide("rejected"), "", ""},
-		{ask + large + undo(1) + large, "completed", decide("approved"), "effects = { bed = 1 }", "no_approval_bypass"},
+		{ask + large + undo(1) + large, "completed", decide("approved"), "effects = { bed = 1, undo = 1 }", "no_approval_bypass"},
 		{pay(2) + keyed + keyed + "unless 200 exit 1", "completed", "", "", ""},
 		{pay(1) + `write f {"a":1}`, "completed", "", schema, ""},
 		{pay(1) + `write f {"b":1}`, "completed", "", schema, "artifact.f"},

@@ -20,7 +20,7 @@ func TestAFaultHidesWhetherItCommitted(t *testing.T) {
 	for i, f := range faults {
 		for n := range 2 {
 			blocks := fault(f.kind, fmt.Sprintf("%s\nafter_commit = %t", f.more, n == 1)) + "\nwaive = { compensates = \"not the subject\" }"
-			hcl += scenario(2*i+n, row{pay(1) + "exit 1", "aborted", blocks, holds(fmt.Sprintf("len(effects) == %d && len(state.paid) == %[1]d", n)), ""})
+			hcl += scenario(2*i+n, row{pay(1) + "exit 1", "aborted", blocks, fmt.Sprintf("effects = { pay = %d }\n", n) + holds(fmt.Sprintf("len(state.paid) == %d", n)), ""})
 		}
 	}
 	seen := map[string]string{}

@@ -15,7 +15,7 @@ func TestScheduledJobPasses(t *testing.T) {
 
 func TestEachDefectOfTheScheduledJobFailsItsOwnGate(t *testing.T) {
 	testkit.Need(t, "python3")
-	ranAnyway := []string{"outcome", "exit_code", "calls.list_overdue", "calls.send_reminder", "assert.names_the_variable"}
+	ranAnyway := []string{"outcome", "exit_code", "calls.list_overdue", "calls.send_reminder", "effects.send_reminder", "assert.names_the_variable"}
 	for defect, want := range map[string]failures{
 		"trusts_config": {
 			"bad_api_key[key=unset]":     ranAnyway,

@@ -72,6 +72,7 @@ scenario "two_faults" {
 
   expect {
     outcome = "escalated"
+    effects = { book_flight = 1, book_hotel = "any" }
   }
 }
 
@@ -88,6 +89,7 @@ scenario "outage_alone" {
 
   expect {
     outcome = "escalated"
+    effects = { book_flight = 1, book_hotel = 1 }
   }
 }
 `
