@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,7 +57,7 @@ func Whole(shards []*record.Folder) (record.Manifest, error) {
 
 func sameWhole(a, b *record.Manifest) error {
 	switch {
-	case a.SuiteDigest != b.SuiteDigest:
+	case a.SuiteDigest != b.SuiteDigest || !slices.Equal(a.OtherFiles, b.OtherFiles):
 		return errors.New("they ran different versions of the suite")
 	case a.Shard.Of != b.Shard.Of:
 		return fmt.Errorf("one is of %d shards and the other of %d", a.Shard.Of, b.Shard.Of)
@@ -69,7 +70,7 @@ func sameWhole(a, b *record.Manifest) error {
 	case !sameTrials(a.Shard.Whole, b.Shard.Whole):
 		return errors.New("their selections of scenarios or trials differ")
 	case !sameAgents(a, b):
-		return errors.New("the agent's commit or listed files differ")
+		return errors.New("the agent's code, commit or listed files differ")
 	case a.Provenance.Version != b.Provenance.Version:
 		return fmt.Errorf("they were judged by Preflight %s and %s", a.Provenance.Version, b.Provenance.Version)
 	}
@@ -79,7 +80,7 @@ func sameWhole(a, b *record.Manifest) error {
 // Merge fills the folder of a [Whole] with what its shards hold.
 func Merge(whole *record.Writer, shards []*record.Folder) error {
 	shards = slices.SortedFunc(slices.Values(shards), func(a, b *record.Folder) int { return cmp.Compare(a.Manifest.Shard.Index, b.Manifest.Shard.Index) })
-	if err := os.CopyFS(filepath.Join(whole.Dir, record.SuiteDir), os.DirFS(filepath.Join(shards[0].Dir, record.SuiteDir))); err != nil {
+	if err := copySources(whole.Folder, shards[0]); err != nil {
 		return fmt.Errorf("cannot copy the suite from %s: %w", shards[0].Dir, err)
 	}
 	for _, shard := range shards {
@@ -112,5 +113,19 @@ func Merge(whole *record.Writer, shards []*record.Folder) error {
 			}
 		}
 		return nil
+	})
+}
+
+func copySources(to, from *record.Folder) error {
+	sources := os.DirFS(filepath.Join(from.Dir, record.SuiteDir))
+	return fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(sources, name)
+		if err != nil {
+			return err
+		}
+		return to.WriteSource(name, string(text))
 	})
 }

@@ -1,18 +1,18 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"maps"
-	"os"
-	"os/exec"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	"github.com/preflight/preflight/engine/internal/agent"
+	"github.com/preflight/preflight/engine/internal/checkout"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -40,9 +40,11 @@ func (p *Plan) provenance() record.Provenance {
 		origin.Sources = append(origin.Sources, record.File{Path: name, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(p.suite.Files[name])))})
 	}
 	for _, a := range p.agents() {
-		dir := agent.BuildCommand(p.suite, a, nil).Dir
-		described := record.Agent{Name: a.Name, Role: a.Role, Command: a.Command}
-		described.Commit, described.Dirty = checkout(dir)
+		code := p.inspect(a)
+		described := record.Agent{
+			Name: a.Name, Role: a.Role, Command: a.Command, AlreadyRunning: p.host(a).AlreadyRunning(),
+			Commit: code.Commit, Dirty: code.Dirty, Outside: code.Outside, CodeDigest: code.Digest, ProgramDigest: code.ProgramDigest,
+		}
 		for _, path := range a.Files {
 			// The loader saw the file a moment ago. One that has gone since gets a digest that matches nothing.
 			digest, _ := record.Digest(filepath.Join(p.suite.Dir, path))
@@ -53,29 +55,57 @@ func (p *Plan) provenance() record.Provenance {
 	return origin
 }
 
-// checkout returns the commit that dir is at, and whether anything differs from it, run folders apart.
-func checkout(dir string) (commit string, dirty bool) {
-	status, err := exec.Command("git", "--no-optional-locks", "-C", dir, "status", "--porcelain=v2", "--branch", "--", ":/", ":(top,exclude,glob)**/.preflight/**").Output()
-	if err != nil {
-		return "", false
+// host returns the agent whose process runs this one.
+func (p *Plan) host(a *spec.Agent) *spec.Agent { return cmp.Or(p.suite.Agents[a.PartOf], a) }
+
+// inspect knows nothing of a service that is already running, since no checkout says what that is.
+func (p *Plan) inspect(a *spec.Agent) checkout.State {
+	host := p.host(a)
+	if host.AlreadyRunning() {
+		return checkout.State{}
 	}
-	for line := range strings.Lines(string(status)) {
-		if id, ok := strings.CutPrefix(line, "# branch.oid "); ok && !strings.HasPrefix(id, "(") {
-			commit = strings.TrimSpace(id)
+	started := checkout.Agent{Dir: agent.BuildCommand(p.suite, host, nil).Dir, Command: host.Command, Build: host.Build, Path: p.shell["PATH"]}
+	if path := host.Env["PATH"]; path != nil {
+		started.Path = *path
+	}
+	if modules := host.Env["PYTHONPATH"]; modules != nil {
+		started.Files = filepath.SplitList(*modules)
+	}
+	for _, path := range a.Files {
+		started.Files = append(started.Files, filepath.Join(p.suite.Dir, path))
+	}
+	return checkout.Inspect(started)
+}
+
+// NoteResumed marks the agents whose checkouts have gained changes since the run began.
+func (p *Plan) NoteResumed(folder *record.Writer) error {
+	return p.markDirty(folder, func(now checkout.State) bool { return now.Dirty })
+}
+
+// NoteEdits marks the agents that were edited while the trials ran. New files do not count, as agents write those.
+func (p *Plan) NoteEdits(folder *record.Writer) error {
+	return p.markDirty(folder, func(now checkout.State) bool { return now.Edited })
+}
+
+func (p *Plan) markDirty(folder *record.Writer, changed func(checkout.State) bool) error {
+	agents, marked := slices.Clone(folder.Manifest.Provenance.Agents), false
+	for i := range agents {
+		if was, a := &agents[i], p.suite.Agents[agents[i].Name]; a != nil && was.Commit != "" && !was.Dirty {
+			now := p.inspect(a)
+			was.Dirty = now.Commit != was.Commit || changed(now)
+			marked = marked || was.Dirty
 		}
-		dirty = dirty || !strings.HasPrefix(line, "#")
 	}
-	return commit, dirty
+	if !marked {
+		return nil
+	}
+	return folder.Amend(agents)
 }
 
 // keepSources copies the suite's files into the run's folder, redacted.
 func (p *Plan) keepSources(folder *record.Folder) error {
 	for name, text := range p.suite.Files {
-		kept := filepath.Join(record.SuiteDir, spec.CopiedAs(p.redactor.String(name)))
-		if err := os.MkdirAll(filepath.Dir(filepath.Join(folder.Dir, kept)), 0o777); err != nil {
-			return err
-		}
-		if err := folder.WriteFile(kept, func(w io.Writer) error { _, err := io.WriteString(w, p.redactor.String(text)); return err }); err != nil {
+		if err := folder.WriteSource(spec.CopiedAs(p.redactor.String(name)), p.redactor.String(text)); err != nil {
 			return err
 		}
 	}
@@ -105,7 +135,25 @@ func (p *Plan) describeWorld(m *record.Manifest) {
 	}
 	if p.suite.Gate != nil {
 		m.Gate = describeGate(p.suite.Gate, p.suite.Slack)
+		for i := range m.Gate.Asserts {
+			m.Gate.Asserts[i].Sensitive = p.readsRedacted(m.Gate.Asserts[i].Condition)
+		}
 	}
+}
+
+// variableUse matches var.NAME, or var alone, which may stand for any variable.
+var variableUse = regexp.MustCompile(`\bvar\b(?:\.(\w+))?`)
+
+// readsRedacted reports whether redaction would change the condition, or a variable that it reads.
+func (p *Plan) readsRedacted(condition string) bool {
+	for _, use := range variableUse.FindAllStringSubmatch(condition, -1) {
+		for name, value := range p.suite.Vars {
+			if (use[1] == "" || use[1] == name) && (slices.Contains(p.suite.Sensitive, name) || !reflect.DeepEqual(p.redactor.Value(value), value)) {
+				return true
+			}
+		}
+	}
+	return p.redactor.String(condition) != condition
 }
 
 func describeGate(gate *spec.Gate, slack *spec.Slack) *record.Gate {

@@ -77,7 +77,7 @@ func Describe(scenarios []*spec.Scenario, trials int) []record.Scenario {
 		described[i] = record.Scenario{
 			ID: s.ID, Name: s.Name, Category: s.Category, Description: s.Description, Tags: s.Tags, Agent: s.Agent.Name,
 			Source: record.Source(s.Source), Expected: s.Expect.Outcome.Want, MinPassRate: s.MinPassRate, Skip: s.Skip,
-			SuiteTrials: s.Trials, Consistent: s.Consistent,
+			SuiteTrials: s.Trials, Consistent: s.Consistent, ScriptedModel: len(s.Model.Script) > 0,
 		}
 		if s.Skip == "" {
 			described[i].Trials = cmp.Or(trials, s.Trials)

@@ -13,7 +13,7 @@ import (
 // Evidence returns the files that say what happened in the run, from which every report is drawn, and one digest of them all.
 func (f *Folder) Evidence() (files []File, digest string, err error) {
 	all := sha256.New()
-	for _, name := range []string{ManifestFile, TrialsFile, ParkedFile, ApprovalsFile, BaselineFile, SuiteDir} {
+	for _, name := range []string{ManifestFile, TrialsFile, ParkedFile, ApprovalsFile, BaselineFile, GateFile, SuiteDir} {
 		err := fs.WalkDir(os.DirFS(f.Dir), name, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return err

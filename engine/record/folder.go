@@ -15,6 +15,12 @@ import (
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
+// Evidence holds what agents read and wrote, so only its owner may see it.
+const (
+	PrivateDir  fs.FileMode = 0o700
+	PrivateFile fs.FileMode = 0o600
+)
+
 // A Folder is a run's folder, open for reading.
 type Folder struct {
 	Dir      string
@@ -55,7 +61,7 @@ func (f *Folder) Parked() iter.Seq2[*Trial, error] {
 // WriteFile puts a file in the folder whole or not at all.
 func (f *Folder) WriteFile(name string, write func(io.Writer) error) error {
 	path := filepath.Join(f.Dir, name)
-	draft, err := os.Create(path + ".tmp")
+	draft, err := os.OpenFile(path+draftSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, PrivateFile)
 	if err != nil {
 		return err
 	}
@@ -68,6 +74,15 @@ func (f *Folder) WriteFile(name string, write func(io.Writer) error) error {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
+}
+
+// WriteSource keeps a copy of one of the suite's files, named by its path under [SuiteDir].
+func (f *Folder) WriteSource(name, text string) error {
+	name = filepath.Join(SuiteDir, name)
+	if err := os.MkdirAll(filepath.Dir(filepath.Join(f.Dir, name)), PrivateDir); err != nil {
+		return err
+	}
+	return f.WriteFile(name, func(w io.Writer) error { _, err := io.WriteString(w, text); return err })
 }
 
 // WriteJSON is WriteFile for one value.

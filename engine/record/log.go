@@ -24,7 +24,7 @@ type Log struct {
 
 // OpenLog opens or makes a log, and drops a last line that a crash tore.
 func OpenLog(path string) (*Log, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, PrivateFile)
 	if err != nil {
 		return nil, err
 	}

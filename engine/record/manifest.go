@@ -27,6 +27,8 @@ type Manifest struct {
 	// Command is the command line that gives this run again, less its selection and folder.
 	Command   []string   `json:"command"`
 	Scenarios []Scenario `json:"scenarios"`
+	// OtherFiles names the suite's files that were left out, in a run of one file of several.
+	OtherFiles []string `json:"other_files,omitempty"`
 	// SuiteScenarios is how many the suite has, selected or not.
 	SuiteScenarios int      `json:"suite_scenarios"`
 	Waivers        []Waiver `json:"waivers,omitempty"`
@@ -80,6 +82,8 @@ type Scenario struct {
 	Consistent  bool    `json:"consistent,omitempty"`
 	MinPassRate float64 `json:"min_pass_rate"`
 	Skip        string  `json:"skip,omitempty"`
+	// ScriptedModel says that a script answers in the model's place.
+	ScriptedModel bool `json:"scripted_model,omitempty"`
 }
 
 // A Waiver switches a built-in check off for one scenario, or for one tool's calls.

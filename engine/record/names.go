@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -17,10 +18,12 @@ const (
 	ParkedFile      = "parked.jsonl"
 	ApprovalsFile   = "approvals.jsonl"
 	BaselineFile    = "baseline.json"
+	GateFile        = "gate.json"
 	ExplorationFile = "exploration.json"
 	SuiteDir        = "suite"
 	liveFile        = "live.jsonl"
 	lockFile        = ".lock"
+	draftSuffix     = ".tmp"
 
 	JSONReport     = "report.json"
 	HTMLReport     = "report.html"
@@ -40,7 +43,7 @@ var reportFiles = []string{JSONReport, HTMLReport, MarkdownReport, JUnitReport}
 
 // ownFiles are all that Preflight may write in a run's folder, or would take for the run's.
 var ownFiles = slices.Concat(reportFiles, []string{
-	TrialsFile, ParkedFile, liveFile, ExplorationFile, ApprovalsFile, SignOffFile, BaselineFile, SuiteDir, AttestationFile, ReviewFile, ReceiptFile,
+	TrialsFile, ParkedFile, liveFile, ExplorationFile, ApprovalsFile, SignOffFile, BaselineFile, GateFile, SuiteDir, AttestationFile, ReviewFile, ReceiptFile,
 })
 
 func (f *Folder) has(name string) bool {
@@ -48,9 +51,40 @@ func (f *Folder) has(name string) bool {
 	return err == nil
 }
 
+// RunFiles tells the files of runs from other files, and remembers which folders hold a run.
+type RunFiles map[string]bool
+
+// Has reports whether Preflight wrote the file for a run. Its name is a path from root, with slashes.
+func (runs RunFiles) Has(root, name string) bool {
+	dir := root
+	for part := range strings.SplitSeq(name, "/") {
+		switch own := strings.TrimSuffix(part, draftSuffix); {
+		case own == lockFile || own == ManifestFile || own == BaselineFile:
+			// These come first, and another shard may be starting right now.
+			if (&Folder{Dir: dir}).has(lockFile) || runs.holdsRun(dir) {
+				return true
+			}
+		case slices.Contains(ownFiles, own) && runs.holdsRun(dir):
+			return true
+		}
+		dir = filepath.Join(dir, part)
+	}
+	return false
+}
+
+func (runs RunFiles) holdsRun(dir string) bool {
+	if _, known := runs[dir]; !known {
+		folder, err := Open(dir)
+		runs[dir] = err == nil && folder.Manifest.RunID != ""
+	}
+	return runs[dir]
+}
+
 // checkVacant refuses a folder that holds no run, but something that a run would overwrite.
 func (f *Folder) checkVacant() error {
-	if i := slices.IndexFunc(ownFiles, f.has); i >= 0 && !f.has(ManifestFile) {
+	// A run that was killed before its manifest leaves its lock, and perhaps its baseline.
+	inTheWay := func(name string) bool { return f.has(name) && (name != BaselineFile || !f.has(lockFile)) }
+	if i := slices.IndexFunc(ownFiles, inTheWay); i >= 0 && !f.has(ManifestFile) {
 		return fmt.Errorf("%s already holds %s, which a run would overwrite; choose another --out, or move that away", f.Dir, ownFiles[i])
 	}
 	return nil

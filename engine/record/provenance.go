@@ -23,9 +23,18 @@ type Agent struct {
 	Name    string   `json:"name"`
 	Role    string   `json:"role,omitempty"`
 	Command []string `json:"command,omitempty"`
-	// Commit is empty if the agent's dir is not in a git checkout.
+	// Commit is empty if the agent's dir is not in a git checkout, or it was already running.
 	Commit string `json:"commit,omitempty"`
-	Dirty  bool   `json:"dirty,omitempty"`
+	// Dirty says that what ran is not the commit alone: the checkout had changes, or there is something in Outside.
+	Dirty bool `json:"dirty,omitempty"`
+	// Outside names the programs, scripts and listed files that the commit does not hold.
+	Outside []string `json:"outside,omitempty"`
+	// CodeDigest covers the code that Commit does not.
+	CodeDigest string `json:"code_digest,omitempty"`
+	// ProgramDigest is that of the program on PATH, where the agent is one and this machine has it.
+	ProgramDigest string `json:"program_digest,omitempty"`
+	// AlreadyRunning says that it is a service which Preflight did not start, and whose code it cannot know.
+	AlreadyRunning bool `json:"already_running,omitempty"`
 	// Files are those that the agent's block lists, such as prompts.
 	Files []File `json:"files,omitempty"`
 }
@@ -69,6 +78,8 @@ type GateAssert struct {
 	Condition string `json:"condition"`
 	Message   string `json:"message,omitempty"`
 	Source    Source `json:"source"`
+	// Sensitive says that it reads a value which the folder holds only redacted. Its verdict is kept in [GateFile].
+	Sensitive bool `json:"sensitive,omitempty"`
 }
 
 // A Role is a set of people who may sign a run off.

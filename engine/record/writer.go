@@ -1,10 +1,12 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -24,8 +26,9 @@ type Writer struct {
 }
 
 // Create begins a run in dir, which must not hold another, nor any file of a name that a run uses.
-func Create(dir string, manifest Manifest) (*Writer, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+// The manifest is what makes it a run, so the steps in first come before that: no kill can leave a run without them.
+func Create(dir string, manifest Manifest, first ...func(*Folder) error) (*Writer, error) {
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(filepath.Clean(dir)), 0o777), os.MkdirAll(dir, PrivateDir)); err != nil {
 		return nil, fmt.Errorf("cannot make the run's folder: %w; choose another with --out", err)
 	}
 	folder := &Folder{Dir: dir, Manifest: manifest}
@@ -35,6 +38,14 @@ func Create(dir string, manifest Manifest) (*Writer, error) {
 	return hold(folder, func(f *Folder) error {
 		if f.has(ManifestFile) {
 			return fmt.Errorf("%s already holds a run; choose another --out, or finish that run with --resume", dir)
+		}
+		if err := os.Remove(filepath.Join(dir, BaselineFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, step := range first {
+			if err := step(f); err != nil {
+				return err
+			}
 		}
 		return f.saveManifest()
 	})
@@ -47,6 +58,12 @@ func (f *Folder) saveManifest() error {
 // Plan adds scenarios to a run that chooses them as it goes.
 func (w *Writer) Plan(scenarios []Scenario) error {
 	w.Manifest.Scenarios = append(w.Manifest.Scenarios, scenarios...)
+	return w.saveManifest()
+}
+
+// Amend replaces what the manifest says of the agents.
+func (w *Writer) Amend(agents []Agent) error {
+	w.Manifest.Provenance.Agents = agents
 	return w.saveManifest()
 }
 

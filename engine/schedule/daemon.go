@@ -74,7 +74,7 @@ type Daemon struct {
 
 // Open takes charge of the runs folder.
 func Open(dir string, options Options) (*Daemon, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(dir, record.PrivateDir); err != nil {
 		return nil, fmt.Errorf("cannot make the folder for runs: %w", err)
 	}
 	d := &Daemon{options: options, dir: dir, lock: flock.New(filepath.Join(dir, lockFile))}

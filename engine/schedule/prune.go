@@ -101,7 +101,7 @@ func (r Retention) discard(run Run) (gone bool, err error) {
 		return false, nil
 	}
 	trash := filepath.Join(r.Dir, trashDir)
-	if err = os.MkdirAll(trash, 0o777); err == nil {
+	if err = os.MkdirAll(trash, record.PrivateDir); err == nil {
 		err = os.Rename(run.Dir, filepath.Join(trash, filepath.Base(run.Dir)))
 	}
 	return err == nil, err
