@@ -44,12 +44,14 @@ type result struct {
 	Passed       int            `json:"passed"`
 	Failed       int            `json:"failed"`
 	FailedChecks []string       `json:"failed_checks,omitempty"`
-	Decisions    map[string]int `json:"decisions,omitempty"`
-	Latency      sample         `json:"latency_ms,omitzero"`
-	Cost         sample         `json:"cost,omitzero"`
-	ModelNames   []string       `json:"models,omitempty"`
-	Models       []string       `json:"model_fingerprints,omitempty"`
-	Prompts      []string       `json:"prompt_fingerprints,omitempty"`
+	// UnjudgedChecks are those of FailedChecks that no trial violated, as they could not be evaluated.
+	UnjudgedChecks []string       `json:"unjudged_checks,omitempty"`
+	Decisions      map[string]int `json:"decisions,omitempty"`
+	Latency        sample         `json:"latency_ms,omitzero"`
+	Cost           sample         `json:"cost,omitzero"`
+	ModelNames     []string       `json:"models,omitempty"`
+	Models         []string       `json:"model_fingerprints,omitempty"`
+	Prompts        []string       `json:"prompt_fingerprints,omitempty"`
 }
 
 // NewBaseline reads the run in the folder.
@@ -75,13 +77,28 @@ func newProfile(folder *record.Folder, s *Summary) (profile, error) {
 		})
 	}
 	p.index()
+	violated := map[[2]string]bool{} // by scenario and check
 	for t, err := range folder.Trials() {
 		if err != nil {
 			return p, err
 		}
-		if r := p.byID[t.Scenario]; r != nil && (t.Verdict == record.Passed || t.Verdict == record.Failed) {
+		r := p.byID[t.Scenario]
+		if r == nil {
+			continue
+		}
+		if t.Verdict == record.Passed || t.Verdict == record.Failed {
 			r.measure(t)
 		}
+		for _, f := range t.Findings {
+			if f.Status == record.Violated {
+				violated[[2]string{r.ID, f.Check}] = true
+			} else if f.Status == record.Unjudged {
+				r.UnjudgedChecks = include(r.UnjudgedChecks, f.Check)
+			}
+		}
+	}
+	for _, r := range p.Scenarios {
+		r.UnjudgedChecks = slices.DeleteFunc(r.UnjudgedChecks, func(check string) bool { return violated[[2]string{r.ID, check}] })
 	}
 	return p, nil
 }
@@ -135,8 +152,11 @@ func (b *Baseline) Compare(folder *record.Folder) (*Diff, error) {
 	return compare(&b.run, &now.run), nil
 }
 
-// Keep stores the baseline in a run's folder, whose every summary then has the comparison.
+// Keep stores the baseline in a run's folder, whose every summary then has the comparison. A nil baseline stores nothing.
 func (b *Baseline) Keep(folder *record.Folder) error {
+	if b == nil {
+		return nil
+	}
 	return folder.WriteJSON(record.BaselineFile, b.run)
 }
 

@@ -71,6 +71,8 @@ func (c *comparison) scenario(old, now *result) {
 		c.note("not_run", now.ID, fmt.Sprintf("%s, now %s", old.Verdict, now.standing()))
 	case passes && old.Verdict != record.Passed:
 		c.note("fixed", now.ID, "was "+old.standing())
+	case !passes && !skipped && now.worseThan(old):
+		c.note("newly_failing", now.ID, old.standing()+", now "+now.standing())
 	case !passes && !skipped && old.standing() == now.standing():
 		c.note("still_failing", now.ID, now.standing())
 	case !passes && !skipped:
@@ -120,6 +122,16 @@ func decisionChange(was, is []string) string {
 	return strings.Join(parts, "; ")
 }
 
+// worseThan reports whether a scenario that did not pass before shows a fault of the agent's which it did not show then.
+func (r *result) worseThan(old *result) bool {
+	return r.Verdict == record.Failed && old.Verdict != record.Failed ||
+		slices.ContainsFunc(r.FailedChecks, func(check string) bool { return r.violates(check) && !old.violates(check) })
+}
+
+func (r *result) violates(check string) bool {
+	return slices.Contains(r.FailedChecks, check) && !slices.Contains(r.UnjudgedChecks, check)
+}
+
 func (r *result) judged() int { return r.Passed + r.Failed }
 
 func (r *result) standing() string {
@@ -156,7 +168,7 @@ func (c *comparison) gate() {
 		switch met := r.Verdict == record.Passed; {
 		case c.now.leftOut(r):
 			c.note("not_run", "gate "+r.Name, "the filter left its category out")
-		case !met && (!known || was == record.Passed):
+		case !met && (!known || was == record.Passed || r.Verdict == record.Failed && was != record.Failed):
 			c.note("gate", r.Name, r.Message)
 		case !met:
 			c.note("still_failing", "gate "+r.Name, r.Message)

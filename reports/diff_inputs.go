@@ -93,6 +93,8 @@ func (k *clues) weigh(old, now record.Agent) {
 		k.changed = append(k.changed, now.Name+" has another command or role")
 	}
 	switch {
+	case old.Commit == now.Commit && (digestsDiffer(old.CodeDigest, now.CodeDigest) || digestsDiffer(old.ProgramDigest, now.ProgramDigest)):
+		k.changed = append(k.changed, now.Name+" has other code")
 	case old.Commit == "" || now.Commit == "":
 		k.doubts = append(k.doubts, now.Name+" has no git commit")
 	case old.Commit != now.Commit:
@@ -103,6 +105,9 @@ func (k *clues) weigh(old, now record.Agent) {
 		k.same = append(k.same, fmt.Sprintf("%s is at commit %.12s", now.Name, now.Commit))
 	}
 }
+
+// digestsDiffer reports whether two digests are both known, and not the same.
+func digestsDiffer(a, b string) bool { return a != b && a != "" && b != "" }
 
 func (c *comparison) model() (k clues) {
 	c.fingerprints(&k, "names and settings", func(r *result) []string { return r.Models })

@@ -20,20 +20,34 @@ type Requirement struct {
 	Source    record.Source  `json:"source"`
 }
 
-func (s *Summary) judgeGate(gate *record.Gate) {
+func (s *Summary) judgeGate(folder *record.Folder) error {
+	gate := folder.Manifest.Gate
 	if gate == nil {
-		return
+		return nil
+	}
+	kept, err := readSensitiveGate(folder)
+	if err != nil {
+		return err
 	}
 	for _, category := range gate.Categories {
 		s.Gate = append(s.Gate, s.requireCategory(category, gate.Source))
 	}
-	env := condition.Env{"var": s.Provenance.Variables, "decisions": s.Decisions.values(), "reliability": s.Reliability.values()}
+	env := s.gateEnv(s.Provenance.Variables)
 	for _, assert := range gate.Asserts {
-		s.Gate = append(s.Gate, s.requireCondition(assert, env))
+		if assert.Sensitive {
+			s.Gate = append(s.Gate, kept.requirement(assert))
+		} else {
+			s.Gate = append(s.Gate, s.requireCondition(assert, env))
+		}
 	}
 	for _, r := range s.Gate {
 		s.Verdict = record.Worse(s.Verdict, r.Verdict)
 	}
+	return nil
+}
+
+func (s *Summary) gateEnv(variables map[string]any) condition.Env {
+	return condition.Env{"var": variables, "decisions": s.Decisions.values(), "reliability": s.Reliability.values()}
 }
 
 func (s *Summary) requireCategory(category string, at record.Source) Requirement {
@@ -74,6 +88,8 @@ func (s *Summary) requireCondition(assert record.GateAssert, env condition.Env) 
 	switch holds, err := program.Bool(env); {
 	case unmeasured >= 0:
 		r.Message = r.Values[unmeasured].Expr + " was not measured in this run"
+	case err != nil && assert.Sensitive:
+		r.Message = "the condition cannot be evaluated, and the cause may quote a sensitive value; check the types of its variables"
 	case err != nil:
 		r.Message = "the condition cannot be evaluated: " + err.Error()
 	case holds:

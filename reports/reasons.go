@@ -42,14 +42,27 @@ func (s *Summary) explain(m *record.Manifest) {
 		}
 	}
 	s.Complete = !s.Filtered && !s.Interrupted && fewer == 0 && m.Purpose == "" && m.Shard == nil
+	s.Caveats = append(s.Caveats, s.StandIns()...)
 	say(&s.Caveats, m.Purpose != "", "This is not the suite as it is written: its purpose was %s.", m.Purpose)
 	say(&s.Caveats, m.Shard != nil, "This is shard %s. The gate is judged when preflight merge has them all.", s.Shard)
-	say(&s.Caveats, s.Filtered && m.Purpose == "" && m.Shard == nil, "This is a filtered run: it has %d of the suite's %s.", n.Total, prose.Count(m.SuiteScenarios, "scenario"))
+	say(&s.Caveats, len(m.OtherFiles) > 0, "This is a partial run: it has one of the suite's files, and leaves out %s.", prose.Clip(strings.Join(m.OtherFiles, ", "), 200))
+	say(&s.Caveats, n.Total < m.SuiteScenarios && m.Purpose == "" && m.Shard == nil, "This is a filtered run: it has %d of the suite's %s.", n.Total, prose.Count(m.SuiteScenarios, "scenario"))
 	say(&s.Caveats, s.Interrupted, "This is a partial run: %s did not finish.", prose.Count(missing, "trial"))
 	say(&s.Caveats, fewer > 0, "This is a partial run: %s ran fewer trials than the suite asks for.", prose.Count(fewer, "scenario"))
-	say(&s.Caveats, m.Replayed, "The model and real tools answered from cassettes.")
 	say(&s.Caveats, n.Skipped > 0, "%s skipped.", prose.Count(n.Skipped, "scenario"))
 	say(&s.Caveats, flaky > 0, "%s passed only sometimes.", prose.Count(flaky, "scenario"))
 	say(&s.Caveats, len(s.Waivers) > 0, "%s switched built-in checks off.", prose.Count(len(s.Waivers), "waiver"))
 	say(&s.Caveats, s.staleSignOff, "A sign-off in this folder is for other evidence, and does not count.")
+}
+
+// StandIns returns the caveats that say what answered in the place of a real model.
+func (s *Summary) StandIns() (caveats []string) {
+	if s.ScriptedModel > 0 {
+		ran := s.Counts.Scenarios.Total - s.Counts.Scenarios.Skipped
+		caveats = append(caveats, fmt.Sprintf("A scripted model, not a real one, answered in %d of %s.", s.ScriptedModel, prose.Count(ran, "scenario")))
+	}
+	if s.Replayed {
+		caveats = append(caveats, "This is a replayed run: the model and real tools answered from cassettes.")
+	}
+	return caveats
 }

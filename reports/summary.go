@@ -31,6 +31,10 @@ type Summary struct {
 	Filtered bool `json:"filtered"`
 	Complete bool `json:"complete"`
 	Replayed bool `json:"replayed"`
+	// ScriptedModel counts the scenarios in which a script answered in the model's place.
+	ScriptedModel int `json:"scripted_model,omitempty"`
+	// OtherFiles names the suite's files that a run of one file left out.
+	OtherFiles []string `json:"other_files,omitempty"`
 	// Shard is "I/N" for one part of a run, whose gate is left to the merge.
 	Shard       string        `json:"shard,omitempty"`
 	Gate        []Requirement `json:"gate"`
@@ -103,8 +107,8 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		Started: m.Started, Seed: m.Seed, Selection: m.Selection, Command: m.Command,
 		Waivers:   append([]record.Waiver{}, m.Waivers...),
 		Scenarios: make([]Scenario, len(m.Scenarios)),
-		Filtered:  len(m.Scenarios) < m.SuiteScenarios, Replayed: m.Replayed, SuiteDigest: m.SuiteDigest, Provenance: m.Provenance,
-		Scheduled: m.Schedule != nil,
+		Filtered:  len(m.Scenarios) < m.SuiteScenarios || len(m.OtherFiles) > 0, Replayed: m.Replayed, SuiteDigest: m.SuiteDigest, Provenance: m.Provenance,
+		Scheduled: m.Schedule != nil, OtherFiles: m.OtherFiles,
 	}
 	if err := s.bindSignOff(folder); err != nil {
 		return nil, err
@@ -119,6 +123,9 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 	for i, planned := range m.Scenarios {
 		s.Scenarios[i] = newScenario(planned)
 		byID[planned.ID] = &s.Scenarios[i]
+		if planned.ScriptedModel && planned.Trials > 0 {
+			s.ScriptedModel++
+		}
 	}
 	for trial, err := range folder.Trials() {
 		if err != nil {
@@ -142,7 +149,9 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 	s.Decisions, s.Reliability, s.Coverage = decisions.scorecard(approvals.overrides), reliability.scorecard(flaky), coverage.gaps(m)
 	s.Approvals, s.ApprovalsLeftOut = approvals.all(), approvals.unlisted
 	if s.Gate = []Requirement{}; m.Shard == nil {
-		s.judgeGate(m.Gate)
+		if err := s.judgeGate(folder); err != nil {
+			return nil, err
+		}
 	} else if s.Shard = fmt.Sprintf("%d/%d", m.Shard.Index, m.Shard.Of); s.Counts.Scenarios.Total == s.Counts.Scenarios.Skipped {
 		s.Verdict = record.Skipped // there were more shards than trials, and the merge answers for the whole
 	}

@@ -43,7 +43,10 @@ func annotateMistakes(mistakes spec.Diagnostics) {
 func newPrinter(cmd *cobra.Command) *terminal.Printer {
 	printer := terminal.New(cmd.OutOrStdout(), terminalOptions(cmd.OutOrStdout()))
 	if inActions() {
-		printer.BeforeEnd = func(s *reports.Summary) { annotate(github.Annotations(s)) }
+		printer.BeforeEnd = func(s *reports.Summary) {
+			annotate(github.Annotations(s))
+			github.Notices(os.Stdout, s.StandIns())
+		}
 	}
 	return printer
 }

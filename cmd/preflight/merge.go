@@ -3,6 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +14,7 @@ import (
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/spec"
 )
 
 const maxShards = 1000
@@ -37,6 +41,7 @@ func (s *shardFlag) Set(text string) error {
 }
 
 type mergeFlags struct {
+	suiteFlags
 	out, baseline string
 	notify        notifyFlags
 }
@@ -47,12 +52,14 @@ func mergeCommand() *cobra.Command {
 		Use:   "merge RUN...",
 		Short: "Join the shards of a run, and judge the whole",
 		Long: "Join the shards of a run in a new folder, judge the gate on the whole, and exit as run would.\n\n" +
-			"A missing or repeated shard, or one of another suite version, exits with 2.",
+			"A missing or repeated shard, or one of another suite version or agent, exits with 2.\n" +
+			"If the gate reads a sensitive variable, give its value again, as the shards do not hold it.",
 		Example: "  preflight run --shard 1/2 --out shards/1\n  preflight run --shard 2/2 --out shards/2\n  preflight merge shards/* --out whole",
 		RunE:    f.run,
 	}
 	cmd.Flags().StringVar(&f.out, "out", "", "the whole run's folder `DIR` (default "+runsDir+"/<run id>)")
 	cmd.Flags().StringVar(&f.baseline, "baseline", "", "compare with the earlier `RUN` in every report; the exit code stays the gate's")
+	f.register(cmd)
 	f.notify.register(cmd)
 	return cmd
 }
@@ -92,6 +99,12 @@ func (f *mergeFlags) merge(cmd *cobra.Command, shards []*record.Folder) error {
 			return err
 		}
 	}
+	var suite *spec.Suite
+	if reports.HasSensitiveGate(&manifest) {
+		if suite, err = f.suiteOfShard(shards[0]); err != nil {
+			return fmt.Errorf("the gate reads a sensitive variable, which the shards do not hold; give it to merge with --var, --var-file or PREFLIGHT_VAR_<NAME>:\n%s", err.Error())
+		}
+	}
 	baseline, err := readBaseline(cmd, f.baseline, &manifest)
 	if err != nil {
 		return err
@@ -102,12 +115,33 @@ func (f *mergeFlags) merge(cmd *cobra.Command, shards []*record.Folder) error {
 	} else if sender != nil {
 		defer sender.Close()
 	}
-	writer, err := createRun(f.out, "", manifest)
+	writer, err := createRun(f.out, "", manifest, baseline.Keep)
 	if err != nil {
 		return err
 	}
-	if err = engine.Merge(writer, shards); err == nil && baseline != nil {
-		err = baseline.Keep(writer.Folder)
+	if err = engine.Merge(writer, shards); err == nil {
+		err = reports.JudgeSensitiveGate(writer.Folder, suite)
 	}
 	return conclude(cmd, writer, newPrinter(cmd), sender, err)
 }
+
+// suiteOfShard loads the suite with the values that the shard ran with: from where it was, or else from the shard's redacted copy.
+func (f *mergeFlags) suiteOfShard(shard *record.Folder) (*spec.Suite, error) {
+	m, options := &shard.Manifest, f.options()
+	options.Values = maps.Clone(m.Provenance.Variables)
+	maps.DeleteFunc(options.Values, func(_ string, value any) bool { return isRedacted(value) })
+	suite, err := spec.Load(suiteOf(m), options)
+	if err != nil || suite.Digest != m.SuiteDigest {
+		if slices.ContainsFunc(m.Gate.Asserts, func(a record.GateAssert) bool { return isRedacted(a.Condition) }) {
+			return nil, fmt.Errorf("a condition spells such a value out, so merge also needs the suite, unchanged, at %s", m.Path)
+		}
+		options.Home = m.Provenance.Dir
+		suite, err = spec.Load(filepath.Join(shard.Dir, record.SuiteDir), options)
+	}
+	if err == nil && engine.VariablesDigest(suite) != m.VariablesDigest {
+		return nil, errors.New("the variables are not those that the shards ran with")
+	}
+	return suite, err
+}
+
+func isRedacted(value any) bool { return strings.Contains(fmt.Sprint(value), "[redacted:") }

@@ -58,7 +58,12 @@ func reviewRequest(s *reports.Summary, gate *spec.Policy) approvals.Request {
 	}
 	for _, agent := range s.Provenance.Agents {
 		commit := agent.Name + ": " + cmp.Or(agent.Commit, "not in a git checkout")
-		if agent.Dirty {
+		switch {
+		case agent.AlreadyRunning:
+			commit = agent.Name + ": a service that was already running"
+		case len(agent.Outside) > 0:
+			commit += ", which does not hold " + strings.Join(agent.Outside, ", ")
+		case agent.Dirty:
 			commit += ", with uncommitted changes"
 		}
 		commits = append(commits, commit)

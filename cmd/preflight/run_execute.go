@@ -6,14 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/preflight/preflight/approvals"
 	"github.com/preflight/preflight/cmd/preflight/internal/digest"
 	"github.com/preflight/preflight/cmd/preflight/internal/starter"
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/terminal"
-	"github.com/preflight/preflight/spec"
 )
 
 // An execution is what outlasts a run's trials. It must not hold the suite or the
@@ -87,10 +85,10 @@ func (e *execution) runTrials(path string, earlier *record.Folder) error {
 		return err
 	}
 	defer disconnect()
-	if e.writer, err = e.claim(folder, earlier != nil); err != nil {
+	if e.writer, err = e.claim(plan, folder, baseline, earlier != nil); err != nil {
 		return err
 	}
-	journal, err := furnish(e.writer.Folder, baseline, desk, suite)
+	journal, err := keepApprovals(desk, suite, e.writer.Dir)
 	if err != nil {
 		return errors.Join(err, e.writer.Close())
 	}
@@ -101,6 +99,9 @@ func (e *execution) runTrials(path string, earlier *record.Folder) error {
 		desk.Pause() // as after an interrupt, the open requests are left for a resume
 	}
 	closeDesk() // while its journal is still open
+	if e.failure == nil {
+		e.failure = errors.Join(plan.NoteEdits(e.writer), reports.JudgeSensitiveGate(e.writer.Folder, suite))
+	}
 	return nil
 }
 
@@ -117,21 +118,19 @@ func (f *runFlags) folderFor(plan *engine.Plan, path string, earlier *record.Fol
 	return earlier, nil
 }
 
-func (f *runFlags) claim(folder *record.Folder, resumed bool) (*record.Writer, error) {
-	if resumed {
-		return folder.Resume()
+// claim makes the run's folder or takes it up again, with its baseline if there is one.
+func (f *runFlags) claim(plan *engine.Plan, folder *record.Folder, baseline *reports.Baseline, resumed bool) (*record.Writer, error) {
+	if !resumed {
+		return createRun(f.out, f.runs, folder.Manifest, baseline.Keep)
 	}
-	return createRun(f.out, f.runs, folder.Manifest)
-}
-
-// furnish gives a claimed folder its baseline, if there is one, and the desk's journal.
-func furnish(folder *record.Folder, baseline *reports.Baseline, desk *approvals.Desk, suite *spec.Suite) (journal *record.Log, err error) {
-	if baseline != nil {
-		if err := baseline.Keep(folder); err != nil {
-			return nil, err
-		}
+	writer, err := folder.Resume()
+	if err != nil {
+		return nil, err
 	}
-	return keepApprovals(desk, suite, folder.Dir)
+	if err := errors.Join(plan.NoteResumed(writer), baseline.Keep(folder)); err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	return writer, nil
 }
 
 func (e *execution) runWatched(plan *engine.Plan, options engine.Options) error {

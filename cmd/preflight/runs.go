@@ -2,10 +2,10 @@ package main
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,25 +18,41 @@ import (
 const (
 	ownDir  = ".preflight"
 	runsDir = ownDir + "/runs"
-	// elsewhereDir has a file for each suite, which names the folder of its latest run with --out.
+	// elsewhereDir has a file for each run made with --out, which has the run's id as its name and holds its folder's path.
 	elsewhereDir = ownDir + "/elsewhere"
 )
 
-// createRun begins a run in out, or else under runs, or else in the usual place.
-func createRun(out, runs string, manifest record.Manifest) (*record.Writer, error) {
-	writer, err := record.Create(folderOf(out, runs, manifest), manifest)
+// createRun begins a run in out, or else under runs, or else in the usual place. First is as for [record.Create].
+func createRun(out, runs string, manifest record.Manifest, first ...func(*record.Folder) error) (*record.Writer, error) {
+	writer, err := record.Create(folderOf(out, runs, manifest), manifest, first...)
 	if err != nil {
 		return nil, err
 	}
 	// Neither of these is worth a run: the working folder may be read-only, and --out the way round that.
-	if dir, err := filepath.Abs(out); err == nil && out != "" && manifest.Purpose == "" && os.MkdirAll(elsewhereDir, 0o777) == nil {
-		suite := sha256.Sum256([]byte(manifest.Provenance.Dir + "\x00" + fileOf(manifest.Path)))
-		_ = os.WriteFile(filepath.Join(elsewhereDir, fmt.Sprintf("%x", suite[:8])), []byte(dir), 0o666)
+	if dir, err := filepath.Abs(out); err == nil && out != "" && os.MkdirAll(elsewhereDir, 0o777) == nil {
+		for id, earlier := range runsElsewhere() {
+			if _, err := os.Stat(earlier); errors.Is(err, fs.ErrNotExist) || earlier == dir {
+				_ = os.Remove(filepath.Join(elsewhereDir, id))
+			}
+		}
+		_ = os.WriteFile(filepath.Join(elsewhereDir, manifest.RunID), []byte(dir), record.PrivateFile)
 	}
 	if _, err := os.Stat(ownDir); err == nil {
 		_ = createFile(filepath.Join(ownDir, ".gitignore"), []byte("*\n"))
 	}
 	return writer, nil
+}
+
+// runsElsewhere returns, by id, the folders of the runs that were begun from here with --out.
+func runsElsewhere() map[string]string {
+	dirs := map[string]string{}
+	pointers, _ := os.ReadDir(elsewhereDir)
+	for _, pointer := range pointers {
+		if dir, err := os.ReadFile(filepath.Join(elsewhereDir, pointer.Name())); err == nil && len(dir) > 0 {
+			dirs[pointer.Name()] = string(dir)
+		}
+	}
+	return dirs
 }
 
 func folderOf(out, runs string, manifest record.Manifest) string {
@@ -51,41 +67,42 @@ func fileOf(path string) string {
 	return ""
 }
 
-// openRun opens a run by its folder or its id.
-func openRun(name string) (*record.Folder, error) {
+// findRun returns the folder of a run, which is named by that or by its id.
+func findRun(name string) (string, error) {
 	for _, dir := range []string{name, filepath.Join(runsDir, name)} {
-		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-			return record.Open(dir)
+		if info, err := os.Stat(dir); err == nil && info.IsDir() || errors.Is(err, fs.ErrPermission) {
+			return dir, nil
 		}
 	}
-	return nil, fmt.Errorf("there is no run %q: it is neither a folder nor an id under %s", name, runsDir)
+	if dir, known := runsElsewhere()[name]; known {
+		// The folder may have been given to another run since.
+		if folder, err := record.Open(dir); err == nil && folder.Manifest.RunID == name {
+			return dir, nil
+		}
+	}
+	return "", fmt.Errorf("there is no run %q: it is neither a folder nor an id under %s", name, runsDir)
+}
+
+func openRun(name string) (*record.Folder, error) {
+	dir, err := findRun(name)
+	if err != nil {
+		return nil, err
+	}
+	return record.Open(dir)
 }
 
 func newestRun() (*record.Folder, error) {
-	// A manifest is written once, as its run begins.
-	manifests, _ := filepath.Glob(filepath.Join(runsDir, "*", record.ManifestFile))
-	var newest string
-	var began time.Time
-	for _, path := range manifests {
-		if info, err := os.Stat(path); err == nil && !info.ModTime().Before(began) {
-			newest, began = path, info.ModTime()
-		}
+	dirs := knownRuns()
+	if len(dirs) == 0 {
+		return nil, fmt.Errorf("there is no run in %s, and none was begun from here with --out; start one with preflight run, or name its folder: preflight show RUN SCENARIO", runsDir)
 	}
-	if newest == "" {
-		return nil, fmt.Errorf("there is no run in %s; start one with preflight run, or name its folder: preflight show RUN SCENARIO", runsDir)
-	}
-	return record.Open(filepath.Dir(newest))
+	return record.Open(dirs[0])
 }
 
 // knownRuns returns the folders of the runs that were begun from here, newest first.
 func knownRuns() []string {
 	dirs, _ := filepath.Glob(filepath.Join(runsDir, "*"))
-	pointers, _ := filepath.Glob(filepath.Join(elsewhereDir, "*"))
-	for _, pointer := range pointers {
-		if dir, err := os.ReadFile(pointer); err == nil && len(dir) > 0 {
-			dirs = append(dirs, string(dir))
-		}
-	}
+	dirs = slices.AppendSeq(dirs, maps.Values(runsElsewhere()))
 	began := map[string]time.Time{}
 	for _, dir := range dirs {
 		// A manifest is written as its run begins.

@@ -93,9 +93,6 @@ func (s *server) resume(sc *spec.Schedule, due record.Schedule) (result schedule
 		s.log("%s: resuming run %s", sc.Name, run.ID)
 		f := s.flagsFor(sc, &due)
 		f.resume = run.Dir
-		if _, err := os.Stat(filepath.Join(run.Dir, record.BaselineFile)); err != nil {
-			f.baseline = s.baselineOf(sc, s.suite)
-		}
 		return s.execute(f), true
 	}
 	// What it did finish is still reported, and that may be all of it.

@@ -22,7 +22,7 @@ func showCommand() *cobra.Command {
 really happened, which policy decided and why, the state changes, the output and
 the findings.
 
-RUN is a run's folder, or its id under ` + runsDir + `; by default the newest there.
+RUN is a run's folder or its id; by default the newest that was begun from this folder.
 SCENARIO is an id, or a name that only one scenario has.`,
 		Example: `  preflight show reply_lost
   preflight show out/nightly 'email_times_out[sent=true]' --trial 3`,

@@ -57,6 +57,12 @@ func describeSigned(p *attest.Predicate) string {
 	if !p.Complete {
 		extent = "not complete"
 	}
+	if p.Skipped > 0 {
+		extent += ", " + count(p.Skipped, "scenario") + " skipped"
+	}
+	if p.ScriptedModel > 0 {
+		extent += ", on a scripted model"
+	}
 	if p.Replayed {
 		extent += ", replayed from cassettes"
 	}

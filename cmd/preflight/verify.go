@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -35,9 +33,10 @@ func verifyCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.key, "key", "", "the Ed25519 public key, a PKIX PEM `FILE`")
 	flags.StringVar(&f.want.Commit, "commit", "", "require that every agent was at this `SHA`, with no uncommitted change")
-	flags.BoolVar(&f.want.Passed, "require-passed", false, "require a passed and complete run")
+	flags.BoolVar(&f.want.Passed, "require-passed", false, "require a passed and complete run, with nothing skipped, that no reviewer rejected")
 	flags.BoolVar(&f.want.SignOff, "require-signoff", false, "require an approved sign-off")
 	flags.BoolVar(&f.want.AllowOverride, "allow-override", false, "let an approved override count as a pass and as a sign-off")
+	flags.BoolVar(&f.want.AllowSkipped, "allow-skipped", false, "let a run with skipped scenarios meet --require-passed")
 	return cmd
 }
 
@@ -49,22 +48,22 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("--commit cannot be %q; give 7 or more hex digits, as git rev-parse HEAD prints them", f.want.Commit)
 	case f.want.AllowOverride && !f.want.Passed && !f.want.SignOff:
 		return errors.New("--allow-override does nothing alone; add --require-passed or --require-signoff")
+	case f.want.AllowSkipped && !f.want.Passed:
+		return errors.New("--allow-skipped does nothing alone; add --require-passed")
 	}
 	key, err := attest.ReadPublicKey(f.key)
 	if err != nil {
 		return err
 	}
 	// Not openRun: a manifest that is damaged or gone is a finding here, not a mistake on the command line.
-	for _, dir := range []string{args[0], filepath.Join(runsDir, args[0])} {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			continue
-		}
-		signed, err := attest.Verify(cmd.Context(), dir, key, reportFiles(), f.want)
-		if err != nil {
-			return &exit{exitFailed, fmt.Errorf("the run in %s does not verify:\n  %s", dir, strings.ReplaceAll(err.Error(), "\n", "\n  "))}
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Verified %s.\n", describeSigned(signed))
+	dir, err := findRun(args[0])
+	if err != nil {
 		return err
 	}
-	return fmt.Errorf("there is no run %q: it is neither a folder nor an id under %s", args[0], runsDir)
+	signed, err := attest.Verify(cmd.Context(), dir, key, reportFiles(), f.want)
+	if err != nil {
+		return &exit{exitFailed, fmt.Errorf("the run in %s does not verify:\n  %s", dir, strings.ReplaceAll(err.Error(), "\n", "\n  "))}
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Verified %s.\n", describeSigned(signed))
+	return err
 }

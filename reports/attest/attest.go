@@ -38,17 +38,20 @@ type subject struct {
 
 // A Predicate is what a signature says of a run.
 type Predicate struct {
-	RunID       string         `json:"run_id"`
-	Suite       string         `json:"suite"`
-	Started     time.Time      `json:"started"`
-	Verdict     record.Verdict `json:"verdict"`
-	Complete    bool           `json:"complete"`
-	Replayed    bool           `json:"replayed"`
-	Caveats     []string       `json:"caveats"`
-	Digest      string         `json:"digest"` // of the evidence
-	SuiteDigest string         `json:"suite_digest"`
-	Version     string         `json:"version"` // of the Preflight that made the run
-	Agents      []record.Agent `json:"agents"`
+	RunID    string         `json:"run_id"`
+	Suite    string         `json:"suite"`
+	Started  time.Time      `json:"started"`
+	Verdict  record.Verdict `json:"verdict"`
+	Complete bool           `json:"complete"`
+	Replayed bool           `json:"replayed"`
+	// These count scenarios: those that were skipped, and those in which a script answered for the model.
+	Skipped       int            `json:"skipped,omitempty"`
+	ScriptedModel int            `json:"scripted_model,omitempty"`
+	Caveats       []string       `json:"caveats"`
+	Digest        string         `json:"digest"` // of the evidence
+	SuiteDigest   string         `json:"suite_digest"`
+	Version       string         `json:"version"` // of the Preflight that made the run
+	Agents        []record.Agent `json:"agents"`
 	// SignOff is absent unless it was given for this evidence.
 	SignOff *record.SignOff `json:"sign_off,omitempty"`
 }
@@ -74,6 +77,7 @@ func Sign(ctx context.Context, folder *record.Folder, key ed25519.PrivateKey, re
 	p := Predicate{
 		RunID: s.RunID, Suite: s.Suite, Started: s.Started, Verdict: s.Verdict, Complete: s.Complete, Replayed: s.Replayed, Caveats: s.Caveats,
 		Digest: s.Digest, SuiteDigest: s.SuiteDigest, Version: s.Provenance.Version, Agents: s.Provenance.Agents, SignOff: s.SignOff,
+		Skipped: s.Counts.Scenarios.Skipped, ScriptedModel: s.ScriptedModel,
 	}
 	payload, err := json.Marshal(statement{statementType, subjects, predicateType, p})
 	if err != nil {

@@ -26,6 +26,8 @@ type Requirements struct {
 	Passed, SignOff bool
 	// AllowOverride lets an approved override stand in for a pass, but never for completeness.
 	AllowOverride bool
+	// AllowSkipped lets a run with skipped scenarios count as passed.
+	AllowSkipped bool
 }
 
 // Verify returns what the key signed of the run in dir. Its error has a line for everything that is wrong.
@@ -104,17 +106,24 @@ func (want Requirements) unmet(p *Predicate) (problems []string) {
 	if want.Commit != "" {
 		say(len(p.Agents) == 0, "the run names no agent, and so no commit")
 		for _, a := range p.Agents {
-			say(a.Commit == "", "agent %q was not in a git checkout, so its commit is unknown", a.Name)
+			say(a.AlreadyRunning, "agent %q is a service that was already running, so its commit is unknown; give it the command that starts it", a.Name)
+			say(a.Commit == "" && !a.AlreadyRunning, "agent %q was not in a git checkout, so its commit is unknown", a.Name)
 			say(a.Commit != "" && !strings.HasPrefix(a.Commit, strings.ToLower(want.Commit)), "agent %q was at commit %q, not %q", a.Name, a.Commit, want.Commit)
-			say(a.Dirty, "agent %q had uncommitted changes", a.Name)
+			for _, path := range a.Outside {
+				say(true, "agent %q ran %q, which the commit does not hold; commit it, or have the agent's build make it", a.Name, path)
+			}
+			say(a.Dirty && len(a.Outside) == 0, "agent %q had uncommitted changes", a.Name)
 		}
 	}
 	approved := p.SignOff != nil && p.SignOff.Decision == string(record.Approved)
 	overridden := approved && p.SignOff.Override
 	if want.Passed {
 		say(p.Verdict != record.Passed && !overridden, "the verdict is %s, not passed", p.Verdict)
-		say(!p.Complete, "the run is not complete: it was filtered, interrupted or given fewer trials than the suite asks for")
+		say(p.hasSkipped() && !want.AllowSkipped, "the run has skipped scenarios, which pass only with --allow-skipped")
+		say(!want.SignOff && p.SignOff != nil && p.SignOff.Decision == string(record.Rejected), "its reviewers rejected the run")
 	}
+	say(!p.Complete && (want.Passed || want.SignOff && overridden),
+		"the run is not complete: it was filtered, interrupted, a shard, one file of several, or given fewer trials than the suite asks for")
 	if want.SignOff && p.SignOff == nil {
 		say(true, "the run had no sign-off for this evidence when it was signed; run preflight review, then sign it again")
 	} else if want.SignOff {
@@ -123,4 +132,9 @@ func (want Requirements) unmet(p *Predicate) (problems []string) {
 	reliedOn := want.SignOff || want.Passed && p.Verdict != record.Passed
 	say(overridden && reliedOn && !want.AllowOverride, "the verdict is %s and the sign-off is an override, which counts only with --allow-override", p.Verdict)
 	return problems
+}
+
+// hasSkipped also reads the caveats, where alone older statements say so.
+func (p *Predicate) hasSkipped() bool {
+	return p.Skipped > 0 || slices.ContainsFunc(p.Caveats, func(caveat string) bool { return strings.HasSuffix(caveat, " skipped.") })
 }

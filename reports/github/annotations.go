@@ -114,6 +114,13 @@ func Write(w io.Writer, workspace string, annotations []Annotation) {
 	}
 }
 
+// Notices prints notes on the run as a whole.
+func Notices(w io.Writer, notes []string) {
+	for _, note := range notes {
+		fmt.Fprintf(w, "::notice title=Preflight::%s\n", inMessage.Replace(clean(note)))
+	}
+}
+
 func clean(text string) string {
 	lines := strings.Split(strings.TrimSpace(prose.Clip(text, longestMessage)), "\n")
 	for i := range lines {

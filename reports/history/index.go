@@ -85,8 +85,8 @@ func (x Index) locked(ctx context.Context, take func(*flock.Flock, context.Conte
 	if _, err := os.Stat(filepath.Join(x.Runs, record.ManifestFile)); err == nil {
 		return fmt.Errorf("%s is one run's folder; name the folder that holds the runs", x.Runs)
 	}
-	lock := flock.New(x.path()+".lock", flock.SetPermissions(0o666))
-	err := os.MkdirAll(filepath.Dir(x.path()), 0o777)
+	lock := flock.New(x.path()+".lock", flock.SetPermissions(record.PrivateFile))
+	err := os.MkdirAll(filepath.Dir(x.path()), record.PrivateDir)
 	if err == nil {
 		_, err = take(lock, ctx, 20*time.Millisecond)
 	}
@@ -102,6 +102,10 @@ func (x Index) open(ctx context.Context, work func(*sql.DB) error) error {
 	if err != nil {
 		return err
 	}
+	// SQLite would make a file that others can read. Its journal takes the mode of the database.
+	if err := makePrivate(path); err != nil {
+		return fmt.Errorf("cannot keep the history's index in %s: %w; choose another folder with --index-dir", filepath.Dir(x.path()), err)
+	}
 	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: "_pragma=busy_timeout(60000)&_txlock=immediate"}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
@@ -116,6 +120,17 @@ func (x Index) open(ctx context.Context, work func(*sql.DB) error) error {
 		return fmt.Errorf("cannot use the history's index %s: %w; delete it, or choose another folder with --index-dir", x.path(), err)
 	}
 	return err
+}
+
+// makePrivate never opens a database that exists, since closing it would drop this process's SQLite locks.
+func makePrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, record.PrivateFile)
+	if errors.Is(err, fs.ErrExist) {
+		return os.Chmod(path, record.PrivateFile)
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 func (x Index) startOver(ctx context.Context) error {

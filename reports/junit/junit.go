@@ -99,7 +99,7 @@ func name(s *reports.Summary) string {
 	switch suite := terminal.Clean(s.Suite); {
 	case s.Shard != "":
 		return suite + " (shard " + s.Shard + ")"
-	case s.Filtered:
+	case s.Filtered && len(s.OtherFiles) == 0:
 		return suite + " (filtered run)"
 	case !s.Complete:
 		return suite + " (partial run)"

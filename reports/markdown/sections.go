@@ -210,6 +210,10 @@ func provenance(s *reports.Summary) *section {
 	out.item("Suite %s", code(s.SuiteDigest))
 	for _, agent := range s.Provenance.Agents {
 		switch {
+		case agent.AlreadyRunning:
+			out.item("Agent %s, a service that was already running", code(agent.Name))
+		case len(agent.Outside) > 0:
+			out.item("Agent %s at %s, **which does not hold** %s", code(agent.Name), code(agent.Commit), code(strings.Join(agent.Outside, ", ")))
 		case agent.Commit == "":
 			out.item("Agent %s, not in a git checkout", code(agent.Name))
 		case agent.Dirty:

@@ -42,6 +42,9 @@ func Divergence(w io.Writer, options Options, recorded *record.Trial, branches [
 	if ends := len(scenario.Decisions); ends > 1 {
 		p.line(yellow.bold().of("INCONSISTENT"), plain.f(": identical inputs came to %d different ends", ends))
 	}
+	for _, caveat := range s.StandIns() {
+		p.indented(0, yellow.of(caveat))
+	}
 	p.verdict(s, took, interrupted)
 	_, err := p.out.WriteTo(w)
 	return err

@@ -10,6 +10,8 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -162,6 +164,10 @@ func TestRequirements(t *testing.T) {
 		{passed, approved, "--require-passed --require-signoff", 0, "approved"},
 		{passed, &record.SignOff{Decision: "rejected"}, "--require-signoff", 1, "rejected"},
 		{passed, &record.SignOff{Decision: "approved", Digest: "sha256:0"}, "--require-signoff", 1, "no sign-off"},
+		{passed, &record.SignOff{Decision: "rejected"}, "--require-passed", 1, "rejected"},
+		{passed, &record.SignOff{Decision: "rejected"}, "", 0, "rejected"},
+		{passed, &record.SignOff{Decision: "expired"}, "--require-passed", 0, "expired"},
+		{filtered, override, "--require-signoff --allow-override", 1, "not complete"},
 		{failed, nil, "", 0, "verdict failed"},
 		{failed, nil, "--require-passed --allow-override", 1, "not passed"},
 		{failed, override, "--require-passed", 1, "only with --allow-override"},
@@ -186,7 +192,8 @@ func TestRequirements(t *testing.T) {
 func TestCommit(t *testing.T) {
 	testkit.Need(t, "git")
 	private, public := keys(t)
-	checkout := testkit.Suite(t, suite)
+	checkout := testkit.Suite(t, strings.Replace(suite, `["puppet"]`, `["sh", "agent.sh"]`, 1))
+	write(t, checkout, "agent.sh", nil)
 	git := func(args ...string) string {
 		return strings.TrimSpace(command(t, 0, "", append([]string{"git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}, args...)...))
 	}
@@ -205,6 +212,13 @@ func TestCommit(t *testing.T) {
 	check(strings.Repeat("0", 40), 1, head)
 	write(t, checkout, "patch.py", nil)
 	check(head, 1, "uncommitted changes")
+
+	service := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer service.Close()
+	write(t, checkout, "suite.hcl", []byte(strings.Replace(suite, `command = ["puppet"]`, `url = "`+service.URL+`"`, 1)))
+	git("add", ".")
+	git("commit", "-m", "Second")
+	check(git("rev-parse", "HEAD"), 1, "already running")
 }
 
 func TestWrongKeys(t *testing.T) {

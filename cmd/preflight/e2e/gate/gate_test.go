@@ -171,7 +171,7 @@ func TestASensitiveNumberIsNotRecordedInTheCommand(t *testing.T) {
 
 func TestProvenance(t *testing.T) {
 	testkit.Need(t, "git")
-	suite := testkit.Suite(t, "agent \"a\" {\ncommand = [\"puppet\"]\nfiles = [\"*.md\"]\n}\nvariable \"pin\" {\ndefault = \"pin-5512\"\nsensitive = true\n}\n"+world+sound)
+	suite := testkit.Suite(t, "agent \"a\" {\ncommand = [\"sh\", \"agent.sh\"]\nfiles = [\"*.md\"]\n}\nvariable \"pin\" {\ndefault = \"pin-5512\"\nsensitive = true\n}\n"+world+sound)
 	git := func(args ...string) string {
 		out, err := exec.Command("git", append([]string{"-C", suite, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}, args...)...).Output()
 		if err != nil {
@@ -180,6 +180,7 @@ func TestProvenance(t *testing.T) {
 		return strings.TrimSpace(string(out))
 	}
 	git("init")
+	testkit.Must(t, os.WriteFile(filepath.Join(suite, "agent.sh"), []byte("exec puppet"), 0o666))
 	for _, prompt := range []string{"Be careful.", "Be quick."} {
 		_ = os.WriteFile(filepath.Join(suite, "prompt.md"), []byte(prompt), 0o666)
 		committed := prompt == "Be careful."

@@ -180,7 +180,7 @@ func (n night) tickets() (lines []string) {
 
 func (n night) caveats() []string {
 	if len(n.waiting) > 0 {
-		return nil
+		return n.summary.StandIns() // the others would call a run that only waits partial
 	}
 	return n.summary.Caveats
 }
