@@ -89,7 +89,7 @@ func TestNoAgentHangsTheRunOrOutlivesIt(t *testing.T) {
 		scenario("daemon", "setsid sh -c 'sleep 600"+note+"; wait'"+note+"; sleep 0.3", "", "completed", "")+
 		scenario("disguised", "setsid env -i sleep 600"+note+"; sleep 0.3", "", "completed", "")+
 		scenario("endless", "yes", short, "timed_out", "")+
-		scenario("flood", "echo first; yes | head -c 30000000; echo last", "", "completed", assert(`stdout startsWith "first" && stdout endsWith "last\n"`))+
+		scenario("flood", "echo first; yes | head -c 30000000; echo 7", "", "completed", assert(`output == 7`))+
 		scenario("bytes", `printf 'a\377\376\000b'`, "", "completed", assert(`stdout startsWith "a" && stdout endsWith "b"`))+
 		scenario("signal", "kill -SEGV $$", "", "aborted", "exit_code = 139")+
 		scenario("pipe", "mkfifo $PREFLIGHT_WORKDIR/fifo", "", "completed", ""))
