@@ -23,8 +23,10 @@ func TestServiceThatLeavesBeforeTheDecisionIsCalledAgain(t *testing.T) {
 			post("http://"+address+"/tools/pay", "", nil)
 			return
 		}
-		go post("http://"+address+"/tools/pay", "", nil) // still held when the service answers
-		<-patience.Done()
+		held, _ := http.NewRequestWithContext(patience, http.MethodPost, "http://"+address+"/tools/pay", nil)
+		if response, err := http.DefaultClient.Do(held); err == nil {
+			_ = response.Body.Close()
+		}
 	}))
 	run := testkit.Start(t, testkit.Suite(t, tools+agent(url(service), fixed(address))+fmt.Sprintf(`
 approver_role "finance" { slack_users = ["U0A"] }
