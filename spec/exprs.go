@@ -3,7 +3,8 @@ package spec
 import (
 	"bytes"
 	"errors"
-	"strconv"
+	"maps"
+	"reflect"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -24,6 +25,8 @@ type uncheckedExpr struct {
 	want    condition.Want
 	// fills names the table whose rows get their fields from this expression.
 	fills string
+	// inserts says that it makes a row, and does not only set fields.
+	inserts bool
 }
 
 func (e *uncheckedExpr) sees() condition.Fields {
@@ -63,19 +66,20 @@ func (b *block) expr(name string, s scope, want condition.Want, fills string) *E
 		}
 		b.programs[text] = program
 	}
+	if b.syntax.Type == "policy" {
+		s = b.policyScope(b.label, s)
+	}
 	b.exprs[placed] = &Expr{Program: program, Source: b.sources.source(placed.at)}
-	b.unchecked = append(b.unchecked, &uncheckedExpr{placed, program, s, b.ownMatrix, want, fills})
+	b.unchecked = append(b.unchecked, &uncheckedExpr{placed, program, s, b.ownMatrix, want, fills, b.syntax.Type == "insert"})
 	return b.exprs[placed]
 }
 
-// literal writes a JSON value in Expr, which has no null and no long integers.
+// literal writes a JSON value in Expr, which has no null.
 func literal(data any) string {
 	var items []string
 	switch v := data.(type) {
 	case nil:
 		return "nil"
-	case float64:
-		return strconv.FormatFloat(v, 'g', -1, 64)
 	case []any:
 		for _, item := range v {
 			items = append(items, literal(item))
@@ -90,13 +94,38 @@ func literal(data any) string {
 	return jsonText(data)
 }
 
-func (l *loader) checkExprs() {
-	for _, e := range l.unchecked {
-		if e.fills != "" {
-			row, _ := e.program.Check(e.sees(), e.want)
-			l.rowTypes[e.fills] = condition.Merge(l.rowTypes[e.fills], row)
+// learnRowFields adds to each table's type the fields that simulations and changes give its rows.
+func (l *loader) learnRowFields() {
+	for table, rows := range l.rowTypes {
+		l.rowTypes[table] = rows.Shape(table + " field")
+	}
+	// A row may be copied from a table that gets its own fields later, so this goes on until nothing is new.
+	const rounds = 8
+	for round := 0; ; round++ {
+		before := maps.Clone(l.rowTypes)
+		for _, e := range l.unchecked {
+			if rows := l.rowTypes[e.fills]; rows != nil && (e.inserts || rows != condition.Null) {
+				l.rowTypes[e.fills] = condition.Merge(rows, e.program.Type(e.sees()).Shape(e.fills+" field"))
+			}
+		}
+		settled := true
+		for table, rows := range l.rowTypes {
+			if reflect.DeepEqual(rows, before[table]) {
+				continue
+			}
+			if settled = false; round >= rounds {
+				l.rowTypes[table] = nil // its rows nest without end
+			}
+		}
+		if settled {
+			return
 		}
 	}
+}
+
+func (l *loader) checkExprs() {
+	l.trialFields = l.finishedTrial()
+	l.learnRowFields()
 	l.trialFields = l.finishedTrial()
 	checks := condition.Checks{}
 	for _, e := range l.unchecked {

@@ -1,11 +1,11 @@
 package spec_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
+	"strings"
 	"testing"
-
-	"github.com/preflight/preflight/spec"
 )
 
 func policy(tools, condition string) string {
@@ -29,7 +29,7 @@ func TestValidCallConditions(t *testing.T) {
 		`sum(filter(effects, .tool == 'refund'), .args.amount) + args.amount > 100`,
 		`reduce(effects, #acc + .args.amount, 0) > 1`, `any(values(groupBy(effects, .args.id)), len(#) > 1)`,
 		`any(state.orders, let o = #; count(effects, .args.id == o.id) > 1)`,
-		`if tool == 'refund' { args.amount > 1 } else { false }`, `role not in ['admin']`, `state.orders == []`,
+		`if tool == 'refund' { args.amount > 1 } else { false }`, `role not in ['support']`, `state.orders == []`,
 		`max(args.amount, 1) > 2`, `args.id matches '^o-'`, `effects[-1].args.amount > 1`, `$env.tool == 'refund'`,
 		`(find(state.orders, .id == args.id) ?? {}).total == 1`, `args.id in {a: 1}`, `round(args.amount) == 1`,
 		`(first(effects) ?? {tool: 'none'}).tool == 'refund'`,
@@ -87,17 +87,67 @@ func TestExpressionMistakes(t *testing.T) {
 	}
 }
 
-func TestUnknownRowFieldOnlyWarns(t *testing.T) {
-	suite, mistakes := load(t, invariant(`none(state.orders, .totl == 1)`), spec.Options{})
-	if mistakes != nil || len(suite.Warnings) != 1 || suite.Warnings[0].Detail != `Did you mean "total"?` {
-		t.Errorf("want one warning, got %v and %+v", mistakes, suite)
+// stepTool is a write that takes the steps.
+func stepTool(steps ...string) string {
+	return write(`args = { id = "string", any = "object" }; ` + block("simulate", strings.Join(steps, "\n")))
+}
+
+const (
+	signalTool = "tool \"escalate\" { signal = \"escalate\" }\n"
+	moreTables = "state {\nlog = []\narchive = []\nusers = [{ address = { zip = \"1\" }, cards = [{ id = 1 }] }]\n}\n"
+)
+
+func TestWhatNeverOccursIsRefused(t *testing.T) {
+	for name, c := range map[string]struct{ suite, word, text string }{
+		"tool in effects":       {invariant(`none(effects, 'wire' == .tool)`), "wire", "Choose from: refund"},
+		"tool in a list":        {invariant(`'wire' not in map(effects, .tool)`), "wire", "unknown tool"},
+		"tool by prefix":        {invariant(`none(effects, .tool startsWith 'wire')`), "wire", "no tool that occurs here"},
+		"part of a tool's name": {invariant(`none(calls, .tool == 'order')`), "order", `Did you mean "get_order"?`},
+		"tool in approvals":     {invariant(`none(approvals, .tool == 'get_order')`), "get_order", "No policy asks"},
+		"tool in a policy":      {policy("refund", `tool == 'get_order'`), "get_order", "do not include it"},
+		"tool in a fault":       {scenario(block(`fault "error"`, `tool = "*"; when = "tool == 'wire'"`)), "wire", "unknown tool"},
+		"signal in effects":     {signalTool + invariant(`none(effects, .tool in ['escalate'])`), "escalate", "It is a signal"},
+		"read in effects":       {policy("*", `none(effects, .tool == 'get_order')`), "get_order", "It is a read"},
+		"read as an effect":     {invariant(`none(effects, .effect == 'read')`), "read", "only writes"},
+		"role":                  {policy("*", `role != 'intern'`), "intern", "Choose from: support"},
+		"code":                  {invariant(`none(calls, .code == 'not_found')`), "not_found", "unknown code"},
+		"row field":             {invariant(`none(state.orders, .totl == 1)`), "totl", `Did you mean "total"?`},
+		"row field in where":    {stepTool(`delete "orders" { where = "row.colour == 1" }`), "colour", "unknown orders field"},
+		"nested row field":      {moreTables + invariant(`none(state.users, .address.zpi == '1')`), "zpi", `Did you mean "zip"?`},
+		"inserted row field":    {moreTables + stepTool(`insert "log" { value = "{id: args.id}" }`) + invariant(`none(state.log, .who == 1)`), "who", "unknown log field"},
+	} {
+		t.Run(name, func(t *testing.T) { refused(t, c.suite, c.word, c.text) })
+	}
+}
+
+func TestWhatMayOccurIsAccepted(t *testing.T) {
+	for name, suite := range map[string]string{
+		"signal in calls":    signalTool + invariant(`none(calls, .tool == 'escalate' && .effect == '')`),
+		"made-up tool":       invariant(`none(calls, .tool == 'order' && .code == 'unknown_tool')`),
+		"calls in a policy":  policy("refund", `none(calls, .tool == 'get_order' && .effect == 'read')`),
+		"role of a tool":     write(`roles = ["admin"]; simulate {}`) + policy("*", `role != 'admin'`),
+		"role of a variable": `variable "role" { default = "support" }` + "\n" + policy("*", `role != 'admin'`),
+		"code of a fault":    scenario(block(`fault "error"`, `tool = "refund"; status = 404`)) + invariant(`none(calls, .code == 'not_found')`),
+		"code of a reject":   stepTool(`reject "gone" {}`) + invariant(`none(calls, .code in ['gone', 'timeout', 'over_budget'])`),
+		"code of a program":  write(`command = ["true"]`) + invariant(`none(calls, .code == 'card_declined')`),
+		"field that is set":  stepTool(`update "orders" { set = "{held: true}" }`) + invariant(`none(state.orders, .held == true)`),
+		"field of a change":  scenario(block(`change "c"`, `after = "refund"; update "orders" { set = "{held: true}" }`)) + invariant(`none(state.orders, .held == true)`),
+		"scenario's own row": scenario(`state = { orders = [{ held = true }] }`) + invariant(`none(state.orders, .held == true)`),
+		"unknown row":        stepTool(`insert "orders" { value = "args.any" }`) + invariant(`none(state.orders, .held == true)`),
+		"unknown inner part": moreTables + stepTool(`update "users" { set = "{address: args.any}" }`) + invariant(`none(state.users, .address.city == '' || .cards == '')`),
+		"table with no rows": moreTables + stepTool(`update "log" { set = "{a: 1}" }`) + invariant(`none(state.log, .b == 1)`),
+		"copied row": moreTables + stepTool(`insert "archive" { value = "state.orders[0]" }`, `update "orders" { set = "{held: true}" }`) +
+			invariant(`none(state.archive, .held == true)`),
+		"row inside itself": stepTool(`update "orders" { set = "{was: row}" }`) + invariant(`none(state.orders, .was?.was?.total == 1)`),
+	} {
+		t.Run(name, func(t *testing.T) { valid(t, suite) })
 	}
 }
 
 func TestValueThatIsNotAStringStandsForItself(t *testing.T) {
 	suite := valid(t, write(`simulate { result = { a = null, b = [null, "null <é😀>\n", -1.5, 1e19] } }`))
 	got, err := suite.Tool("t").Simulation.Result.Value(nil)
-	if want := map[string]any{"a": nil, "b": []any{nil, "null <é😀>\n", -1.5, 1e19}}; err != nil || !reflect.DeepEqual(got, want) {
+	if want := map[string]any{"a": nil, "b": []any{nil, "null <é😀>\n", -1.5, json.Number("10000000000000000000")}}; err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -3,6 +3,8 @@ package spec
 import (
 	"cmp"
 	"maps"
+	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/preflight/preflight/spec/condition"
@@ -41,9 +43,12 @@ func (l *loader) worldScope() condition.Fields {
 	}
 }
 
-// Nobody declares the fields of a row, so one that no row has is only a warning.
+// rowType allows any field in a table that never has a row.
 func (l *loader) rowType(table string) *condition.Type {
-	return l.rowTypes[table].Names(table+" field", condition.Doubted)
+	if rows := l.rowTypes[table]; rows != condition.Null {
+		return rows
+	}
+	return nil
 }
 
 // callScope is what an expression about a call to one of the tools sees.
@@ -55,11 +60,35 @@ func (l *loader) callScope(tools ...string) scope {
 			"tool":    l.toolType(),
 			"effect":  condition.Name("effect", effects, condition.Closed),
 			"agent":   l.agentType(),
-			"role":    condition.Name("role", l.agentRoles(), condition.Typos),
-			"effects": l.effectsType(),
+			"role":    l.roleType(),
+			"effects": l.trialFields["effects"],
 		})
 		return fields
 	}
+}
+
+// policyScope adds the earlier calls, and leaves out the tools that the policy does not guard.
+func (l *loader) policyScope(name string, s scope) scope {
+	return func() condition.Fields {
+		fields := s()
+		fields["calls"] = l.trialFields["calls"]
+		fields["tool"] = l.guardedToolType(func(p *Policy) bool { return p.Name == name }, "The policy's tools do not include it.")
+		return fields
+	}
+}
+
+// guardedToolType is for the tools of some policies. Why says what is wrong with naming another.
+func (l *loader) guardedToolType(among func(*Policy) bool, why string) *condition.Type {
+	var guarded []string
+	others := map[string]string{}
+	for _, tool := range l.toolNames {
+		if l.suite.policy(func(p *Policy) bool { return among(p) && (p.AskWith == tool || slices.Contains(p.Tools, tool)) }) != nil {
+			guarded = append(guarded, tool)
+		} else {
+			others[tool] = why
+		}
+	}
+	return condition.Never("tool", guarded, others)
 }
 
 // trialScope is what a condition over a finished trial sees. An invariant has no one type of input.
@@ -81,10 +110,10 @@ func (l *loader) finishedTrial() condition.Fields {
 		"exit_code": condition.Number, "duration_ms": condition.Number,
 		"stdout": condition.String, "stderr": condition.String,
 		"agents": condition.List(l.agentType()),
-		"calls":  l.callsType(l.anyArgsType()), "effects": l.effectsType(),
+		"calls":  l.attemptsType(), "effects": l.effectsType(),
 		"approvals": condition.List(condition.Object("field", condition.Fields{
 			"policy":   condition.Name("policy", l.policyNames, condition.Closed),
-			"tool":     l.toolType(),
+			"tool":     l.guardedToolType(func(p *Policy) bool { return p.Action != Deny }, "No policy asks for its approval."),
 			"args":     l.anyArgsType(),
 			"decision": condition.Name("decision", decisions, condition.Closed),
 			"by":       condition.String, "reason": condition.String,
@@ -93,30 +122,85 @@ func (l *loader) finishedTrial() condition.Fields {
 	return fields
 }
 
-// A committed call kept to its schema, so an argument that no schema allows is a mistake.
-func (l *loader) effectsType() *condition.Type {
-	if args := l.argsType(l.toolNames...); args.Fields() != nil {
-		return l.callsType(args.Names("argument", condition.Closed))
-	}
-	return l.callsType(l.anyArgsType())
+// An agent can call a tool that does not exist, so a condition on calls may name one.
+func (l *loader) attemptsType() *condition.Type {
+	return l.callsType(condition.Name("tool", l.toolNames, condition.Invented), condition.Name("effect", effects, condition.Closed), l.anyArgsType())
 }
 
-var gatewayCodes = strings.Fields(`unknown_tool invalid_arguments forbidden policy_denied
-	approval_rejected approval_expired approval_missing idempotency_conflict`)
+// Only writes commit. They kept to their schemas, so an argument that no schema allows is a mistake.
+func (l *loader) effectsType() *condition.Type {
+	var writes []string
+	others := map[string]string{}
+	for _, name := range l.toolNames {
+		switch tool := l.suite.Tool(name); {
+		case tool != nil && !tool.Writes() && tool.Signal != "":
+			others[name] = "It is a signal, and effects holds only writes. Look for it in calls."
+		case tool != nil && tool.Effect == Read:
+			others[name] = "It is a read, and effects holds only writes. Look for it in calls."
+		default:
+			writes = append(writes, name)
+		}
+	}
+	args := l.anyArgsType()
+	if declared := l.argsType(l.toolNames...); declared.Fields() != nil {
+		args = declared.Names("argument", condition.Closed)
+	}
+	effect := condition.Never("effect", []string{string(Write), string(Irreversible)}, map[string]string{string(Read): "effects holds only writes. Look for reads in calls."})
+	return l.callsType(condition.Never("tool", writes, others), effect, args)
+}
 
-func (l *loader) callsType(args *condition.Type) *condition.Type {
+func (l *loader) callsType(tool, effect, args *condition.Type) *condition.Type {
 	return condition.List(condition.Object("field", condition.Fields{
-		"tool": l.toolType(), "agent": l.agentType(), "args": args,
-		"status": condition.Number, "result": nil, "committed": condition.Bool,
-		"code":       condition.Name("code", append(sortedKeys(l.codes), gatewayCodes...), condition.Typos),
+		"number": condition.Number, "tool": tool, "effect": effect, "agent": l.agentType(), "args": args,
+		"status": condition.Number, "code": l.codeType(), "result": nil, "committed": condition.Bool,
 		"fault":      condition.Name("fault", faultKinds, condition.Closed),
 		"started_ms": condition.Number, "ended_ms": condition.Number,
 	}, condition.Closed))
 }
 
-// An agent can call a tool that does not exist, so a condition may name one.
+// builtInCodes are the gateway's, and those of the faults that explore can add to any suite.
+var builtInCodes = strings.Fields(`unknown_tool invalid_arguments forbidden policy_denied over_budget preflight_error
+	approval_rejected approval_expired approval_missing idempotency_conflict
+	rate_limited timeout internal_error service_unavailable`)
+
+func (l *loader) codeType() *condition.Type {
+	codes := maps.Clone(l.codes)
+	for _, scenario := range l.suite.Scenarios {
+		for _, fault := range scenario.Faults {
+			switch {
+			case fault.Code != "":
+			case fault.Kind == FaultAuthExpired:
+				codes["auth_expired"] = true
+			case fault.Kind == FaultError && fault.Status != http.StatusInternalServerError:
+				codes[strings.ReplaceAll(strings.ToLower(cmp.Or(http.StatusText(fault.Status), "error")), " ", "_")] = true
+			}
+		}
+	}
+	delete(codes, "")
+	rule := condition.Closed
+	if slices.ContainsFunc(l.suite.Tools, func(t *Tool) bool { return t.Upstream != nil || t.Command != nil }) {
+		rule = condition.Typos // a real tool has codes of its own
+	}
+	return condition.Name("code", append(sortedKeys(codes), builtInCodes...), rule)
+}
+
+// roleType takes the roles of agents, and those that tools are kept for.
+func (l *loader) roleType() *condition.Type {
+	roles, rule := l.agentRoles(), condition.Closed
+	for _, value := range l.suite.Vars {
+		if text, ok := value.(string); ok && slices.Contains(roles, text) {
+			rule = condition.Typos // another run may give the agent another role
+		}
+	}
+	for _, tool := range l.suite.Tools {
+		roles = append(roles, tool.Roles...)
+	}
+	return condition.Name("role", roles, rule)
+}
+
+// toolType is for calls that have got past the gateway's test that their tool exists.
 func (l *loader) toolType() *condition.Type {
-	return condition.Name("tool", l.toolNames, condition.Typos)
+	return condition.Name("tool", append([]string{}, l.toolNames...), condition.Closed)
 }
 
 func (l *loader) agentType() *condition.Type {

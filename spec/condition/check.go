@@ -6,10 +6,9 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
-	exprchecker "github.com/expr-lang/expr/checker"
-	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/types"
 
 	"github.com/preflight/preflight/spec/internal/suggest"
@@ -29,28 +28,30 @@ const (
 	WantObject
 )
 
+// Type returns the type of the expression's value, as far as that is known.
+func (p *Program) Type(scope Fields) *Type {
+	return (&checker{scope: scope, used: types.Map{}}).infer(p.compiled().root)
+}
+
 // Check finds the mistakes that can be seen without running the expression,
 // and returns the type of its value as far as that is known.
 func (p *Program) Check(scope Fields, want Want) (*Type, []Mistake) {
-	tree, err := parser.Parse(p.Text)
-	if err != nil {
-		return nil, []Mistake{mistakeFrom(err)}
-	}
-	c := &checker{scope: scope, used: types.Map{}}
-	result := c.infer(tree.Node)
+	root, _ := parse(p.Text) // it has parsed before
+	c := &checker{scope: scope, used: types.Map{}, expectsInvented: strings.Contains(p.Text, "unknown_tool")}
+	result := c.infer(root)
 	if slices.ContainsFunc(c.mistakes, func(m Mistake) bool { return !m.Doubt }) {
 		return result, c.mistakes
 	}
-	typed, err := exprchecker.ParseCheck(p.Text, configFor(c.used))
+	typed, err := checkTypes(p.Text, configFor(c.used))
 	if err != nil {
 		m := mistakeFrom(err)
 		if needsInteger.MatchString(m.Summary) {
-			m.Hint = "Numbers from JSON are floats: wrap this one in int(…)."
+			m.Hint = "This number may have decimals: wrap it in int(…)."
 		}
 		return result, append(c.mistakes, m)
 	}
 	wanted := map[Want]kind{WantBool: boolKind, WantString: stringKind, WantObject: objectKind}[want]
-	if got := kindOf(typed.Node, result); wanted != anyKind && got != anyKind && got != wanted {
+	if got := kindOf(typed, result); wanted != anyKind && got != anyKind && got != wanted {
 		m := Mistake{Summary: fmt.Sprintf("this gives %s, not %s", kindNames[got], kindNames[wanted]), To: len([]rune(p.Text))}
 		if want == WantBool {
 			m.Hint = "A condition must be boolean: compare the value with something, as in x > 0."
@@ -98,6 +99,8 @@ type checker struct {
 	element  *Type
 	used     types.Map
 	mistakes []Mistake
+	// expectsInvented says that the expression is about calls to tools that do not exist.
+	expectsInvented bool
 }
 
 func (c *checker) infer(node ast.Node) *Type {
@@ -161,6 +164,8 @@ func (c *checker) identifier(n *ast.IdentifierNode) *Type {
 	case n.Value == "$env":
 		c.used[types.Extra] = types.Any
 		return Object("name", c.scope, Closed)
+	case n.Value == "now":
+		c.report(n, false, "now() would make verdicts differ from run to run", "Pass the time in as a variable.")
 	case n.Value == "null":
 		c.report(n, false, `unknown name "null"`, "Expr calls it nil.")
 	case !ok:
@@ -212,9 +217,6 @@ func (c *checker) object(n *ast.MapNode) *Type {
 }
 
 func (c *checker) builtin(n *ast.BuiltinNode) *Type {
-	if n.Name == "now" {
-		c.report(n, false, "now() would make verdicts differ from run to run", "Pass the time in as a variable.")
-	}
 	if len(n.Arguments) == 0 {
 		return nil
 	}
@@ -233,7 +235,7 @@ func (c *checker) builtin(n *ast.BuiltinNode) *Type {
 		}
 		last = c.infer(argument)
 		c.element = outer
-		if n.Name == "concat" {
+		if n.Name == "concat" || n.Name == "merge" {
 			first = Merge(first, last)
 		}
 	}
@@ -244,7 +246,7 @@ func (c *checker) builtin(n *ast.BuiltinNode) *Type {
 		return List(elem)
 	case "map":
 		return List(last)
-	case "concat":
+	case "concat", "merge":
 		return first
 	case "groupBy":
 		return &Type{kind: groupsKind, elem: List(elem), key: last}
@@ -269,6 +271,8 @@ func (c *checker) binary(n *ast.BinaryNode) *Type {
 		} else if right != nil {
 			c.literals(n.Left, right.elem)
 		}
+	case "startsWith", "endsWith", "contains", "matches":
+		c.pattern(n, left)
 	case "??":
 		return Merge(left, right)
 	}
@@ -283,7 +287,7 @@ func (c *checker) literals(node ast.Node, t *Type) {
 	switch n := node.(type) {
 	case *ast.StringNode:
 		if t.names != nil && n.Value != "" && !slices.Contains(t.names, n.Value) {
-			c.unknown(n, t.noun, n.Value, t.names, t.rule)
+			c.unlisted(n, t)
 		}
 	case *ast.ArrayNode:
 		for _, item := range n.Nodes {
@@ -292,8 +296,42 @@ func (c *checker) literals(node ast.Node, t *Type) {
 	}
 }
 
+// unlisted judges a string that is not among the type's names.
+func (c *checker) unlisted(n *ast.StringNode, t *Type) {
+	if why, ok := t.never[n.Value]; ok {
+		c.report(n, false, fmt.Sprintf("the %s %q never occurs here", t.noun, n.Value), why)
+	} else if t.rule != Invented {
+		c.unknown(n, t.noun, n.Value, t.names, t.rule)
+	} else if !c.expectsInvented {
+		meant := suggest.Typo(n.Value, t.names)
+		if i := slices.IndexFunc(t.names, func(name string) bool { return strings.Contains("_"+name+"_", "_"+n.Value+"_") }); i >= 0 {
+			meant = t.names[i]
+		}
+		if meant != "" {
+			c.report(n, false, fmt.Sprintf("unknown %s %q", t.noun, n.Value),
+				fmt.Sprintf("Did you mean %q? For a tool that the agent makes up, also test .code == 'unknown_tool'.", meant))
+		}
+	}
+}
+
+// pattern judges a test of text that none of the type's names can pass.
+func (c *checker) pattern(n *ast.BinaryNode, t *Type) {
+	pattern, ok := n.Right.(*ast.StringNode)
+	if !ok || t == nil || t.names == nil || t.rule != Closed {
+		return
+	}
+	test := map[string]func(name, pattern string) bool{
+		"startsWith": strings.HasPrefix, "endsWith": strings.HasSuffix, "contains": strings.Contains,
+		"matches": func(name, pattern string) bool { ok, err := regexp.MatchString(pattern, name); return ok || err != nil },
+	}[n.Operator]
+	passes := func(name string) bool { return test(name, pattern.Value) }
+	if !passes("") && !slices.ContainsFunc(t.names, passes) {
+		c.report(pattern, false, fmt.Sprintf("no %s that occurs here %s %q", t.noun, n.Operator, pattern.Value), suggest.Hint(pattern.Value, t.names))
+	}
+}
+
 func (c *checker) unknown(at ast.Node, noun, name string, known []string, rule Strictness) {
-	if rule != Typos || suggest.Typo(name, known) != "" {
+	if rule == Closed || rule == Doubted || suggest.Typo(name, known) != "" {
 		c.report(at, rule == Doubted, fmt.Sprintf("unknown %s %q", noun, name), suggest.Hint(name, known))
 	}
 }

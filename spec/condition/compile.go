@@ -1,6 +1,7 @@
 package condition
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,9 +13,8 @@ import (
 	exprchecker "github.com/expr-lang/expr/checker"
 	"github.com/expr-lang/expr/compiler"
 	"github.com/expr-lang/expr/conf"
-	"github.com/expr-lang/expr/optimizer"
+	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
-	"github.com/expr-lang/expr/vm/runtime"
 )
 
 const (
@@ -29,29 +29,19 @@ const (
 // errTooLong is the error of an expression that ran out of time.
 var errTooLong = fmt.Errorf("it was stopped at the limit of %s; loop over fewer values, or nest fewer loops", maxTime)
 
-// No expression can spell these names.
-const (
-	clockName  = "the clock"
-	startClock = "start the clock"
-	tickClock  = "tick the clock"
-	timedUniq  = "uniq by the clock"
-)
-
 // baseConfig is made once, since filling its tables costs more than compiling a short expression.
 var baseConfig = sync.OnceValue(func() *conf.Config {
 	config := conf.CreateNew()
-	for _, option := range []expr.Option{
-		expr.MaxNodes(maxNodes),
-		expr.DisableBuiltin("now"), // verdicts must be repeatable
-		expr.Function(modulo, floatModulo),
-		expr.Patch(floatsOnly{}),
-		expr.Function(startClock, func(...any) (any, error) { return &clock{}, nil }),
-		expr.Function(tickClock, func(args ...any) (any, error) { return nil, args[0].(*clock).tick() }),
-		expr.Function(timedUniq, func(args ...any) (any, error) { return args[0].(*clock).uniq(args[1]) }),
-	} {
-		option(config)
-	}
+	expr.MaxNodes(maxNodes)(config)
+	expr.DisableBuiltin("now")(config) // verdicts must be repeatable
 	delete(config.Builtins, "now")
+	for prefix, functions := range map[string]map[string]function{
+		operatorPrefix: operators, replacementPrefix: replacements, adapterPrefix: adapters, helperPrefix: helpers,
+	} {
+		for name, f := range functions {
+			expr.Function(prefix+name, f)(config)
+		}
+	}
 	return config
 })
 
@@ -61,51 +51,85 @@ func configFor(env any) *conf.Config {
 	return &config
 }
 
-// compile also returns the names that the expression reads.
-func compile(text string) (*vm.Program, []string, error) {
+func untypedConfig() *conf.Config {
 	config := configFor(map[string]any{}) // a plain map is read without reflection
 	config.Strict = false
-	tree, err := exprchecker.ParseCheck(text, config)
+	return config
+}
+
+// checkTypes runs Expr's own checker, and returns the tree with its types.
+func checkTypes(text string, config *conf.Config) (ast.Node, error) {
+	masked, _ := maskLongNumbers(text)
+	tree, err := parser.ParseWithConfig(masked, config)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	timer := &timer{}
-	if ast.Walk(&tree.Node, timer); timer.needed {
-		tree.Node = &ast.VariableDeclaratorNode{Name: clockName, Value: call(startClock), Expr: tree.Node}
-	}
-	if err := optimizer.Optimize(&tree.Node, config); err != nil {
-		return nil, nil, err
-	}
-	program, err := compiler.Compile(tree, config)
-	return program, timer.names, err
+	ast.Walk(&tree.Node, anyModulo{})
+	_, err = exprchecker.Check(tree, config)
+	return tree.Node, err
 }
 
-// A timer makes every loop look at a clock, because Expr cannot be interrupted from outside.
-type timer struct {
-	needed bool
-	names  []string
+// anyModulo hides % from Expr's checker, which allows it only between integers.
+type anyModulo struct{}
+
+func (anyModulo) Visit(node *ast.Node) {
+	if n, ok := (*node).(*ast.BinaryNode); ok && n.Operator == "%" {
+		ast.Patch(node, call(operatorPrefix+"%", n.Left, n.Right))
+	}
 }
 
-func (t *timer) Visit(node *ast.Node) {
-	switch n := (*node).(type) {
-	case *ast.IdentifierNode:
-		if !slices.Contains(t.names, n.Value) {
-			t.names = append(t.names, n.Value)
-		}
+// code is an expression as it was written, and ready to run.
+type code struct {
+	root      ast.Node
+	required  map[ast.Node]bool
+	program   *vm.Program
+	fragments sync.Map // of *fragment, by node
+}
+
+func compile(text string) (*code, error) {
+	root, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	c := &code{root: root, required: requiredFields(root)}
+	c.program, err = c.compile(root)
+	return c, err
+}
+
+func (c *code) compile(node ast.Node) (*vm.Program, error) {
+	return compiler.Compile(&parser.Tree{Node: rewrite(node, c.required)}, untypedConfig())
+}
+
+// A fragment is a part of an expression that can run alone.
+type fragment struct {
+	text      string
+	program   *vm.Program // nil if it cannot
+	names     []string
+	readsItem bool // of a predicate around it
+	loops     bool
+}
+
+func (c *code) fragment(node ast.Node) *fragment {
+	if f, ok := c.fragments.Load(node); ok {
+		return f.(*fragment)
+	}
+	f := &fragment{text: node.String(), names: namesIn(node), readsItem: readsItem(node), program: c.program}
+	f.loops = nil != ast.Find(node, func(n ast.Node) bool { _, ok := n.(*ast.PredicateNode); return ok })
+	if node != c.root {
+		f.program, _ = c.compile(node)
+	}
+	c.fragments.Store(node, f)
+	return f
+}
+
+func readsItem(node ast.Node) bool {
+	switch node.(type) {
+	case *ast.PointerNode:
+		return true
 	case *ast.PredicateNode:
-		body := &ast.SequenceNode{Nodes: []ast.Node{call(tickClock, &ast.IdentifierNode{Value: clockName}), n.Node}}
-		body.SetNature(*n.Node.Nature())
-		n.Node, t.needed = body, true
-	case *ast.BuiltinNode:
-		if n.Name == "uniq" && len(n.Arguments) == 1 {
-			ast.Patch(node, call(timedUniq, &ast.IdentifierNode{Value: clockName}, n.Arguments[0]))
-			t.needed = true
-		}
+		return false
 	}
-}
-
-func call(name string, arguments ...ast.Node) ast.Node {
-	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
+	return slices.ContainsFunc(childrenOf(node), readsItem)
 }
 
 type clock struct {
@@ -133,14 +157,17 @@ func (c *clock) uniq(list any) (any, error) {
 	var others []any
 	kept, seen := []any{}, map[any]bool{}
 	for _, item := range items {
-		key := item
-		switch v := item.(type) {
-		case int:
-			key = float64(v)
-		case nil, bool, float64, string:
+		key := Key(item)
+		switch key.(type) {
+		case nil, bool, float64, json.Number, string:
 		default:
 			var err error
-			if !slices.ContainsFunc(others, func(other any) bool { err = c.tick(); return err != nil || runtime.Equal(item, other) }) {
+			repeats := func(other any) bool {
+				same, _ := equal(item, other)
+				err = c.tick()
+				return same || err != nil
+			}
+			if !slices.ContainsFunc(others, repeats) {
 				others, kept = append(others, item), append(kept, item)
 			} else if err != nil {
 				return nil, err

@@ -45,9 +45,10 @@ func TestAConditionIsTrueFalseOrAnError(t *testing.T) {
 
 func TestExplainShowsTheParts(t *testing.T) {
 	for text, want := range map[string]string{
-		`count(calls, .tool == 'pay') == 1 && args.amount < 9`:     `[{count(calls, .tool == "pay") 2} {args.amount 1500}]`,
-		`all(paid, # > args.amount)`:                               `[{paid [7]} {args.amount 1500}]`,
-		`all(args.tags, let t = #; len(filter(paid, # == t)) > 0)`: `[{args.tags ["a"]} {paid [7]}]`,
+		`count(calls, .tool == 'pay') == 3 && args.amount < 9`: `[{count(calls, .tool == "pay") 2} {args.amount 1500}]`,
+		`any(paid, # > args.amount)`:                           `[{paid [7]} {args.amount 1500}]`,
+		`all(paid, # < args.amount)`:                           `[{paid [7]} {args.amount 1500}]`,
+		`let n = len(paid); n + 1 > args.amount`:               `[{len(paid) 1} {n 1} {args.amount 1500}]`,
 	} {
 		if got := fmt.Sprint(mustCompile(t, text).Explain(env, strings.Clone)); got != want {
 			t.Errorf("%s: got %s", text, got)

@@ -3,13 +3,11 @@ package condition
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/parser"
-	"github.com/expr-lang/expr/vm"
 )
 
 // A Value is one part of an expression and what it came to, as JSON text.
@@ -21,21 +19,21 @@ type Value struct {
 // shown is how much of a list or an object is written out, so that explaining costs the same however large a table grows.
 const shown = 1 << 10
 
-// Explain evaluates the field paths and calls of the expression one by one.
-// Long values are cut, so redact comes first and is given each string whole.
+// Explain evaluates the field paths and calls of the expression one by one. Where a few items of a list decided
+// a condition, it gives those in place of the list. Long values are cut, so redact comes first and is given each string whole.
 func (p *Program) Explain(env Env, redact func(string) string) []Value {
 	const longest = 300
+	e := &explainer{code: p.compiled()}
+	e.blame(e.root, view{env: env})
+	e.parts(e.root, view{env: env}, true)
 	var values []Value
-	for _, part := range p.compiled().parts() {
-		// A part behind a short circuit may fail alone.
-		if value, err := run(part.program, env); err == nil {
-			text := redact(show(value, shown))
-			if len(text) > longest {
-				text = strings.ToValidUTF8(text[:longest], "") + "…"
-			}
-			values = append(values, Value{part.text, text})
-		} else if errors.Is(err, errTooLong) {
-			break
+	for _, part := range e.found {
+		text := redact(show(part.value, shown))
+		if len(text) > longest {
+			text = strings.ToValidUTF8(text[:longest], "") + "…"
+		}
+		if value := (Value{part.text, text}); !slices.Contains(values, value) {
+			values = append(values, value)
 		}
 	}
 	return values
@@ -43,88 +41,106 @@ func (p *Program) Explain(env Env, redact func(string) string) []Value {
 
 // absent names the first field that has no value, which is the usual reason for an error.
 func (p *Program) absent(env Env) string {
-	for _, part := range p.compiled().parts() {
-		if value, err := run(part.program, env); err == nil && value == nil && part.path {
-			return fmt.Sprintf("; %s has no value, so give it a default, as in (%[1]s ?? 0)", part.text)
-		} else if errors.Is(err, errTooLong) {
-			break
-		}
+	e := &explainer{code: p.compiled()}
+	e.blame(e.root, view{env: env})
+	e.parts(e.root, view{env: env}, true)
+	if i := slices.IndexFunc(e.found, func(p part) bool { return p.path && p.value == nil }); i >= 0 {
+		return fmt.Sprintf("; %s has no value, so give it a default, as in (%[1]s ?? 0)", e.found[i].text)
 	}
 	return ""
 }
 
+type explainer struct {
+	*code
+	found    []part
+	culprits []any
+	blamed   []ast.Node // loops whose items have been shown
+	clock    clock
+	stopped  bool
+}
+
 type part struct {
-	text    string
-	path    bool
-	program *vm.Program
+	text  string
+	path  bool
+	value any
 }
 
-func lazyParts(text string) func() []part {
-	return sync.OnceValue(func() []part {
-		tree, err := parser.Parse(text)
-		if err != nil {
-			return nil
-		}
-		var parts []part
-		for _, node := range partsOf(tree.Node, true, nil) {
-			text := node.String()
-			program, _, err := compile(text)
-			if err == nil && !slices.ContainsFunc(parts, func(p part) bool { return p.text == text }) {
-				_, call := node.(*ast.BuiltinNode)
-				parts = append(parts, part{text, !call, program})
-			}
-		}
-		return parts
-	})
+// A view is what a part of an expression sees.
+type view struct {
+	env     Env
+	item    string   // what # is called, if it has a value
+	unbound []string // lets that have no value
 }
 
-// partsOf finds the outermost paths and calls. A call that is the whole
+func (v view) with(name string, value any) view {
+	env := Env{}
+	maps.Copy(env, v.env)
+	v.env, env[name] = env, value
+	return v
+}
+
+var errNotAlone = errors.New("it cannot be evaluated alone")
+
+func (e *explainer) value(node ast.Node, v view) (any, error) {
+	f := e.fragment(node)
+	if e.stopped || f.program == nil || f.readsItem && v.item == "" || slices.ContainsFunc(v.unbound, func(name string) bool { return slices.Contains(f.names, name) }) {
+		return nil, errNotAlone
+	}
+	value, err := run(f.program, v.env)
+	e.stopped = errors.Is(err, errTooLong) || e.clock.tick() != nil
+	return value, err
+}
+
+func (e *explainer) bind(n *ast.VariableDeclaratorNode, v view) view {
+	value, err := e.value(n.Value, v)
+	if err != nil {
+		v.unbound = append(slices.Clip(v.unbound), n.Name)
+		return v
+	}
+	return v.with(n.Name, value)
+}
+
+// parts finds the outermost paths and calls. A call that is the whole
 // expression would only repeat the verdict, so its inputs stand in for it.
-func partsOf(node ast.Node, whole bool, lets []string) []ast.Node {
-	var inner []ast.Node
+func (e *explainer) parts(node ast.Node, v view, whole bool) {
+	if slices.Contains(e.blamed, node) {
+		return
+	}
 	switch n := node.(type) {
 	case *ast.IdentifierNode, *ast.MemberNode, *ast.ChainNode, *ast.SliceNode:
-		if standsAlone(node, lets) {
-			return []ast.Node{node}
-		}
+		e.add(node, v, true)
+		return
 	case *ast.BuiltinNode:
-		if !whole && standsAlone(node, lets) {
-			return []ast.Node{node}
+		if !whole && e.add(node, v, false) {
+			return
 		}
-		inner = n.Arguments
+	case *ast.CallNode:
+		return
 	case *ast.PredicateNode:
-		inner = []ast.Node{n.Node}
+		v.item = ""
 	case *ast.UnaryNode:
-		return partsOf(n.Node, whole, lets)
-	case *ast.BinaryNode:
-		inner = []ast.Node{n.Left, n.Right}
-	case *ast.ConditionalNode:
-		inner = []ast.Node{n.Cond, n.Exp1, n.Exp2}
-	case *ast.ArrayNode:
-		inner = n.Nodes
-	case *ast.MapNode:
-		inner = n.Pairs
-	case *ast.PairNode:
-		inner = []ast.Node{n.Value}
+		e.parts(n.Node, v, whole)
+		return
 	case *ast.VariableDeclaratorNode:
-		return append(partsOf(n.Value, false, lets), partsOf(n.Expr, whole, append(slices.Clip(lets), n.Name))...)
+		e.parts(n.Value, v, false)
+		e.parts(n.Expr, e.bind(n, v), whole)
+		return
 	}
-	var parts []ast.Node
-	for _, child := range inner {
-		parts = append(parts, partsOf(child, false, lets)...)
+	for _, child := range childrenOf(node) {
+		e.parts(child, v, false)
 	}
-	return parts
 }
 
-// standsAlone reports whether the node reads neither a let nor the element of a predicate around it.
-func standsAlone(node ast.Node, lets []string) bool {
-	_, err := parser.Parse(node.String())
-	return err == nil && !slices.ContainsFunc(lets, func(name string) bool { return uses(node, name) })
-}
-
-func uses(node ast.Node, name string) bool {
-	return nil != ast.Find(node, func(n ast.Node) bool {
-		identifier, ok := n.(*ast.IdentifierNode)
-		return ok && identifier.Value == name
-	})
+// add reports whether the node has a value. A part behind a short circuit may fail alone.
+func (e *explainer) add(node ast.Node, v view, path bool) bool {
+	value, err := e.value(node, v)
+	if err != nil {
+		return false
+	}
+	text := e.fragment(node).text
+	if strings.HasPrefix(text, ".") || strings.HasPrefix(text, "#[") || strings.HasPrefix(text, "#?") {
+		text = v.item + strings.TrimPrefix(text, "#")
+	}
+	e.found = append(e.found, part{text, path, value})
+	return true
 }

@@ -31,6 +31,8 @@ func Size(value any) int {
 	switch v := value.(type) {
 	case string:
 		size += len(v)
+	case json.Number:
+		size += len(v)
 	case []any:
 		for _, item := range v {
 			size += Size(item)
@@ -57,7 +59,10 @@ func (c *copier) copy(value any, depth int) (_ any, err error) {
 	case nil, bool:
 		return value, nil
 	case int:
-		return float64(v), nil
+		return Key(v), nil
+	case json.Number:
+		c.size += len(v)
+		return value, nil
 	case float64:
 		if !math.IsInf(v, 0) && !math.IsNaN(v) {
 			return value, nil
@@ -81,6 +86,12 @@ func (c *copier) copy(value any, depth int) (_ any, err error) {
 			}
 		}
 		return orNull(object, v == nil), err
+	case map[any]any, map[any][]any: // from fromPairs and groupBy
+		object, err := withTextKeys(v)
+		if err != nil {
+			return nil, err
+		}
+		return c.copy(object, depth)
 	}
 	encoded, err := json.Marshal(value)
 	if err != nil {
@@ -88,7 +99,19 @@ func (c *copier) copy(value any, depth int) (_ any, err error) {
 	}
 	c.size += len(encoded)
 	var plain any
-	return plain, jsonvalue.Unmarshal(encoded, &plain)
+	err = jsonvalue.Unmarshal(encoded, &plain)
+	return plain, err
+}
+
+func withTextKeys(groups any) (map[string]any, error) {
+	keys, values, _ := entriesOf(groups)
+	object := make(map[string]any, len(keys))
+	for i, key := range keys {
+		if object[keyText(key)] = values[i]; len(object) <= i {
+			return nil, fmt.Errorf("two of its keys would both be %q in JSON; convert the keys with string(…)", keyText(key))
+		}
+	}
+	return object, nil
 }
 
 func orNull(value any, null bool) any {
@@ -145,6 +168,10 @@ func appendJSON(out []byte, value any, about int) []byte {
 			out = appendJSON(out, item, about)
 		}
 		return append(out, ']')
+	case map[any]any, map[any][]any:
+		if object, err := withTextKeys(v); err == nil {
+			return appendJSON(out, object, about)
+		}
 	case map[string]any:
 		if len(v) == 0 {
 			break

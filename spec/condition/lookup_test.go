@@ -6,8 +6,10 @@ func TestALookupFindsTheRowThatItsConditionDoes(t *testing.T) {
 	for text, quick := range map[string]bool{
 		`row.id == args.a + args.b[:1]`:          true,
 		`(args.c ?? "ab") + "c" == row.id`:       true,
-		`row.id == (args.a + args.b)[:3]`:        false,
-		`row.id == (true ? "abcd" : args.b)[:3]`: false,
+		`row.id == (args.a + args.b)[:3]`:        true,
+		`row.id == (true ? "abcd" : args.b)[:3]`: true,
+		`row.id == row.id`:                       false,
+		`row.id == "x" || true`:                  false,
 	} {
 		program, err := Compile(text)
 		if err != nil {

@@ -1,6 +1,6 @@
 // Package condition checks, evaluates and explains Expr expressions.
 //
-// Values are JSON's: every number is a float64. An expression is checked
+// Values are JSON's, with numbers as jsonvalue gives them. An expression is checked
 // against types when the suite loads, but runs as an untyped program, because
 // typed programs fail on absent strings.
 package condition
@@ -8,14 +8,12 @@ package condition
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"weak"
 
-	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
 )
@@ -32,38 +30,30 @@ type Program struct {
 	code atomic.Pointer[weak.Pointer[code]]
 }
 
-type code struct {
-	program *vm.Program
-	parts   func() []part
-	lookups func() []lookup
-}
-
 // Compile parses an expression. Its error is a [Mistake].
 func Compile(text string) (*Program, error) {
 	if err := checkSize(text); err != nil {
 		return nil, err
 	}
-	program, names, err := compile(text)
+	if _, err := checkTypes(text, untypedConfig()); err != nil {
+		return nil, mistakeFrom(err)
+	}
+	c, err := compile(text)
 	if err != nil {
 		return nil, mistakeFrom(err)
 	}
-	p := &Program{Text: text, names: names}
-	p.keep(program)
+	p := &Program{Text: text, names: namesIn(c.root)}
+	p.code.Store(new(weak.Make(c)))
 	return p, nil
 }
 
-func (p *Program) keep(program *vm.Program) *code {
-	c := &code{program, lazyParts(p.Text), lazyLookups(p.Text)}
-	p.code.Store(new(weak.Make(c)))
-	return c
-}
-
 func (p *Program) compiled() *code {
-	if c := p.code.Load().Value(); c != nil {
-		return c
+	c := p.code.Load().Value()
+	if c == nil {
+		c, _ = compile(p.Text) // it has compiled before
+		p.code.Store(new(weak.Make(c)))
 	}
-	program, _, _ := compile(p.Text) // it has compiled before
-	return p.keep(program)
+	return c
 }
 
 // Uses reports whether the expression reads the name.
@@ -104,6 +94,9 @@ func (p *Program) run(env Env) (any, error) {
 	case strings.Contains(err.Error(), "memory budget exceeded"):
 		return nil, fmt.Errorf("it is past its memory budget of %d items and characters; build smaller lists and strings", memoryBudget)
 	}
+	if cause, ok := errors.AsType[misuse](err); ok {
+		return nil, cause
+	}
 	return nil, errors.New(mistakeFrom(err).Summary + p.absent(env))
 }
 
@@ -127,7 +120,7 @@ type Mistake struct {
 
 func (m Mistake) Error() string { return strings.TrimSpace(m.Summary + " " + m.Hint) }
 
-var words = strings.NewReplacer("<nil>", "null", "float64", "number", "map[string]interface {}", "object",
+var words = strings.NewReplacer("<nil>", "null", "float64", "number", "json.Number", "number", "map[string]interface {}", "object",
 	"[]interface {}", "list", "interface {}", "value")
 
 func mistakeFrom(err error) Mistake {
@@ -135,50 +128,4 @@ func mistakeFrom(err error) Mistake {
 		return Mistake{Summary: words.Replace(placed.Message), From: placed.From, To: placed.To}
 	}
 	return Mistake{Summary: words.Replace(err.Error())}
-}
-
-const modulo = "mod"
-
-// floatsOnly mends the two places where Expr tells 1 from JSON's 1.0: the
-// comparison of objects, and the % operator.
-type floatsOnly struct{}
-
-func (floatsOnly) Visit(node *ast.Node) {
-	switch n := (*node).(type) {
-	case *ast.PairNode:
-		toFloat(&n.Value)
-	case *ast.BinaryNode:
-		if n.Operator == "%" {
-			ast.Patch(node, call(modulo, n.Left, n.Right))
-		}
-	}
-}
-
-func toFloat(node *ast.Node) {
-	switch n := (*node).(type) {
-	case *ast.IntegerNode:
-		ast.Patch(node, &ast.FloatNode{Value: float64(n.Value)})
-	case *ast.UnaryNode:
-		toFloat(&n.Node)
-	case *ast.ArrayNode:
-		for i := range n.Nodes {
-			toFloat(&n.Nodes[i])
-		}
-	}
-}
-
-func floatModulo(operands ...any) (any, error) {
-	var numbers []float64
-	for _, operand := range operands {
-		switch n := operand.(type) {
-		case int:
-			numbers = append(numbers, float64(n))
-		case float64:
-			numbers = append(numbers, n)
-		}
-	}
-	if len(numbers) != 2 || numbers[1] == 0 {
-		return nil, errors.New("% needs two numbers, of which the second is not 0")
-	}
-	return math.Mod(numbers[0], numbers[1]), nil
 }

@@ -1,6 +1,7 @@
 package condition
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -31,6 +32,10 @@ type Type struct {
 	noun  string
 	names []string
 	rule  Strictness
+	// never says, of names that are known elsewhere, why they do not occur here.
+	never map[string]string
+	// loose hides the type from Expr's checker, so that only its names are judged.
+	loose bool
 }
 
 // Fields are the fields of an object, or the names in an expression's scope.
@@ -44,6 +49,8 @@ const (
 	Closed Strictness = iota
 	// Typos makes it a mistake only if it is a near miss of a listed name.
 	Typos
+	// Invented is Typos for tools that an agent may make up. Some words of a listed name are a near miss too.
+	Invented
 	// Doubted makes it a warning.
 	Doubted
 )
@@ -70,12 +77,17 @@ func Name(noun string, names []string, rule Strictness) *Type {
 	return &Type{kind: stringKind, noun: noun, names: names, rule: rule}
 }
 
+// Never returns a closed [Name] that can say why some other names do not occur.
+func Never(noun string, names []string, why map[string]string) *Type {
+	return &Type{kind: stringKind, noun: noun, names: append([]string{}, names...), never: why}
+}
+
 // Of returns the type of a JSON value, with the given rule for its objects.
 func Of(value any, rule Strictness) *Type {
 	switch v := value.(type) {
 	case bool:
 		return Bool
-	case float64:
+	case float64, json.Number:
 		return Number
 	case string:
 		return String
@@ -105,7 +117,7 @@ func Merge(a, b *Type) *Type {
 	case a == nil || b == nil || a.kind != b.kind:
 		return nil
 	case a.kind == listKind:
-		return List(Merge(a.elem, b.elem))
+		return &Type{kind: listKind, elem: Merge(a.elem, b.elem), loose: a.loose || b.loose}
 	case a.kind == objectKind:
 		fields := maps.Clone(a.fields)
 		for name, field := range b.fields {
@@ -114,7 +126,7 @@ func Merge(a, b *Type) *Type {
 			}
 			fields[name] = field
 		}
-		return Object(a.noun, fields, max(a.rule, b.rule))
+		return &Type{kind: objectKind, noun: a.noun, fields: fields, rule: max(a.rule, b.rule), loose: a.loose || b.loose}
 	case a.names != nil && b.names != nil:
 		return Name(a.noun, slices.Concat(a.names, b.names), max(a.rule, b.rule))
 	}
@@ -131,6 +143,27 @@ func (t *Type) Names(noun string, rule Strictness) *Type {
 		fields[name] = nil
 	}
 	return Object(noun, fields, rule)
+}
+
+// Shape returns a type that has the field names of t at every depth, and says nothing else of their values.
+// Its objects are closed, but for those that a schema leaves open.
+func (t *Type) Shape(noun string) *Type {
+	switch {
+	case t == nil || t == Null:
+		return t
+	case t.kind == listKind:
+		return &Type{kind: listKind, elem: t.elem.Shape(noun), loose: true}
+	case t.kind != objectKind:
+		return nil
+	}
+	shape := &Type{kind: objectKind, noun: noun, fields: make(Fields, len(t.fields)), loose: true}
+	if t.rule == Typos {
+		shape.rule = Typos
+	}
+	for name, field := range t.fields {
+		shape.fields[name] = field.Shape(noun)
+	}
+	return shape
 }
 
 // FromSchema returns the type of the values that a JSON Schema allows.
@@ -223,7 +256,7 @@ func (r *schemaReader) readType(name any, schema map[string]any, depth int) *Typ
 // forExpr translates the type for Expr's own checker, which judges operators.
 // Field names are judged here, so its objects are open.
 func (t *Type) forExpr() types.Type {
-	if t == nil {
+	if t == nil || t.loose {
 		return types.Any
 	}
 	switch t.kind {

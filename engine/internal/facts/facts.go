@@ -5,6 +5,7 @@ package facts
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -54,6 +55,28 @@ func Explain(e *spec.Expr, env condition.Env, redactor *record.Redactor) []recor
 	return values
 }
 
+// Culprits returns the numbers of the calls that decided a condition, such as those for which an all(…) is false.
+func Culprits(e *spec.Expr, env condition.Env) []int {
+	numbers := callNumbers(e.Culprits(env))
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
+}
+
+// callNumbers also looks into lists, which is what the items of groupBy are.
+func callNumbers(items []any) (numbers []int) {
+	for _, item := range items {
+		switch v := item.(type) {
+		case []any:
+			numbers = append(numbers, callNumbers(v)...)
+		case map[string]any:
+			if number, ok := v["number"].(float64); ok && v["committed"] != nil && v["started_ms"] != nil {
+				numbers = append(numbers, int(number))
+			}
+		}
+	}
+	return numbers
+}
+
 // Problem words an error for the record, at its expression if it has one.
 func Problem(err error, otherwise spec.Source) record.Problem {
 	if failed, ok := errors.AsType[*ExprError](err); ok {
@@ -70,7 +93,7 @@ func Call(c *record.Call) map[string]any {
 		result = c.Actual.Result
 	}
 	return map[string]any{
-		"tool": c.Tool, "agent": c.Agent, "args": c.Args,
+		"number": float64(c.Number), "tool": c.Tool, "effect": c.Effect, "agent": c.Agent, "args": c.Args,
 		"status": float64(c.Status), "code": c.Code, "result": result,
 		"committed": c.Committed, "fault": c.Fault,
 		"started_ms": c.StartedMS, "ended_ms": c.EndedMS,

@@ -61,7 +61,21 @@ func (c *call) policyEnv() condition.Env {
 	if use := c.keyUse(); use != nil && use.effect >= 0 && use.fingerprint == c.tool.Fingerprint(c.Args) {
 		env["effects"] = slices.Concat(c.g.effects[:use.effect], c.g.effects[use.effect+1:])
 	}
+	if slices.ContainsFunc(c.g.Suite.Policies, c.needsCalls) {
+		calls := []any{}
+		for _, earlier := range c.g.calls[:c.Number-1] {
+			if !earlier.Withdrawn {
+				calls = append(calls, facts.Call(earlier))
+			}
+		}
+		env["calls"] = calls
+	}
 	return env
+}
+
+func (c *call) needsCalls(policy *spec.Policy) bool {
+	reads := func(e *spec.Expr) bool { return e != nil && (e.Uses("calls") || e.Uses("$env")) }
+	return (reads(policy.Condition) || reads(policy.Covers)) && slices.Contains(policy.Tools, c.Tool)
 }
 
 // rule evaluates every policy that covers the tool and the agent, and records what each made of the call.

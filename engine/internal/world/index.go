@@ -1,9 +1,11 @@
 package world
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/condition"
 )
 
 // indexFrom is the number of rows below which trying each is quicker.
@@ -15,6 +17,8 @@ type column struct{ table, field string }
 type index struct {
 	rows   int // covered so far; inserts only add to the end
 	places map[any][]int
+	// text and other are samples of the column: a text, and a number or a boolean.
+	text, other any
 }
 
 // candidates returns, in order, the places of the rows that a step's where may pick.
@@ -34,10 +38,15 @@ func (d *Draft) candidates(step spec.Step, rows []any) (places []int, ok bool) {
 		d.world.indexes[at] = x
 	}
 	for committed := d.world.tables[step.Table].([]any); x.rows < len(committed); x.rows++ {
-		switch value := committed[x.rows].(map[string]any)[field].(type) {
-		case string, float64:
-			x.places[value] = append(x.places[value], x.rows)
+		switch value := condition.Key(committed[x.rows].(map[string]any)[field]); value.(type) {
+		case string:
+			x.places[value], x.text = append(x.places[value], x.rows), value
+		case float64, json.Number, bool:
+			x.places[value], x.other = append(x.places[value], x.rows), value
 		}
+	}
+	if condition.Clash(key, x.text) || condition.Clash(key, x.other) {
+		return nil, false // trying each row finds the one that is an error
 	}
 	places = slices.Clip(x.places[key])
 	for inserted := x.rows; inserted < len(rows); inserted++ {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/preflight/preflight/spec"
@@ -27,9 +28,9 @@ func step(t testing.TB, op, where, value string) spec.Step {
 func TestIndexesAndSpareListsChangeNoResult(t *testing.T) {
 	var indexed, scanned []spec.Step
 	for _, s := range [][3]string{
-		{"insert", "", "{id: args.a, n: args.b, k: len(state.t)}"}, {"insert", "", "{id: string(args.a), n: 1}"}, {"insert", "", "{id: [args.a], n: 0}"},
+		{"insert", "", "{id: args.a, n: args.b, k: len(state.t)}"}, {"insert", "", "{id: args.a + 10000000000000000000, n: 1}"}, {"insert", "", "{id: [args.a], n: 0}"},
 		{"update", "row.id == args.a && row.n < 2", "{n: row.n + 1}"}, {"update", "args.a == row.id && row.n > 2", "{id: args.b}"},
-		{"update", "row.n == 3", "{n: args.b}"}, {"update", "row.id == string(args.b) && row.n == 1", "{n: 3}"},
+		{"update", "row.n == 3", "{n: args.b}"}, {"update", "row.id == args.b + 10000000000000000000 && row.n == 1", "{n: 3}"},
 		{"update", "row.k == args.k || row.k == 1", "{n: 2}"}, {"update", "row.k == row.n", "{n: 0}"},
 		{"update", "row.k == args.k", "{n: args.a, by: args.b}"}, {"update", "row.k == args.k + 1", "{by: args.a}"},
 		{"delete", "row.k == args.k && args.a == 0", ""}, {"delete", "row.id == args.a and row.n == args.b", ""},
@@ -67,6 +68,22 @@ func TestIndexesAndSpareListsChangeNoResult(t *testing.T) {
 	}
 	if used == 0 || len(b.indexes) > 0 || a.growth != condition.Size(a.tables["t"])-condition.Size([]any{}) {
 		t.Errorf("indexes used: %d and %d; growth %d of %d", used, len(b.indexes), a.growth, condition.Size(a.tables["t"]))
+	}
+}
+
+func TestAnIndexedLookupRefusesTextAgainstANumber(t *testing.T) {
+	var rows []any
+	for i := range 2 * indexFrom {
+		rows = append(rows, map[string]any{"id": float64(i), "code": fmt.Sprint(i), "open": true})
+	}
+	for where, clashes := range map[string]bool{
+		"row.id == '7'": true, "row.code == 7": true, "row.open == 'true'": true, "row.id == 7": false, "row.code == '7'": false,
+	} {
+		d := New(spec.State{"t": rows}, 1).Draft(condition.Env{})
+		err := d.Apply([]spec.Step{step(t, "delete", where, "")})
+		if left := len(d.tables["t"].([]any)); clashes != strings.Contains(fmt.Sprint(err), "it compares") || !clashes && left != len(rows)-1 {
+			t.Errorf("%s leaves %d rows, with the error %v", where, left, err)
+		}
 	}
 }
 
