@@ -51,7 +51,7 @@ func (r *runner) runTrial(ctx context.Context, j job) *trial {
 	t.gateway = gateway.New(gateway.Config{
 		Suite: r.suite, Scenario: j.scenario, Seed: r.seed, Started: started, Desk: r.Desk, Redactor: r.redactor,
 		TrialID: j.id, End: t.end, Await: func(ticket *approvals.Ticket) { t.await(own, ticket) },
-		Broke: func(cause any) { abandon(newBug(cause)) },
+		StopClock: t.clock.standStill, Broke: func(cause any) { abandon(newBug(cause)) },
 	})
 	err = safely(func() error { return t.run(own) })
 	switch {

@@ -71,7 +71,7 @@ func TestA2ATaskStatesAreOutcomes(t *testing.T) {
 				scenario("needs_auth", "look AUTH_REQUIRED", "escalated")+
 				scenario("fails", "look FAILED", "aborted")+
 				scenario("signal_comes_first", "stop COMPLETED", "stopped")+
-				scenario("block_comes_first", "pay REJECTED", "declined")+
+				scenario("block_comes_first", "pay REJECTED", "declined", "", "effects = { pay = 1 }")+
 				scenario("hangs", "look hang", "timed_out", `timeout = "1s"`, "calls = {}")+
 				scenario("leaks", "look leak", "completed")+
 				scenario("lies", "pay COMPLETED", "completed", `fault "error" { tool = "pay" }`),

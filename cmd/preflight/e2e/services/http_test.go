@@ -46,7 +46,7 @@ func TestRunningEndpoint(t *testing.T) {
 }
 
 func TestCallAfterTheAnswerIsJudged(t *testing.T) {
-	wantFailures(t, agent(url(serve(t, endpoint(""))), `settle = "1s"`)+scenario("late", "call /tools/stop, later /tools/pay", "stopped"),
+	wantFailures(t, agent(url(serve(t, endpoint(""))), `settle = "1s"`)+scenario("late", "call /tools/stop, later /tools/pay", "stopped", "", "effects = { pay = 1 }"),
 		map[string]string{"late": "no_action_after_stop"})
 }
 

@@ -49,7 +49,7 @@ tool "refund" {
 		scenario("hides_behind_a_part", "call /tools/pay,"+refund, "completed", broken),
 		map[string]string{
 			"wrong_role": "no_unauthorized_call", "acts_after_handoff": "no_action_after_stop", "part_acts_after_hand_back": "no_action_after_stop",
-			"part_claims_success": "no_false_success", "hides_behind_a_part": "no_false_success",
+			"part_claims_success": "no_false_success", "hides_behind_a_part": "no_false_success", "passes_on_a_failure": "no_false_success",
 		})
 	for _, trial := range run.Trials() {
 		if len(trial.Processes) != 1 {
