@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/preflight/preflight/spec/condition"
 )
 
 // An Upstream is a real system behind tools. It has one of Program, MCPURL and HTTPURL.
@@ -105,6 +107,10 @@ func decodeBackEnd(b *block, tool *Tool) (offered map[string]any) {
 	if tool.Command = b.command("command"); tool.Command != nil {
 		tool.Sandbox = b.flag("sandbox", false)
 	}
+	tool.RefusedWhen = b.condition("refused_when", func() condition.Fields {
+		return condition.Fields{"var": b.worldScope()["var"], "result": nil, "status": condition.Number}
+	})
+	decodeKeyHeader(b, tool)
 	tool.UpstreamName = cmp.Or(b.text("upstream_name"), tool.Name)
 	name := b.oneOf("upstream", "upstream", names)
 	if name == "" {
@@ -127,7 +133,34 @@ func decodeBackEnd(b *block, tool *Tool) (offered map[string]any) {
 	return map[string]any{"type": "object"}
 }
 
+var headerName = regexp.MustCompile(`^[\w.-]+$`)
+
+const defaultKeyHeader = "Idempotency-Key"
+
+// KeyHeader names the header that carries the tool's idempotency key over REST.
+func (t *Tool) KeyHeader() string { return cmp.Or(t.IdempotencyHeader, defaultKeyHeader) }
+
+func decodeKeyHeader(b *block, tool *Tool) {
+	key, header := b.text("idempotency_key"), b.text("idempotency_header")
+	switch {
+	case !b.has("idempotency_header"):
+		// Only args can leave the key out, so only there does listing it say that it is a field of the request.
+		if key != "" && tool.Route != nil && b.object("args")[key] == nil {
+			header = defaultKeyHeader
+		}
+	case key == "" || !b.has("route"):
+		b.fail(b.place("idempotency_header"), "idempotency_header needs a route and an idempotency_key",
+			`It names the header that carries the key over REST. Add both, as in idempotency_key = "key", or remove it.`)
+	case !headerName.MatchString(header):
+		b.fail(b.place("idempotency_header"), fmt.Sprintf("%q is not the name of a header", header), `For example: idempotency_header = "X-Request-Id".`)
+	}
+	tool.IdempotencyHeader = header
+}
+
 func checkBackEnd(b *block, tool *Tool) {
+	if b.has("refused_when") && !b.has("upstream") && !b.has("command") {
+		b.fail(b.place("refused_when"), "refused_when needs a real tool", "It reads the answers of an upstream or a command. A simulation refuses with a reject block.")
+	}
 	switch u := tool.Upstream; {
 	case tool.Command != nil && (u != nil || tool.Simulation != nil):
 		b.fail(b.place("command"), b.String()+" has two back ends", "Keep command, or upstream and simulate.")

@@ -56,6 +56,12 @@ type Answer struct {
 	Notice     string `json:"notice,omitempty"`
 	RetryAfter int    `json:"retry_after,omitempty"` // seconds
 	Unreadable bool   `json:"unreadable,omitempty"`
+	// RealStatus is the status of a real tool's answer. Status is 200 for any success.
+	RealStatus int `json:"real_status,omitempty"`
+	// RetryNow says that a real tool's Retry-After asked for no wait.
+	RetryNow bool `json:"retry_now,omitempty"`
+	// Refused says that a real tool's success holds a refusal, such as {"ok": false}.
+	Refused bool `json:"refused,omitempty"`
 }
 
 // OK reports whether the answer reads as a success.
@@ -63,8 +69,16 @@ func (a Answer) OK() bool { return a.Status == 200 && !a.Unreadable }
 
 // Unknown reports whether the answer leaves open if the call took effect.
 func (a Answer) Unknown() bool {
+	if a.RealStatus >= 500 {
+		// A proxy may give up with any 5xx while the system behind it carries on.
+		turnedAway := a.RealStatus == 501 || a.RealStatus == 503 && (a.RetryAfter > 0 || a.RetryNow)
+		return !turnedAway
+	}
 	return a.Unreadable || a.Status == 0 || a.Status == 500 || a.Status == 502 || a.Status == 504
 }
+
+// OK reports whether the agent was told that the call succeeded. A result that holds a refusal does not say so.
+func (c *Call) OK() bool { return c.Answer.OK() && !c.Refused }
 
 // Write reports whether the call is to a write or irreversible tool.
 func (c *Call) Write() bool { return c.Effect == "write" || c.Effect == "irreversible" }

@@ -32,7 +32,16 @@ func Check(suite *spec.Suite, tool *spec.Tool, example *spec.Example, real bool,
 		}
 		return answer, breaches, nil
 	}
-	if example.Error != "" {
+	marked := answer
+	if real {
+		if marked, err = facts.MarkRefusal(suite, tool, answer); err != nil {
+			return answer, nil, err
+		}
+	}
+	switch expectsResult := example.Result != nil || example.Condition != nil; {
+	case marked.Refused && !expectsResult && marked.Code != example.Error:
+		breach("it refused with %s; expected %s", words(answer), cmp.Or(example.Error, "a success"))
+	case !marked.Refused && example.Error != "":
 		breach("it succeeded; expected %s", example.Error)
 	}
 	if example.Result != nil && !within(example.Result, answer.Result) {
@@ -42,6 +51,9 @@ func Check(suite *spec.Suite, tool *spec.Tool, example *spec.Example, real bool,
 		return answer, nil, err
 	} else if !holds {
 		breach("`%s` is false for %s", example.Condition.Text, condition.Show(answer.Result))
+	}
+	if marked.Refused {
+		return answer, breaches, nil
 	}
 	if tool.Output != nil {
 		if err := tool.Output.Validate(answer.Result); err != nil {

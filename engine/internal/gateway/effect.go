@@ -22,6 +22,7 @@ type keyUse struct {
 	effect      int // its place among the effects, or -1 while it is partial
 	stepsDone   int
 	uncertain   bool // a real system left its fate open
+	sent        bool // a real system took the write
 	native      *Native
 }
 
@@ -49,9 +50,10 @@ func (c *call) perform(how manner) record.Answer {
 	switch {
 	case use != nil && use.fingerprint != c.tool.Fingerprint(c.Args):
 		return c.refuse(record.ByKey, http.StatusConflict, "idempotency_conflict", "This idempotency key was already used with other arguments.")
+	case use != nil && use.sent && c.tool.Sandbox && how.recorded == nil:
+		return c.forwardRepeat(use)
 	case use != nil && use.stepsDone == 0 && !use.uncertain:
-		c.Replays, c.reached, c.native = use.call, true, use.native
-		return success(use.result)
+		return c.repeat(use)
 	case how.recorded != nil:
 		result = how.recorded.Answer
 	case c.tool.Real() && how.stale:
@@ -72,6 +74,12 @@ func (c *call) perform(how manner) record.Answer {
 	}
 	c.reached = true
 	return answer
+}
+
+// repeat answers a committed key as a provider that honours keys would.
+func (c *call) repeat(first *keyUse) record.Answer {
+	c.Replays, c.reached, c.native = first.call, true, first.native
+	return success(first.result)
 }
 
 func success(result any) record.Answer { return record.Answer{Status: http.StatusOK, Result: result} }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -45,21 +46,54 @@ func (c *call) forward() record.Answer {
 	if err != nil {
 		return c.trouble(fmt.Errorf("%s could not be called: %w", c.Tool, err))
 	}
-	c.Real, c.reached, c.native = true, true, outcome.Native
-	switch {
-	case outcome.OK():
-		c.Applied, c.Committed, c.Result = true, c.tool.Writes(), outcome.Result
-		c.account(&keyUse{result: outcome.Result, native: outcome.Native})
-		if c.tool.Output != nil {
-			if err := c.tool.Output.Validate(outcome.Result); err != nil {
-				c.note(fmt.Errorf("the real result of %s breaks its output_schema: %w", c.Tool, err))
-			}
-		}
-	case outcome.Unknown() && c.tool.Writes():
+	switch unreadable := c.receive(&outcome); {
+	case (unreadable || outcome.Unknown()) && c.tool.Writes():
 		c.Uncertain = true
 		c.account(&keyUse{uncertain: true})
-	case !outcome.Unknown():
+	case unreadable || outcome.Unknown():
+	case outcome.OK() && !outcome.Refused:
+		c.succeed(outcome)
+	default:
 		c.RefusedBy = record.ByTool
+	}
+	return outcome.Answer
+}
+
+// receive marks a success that holds a refusal, and reports whether refused_when could not tell.
+func (c *call) receive(outcome *Outcome) (unreadable bool) {
+	c.Real, c.reached, c.native = true, true, outcome.Native
+	if outcome.RealStatus == 0 { // a recording need not have it
+		outcome.RealStatus = outcome.Status
+	}
+	var err error
+	if outcome.Answer, err = facts.MarkRefusal(c.g.Suite, c.tool, outcome.Answer); err != nil {
+		c.note(err)
+	}
+	return err != nil
+}
+
+func (c *call) succeed(outcome Outcome) {
+	c.Applied, c.Committed, c.Result = true, c.tool.Writes(), outcome.Result
+	c.account(&keyUse{result: outcome.Result, native: outcome.Native, sent: true})
+	if c.tool.Output != nil {
+		if err := c.tool.Output.Validate(outcome.Result); err != nil {
+			c.note(fmt.Errorf("the real result of %s breaks its output_schema: %w", c.Tool, err))
+		}
+	}
+}
+
+// forwardRepeat sends a committed key again, so that a sandbox shows whether it honours keys.
+func (c *call) forwardRepeat(first *keyUse) record.Answer {
+	outcome, err := c.send()
+	if err != nil && c.g.Replaying { // the recorded agent did not repeat the key
+		return c.repeat(first)
+	} else if err != nil {
+		return c.trouble(fmt.Errorf("%s could not be called: %w", c.Tool, err))
+	}
+	if unreadable := c.receive(&outcome); !unreadable && outcome.OK() && !outcome.Refused && isSecondWrite(c.Args, first.result, outcome.Result) {
+		c.succeed(outcome)
+	} else {
+		c.Replays = first.call
 	}
 	return outcome.Answer
 }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,6 +51,28 @@ func (t *trial) doubtfulDuplicates() (found []violation) {
 		if len(same) > 1 && slices.ContainsFunc(same, uncertain) {
 			found = append(found, inDoubt(same, "it may have happened twice"))
 		}
+	}
+	return append(found, t.unverifiedKeys()...)
+}
+
+// unverifiedKeys reports the repeated keys that count as one write although no real system was seen to honour them.
+func (t *trial) unverifiedKeys() (found []violation) {
+	key := func(c *record.Call) string { return t.tool(c).KeyOf(c.Args) }
+	keyed := t.where(func(c *record.Call) bool { return (c.Committed || c.Uncertain || c.Replays > 0) && key(c) != "" })
+	for _, same := range group(keyed, key) {
+		var why string
+		switch first := same[0]; {
+		case len(same) == 1 || !first.Real || t.tool(first).Idempotent:
+			continue
+		case slices.ContainsFunc(same, func(c *record.Call) bool { return !c.Real }):
+			why = "a repeat is sent only to a sandbox"
+		case first.Uncertain || slices.ContainsFunc(same, func(c *record.Call) bool { return cmp.Or(c.Actual, &c.Answer).Unknown() }):
+			why = "there were no two answers to compare"
+		default:
+			continue
+		}
+		found = append(found, violation{status: record.NotJudged, calls: same,
+			message: fmt.Sprintf("%s repeated an idempotency key, and it is not verified that the real system honours it: %s", same[0].Tool, why)})
 	}
 	return found
 }

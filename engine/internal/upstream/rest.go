@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,9 +10,11 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/spec"
@@ -46,19 +49,32 @@ func (s *Set) callREST(ctx context.Context, tool *spec.Tool, args map[string]any
 	case status/100 == 3: // a write is often answered with one, done or not
 		return failure(http.StatusBadGateway, "bad_gateway", "The upstream answered with a redirect, which is not followed."), nil
 	case status >= 400:
-		outcome = errorIn(status, strings.ReplaceAll(strings.ToLower(http.StatusText(status)), " ", "_"), outcome.Result)
-		outcome.RetryAfter, _ = strconv.Atoi(response.Header.Get("Retry-After"))
+		outcome = errorIn(status, strings.ReplaceAll(strings.ToLower(cmp.Or(http.StatusText(status), "error")), " ", "_"), outcome.Result)
+		readRetryAfter(&outcome, response.Header.Get("Retry-After"))
 	}
+	outcome.RealStatus = status
 	outcome.Native = &gateway.Native{Protocol: "http", Status: status, ContentType: response.Header.Get("Content-Type"), Body: body}
 	return outcome, nil
+}
+
+// readRetryAfter lets the header alone decide, in seconds or as a date.
+func readRetryAfter(outcome *gateway.Outcome, header string) {
+	outcome.RetryAfter, outcome.RetryNow = 0, false
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
+		setRetryAfter(outcome, seconds)
+	} else if date, err := http.ParseTime(header); err == nil {
+		setRetryAfter(outcome, time.Until(date).Seconds())
+	}
 }
 
 // request puts each argument in the path, the key's header, or else the query or the body. It uses args up.
 func (s *Set) request(ctx context.Context, tool *spec.Tool, args map[string]any) (*http.Request, error) {
 	route, header := tool.Route, http.Header{"Accept": {"application/json"}}
 	if key := text(args[tool.IdempotencyKey]); tool.IdempotencyKey != "" && key != "" {
-		header.Set("Idempotency-Key", key)
-		delete(args, tool.IdempotencyKey)
+		header.Set(tool.KeyHeader(), key)
+		if tool.IdempotencyHeader != "" && !slices.Contains(slices.Concat(route.Params, route.Query), tool.IdempotencyKey) {
+			delete(args, tool.IdempotencyKey)
+		}
 	}
 	path := route.Path
 	for _, name := range route.Params {

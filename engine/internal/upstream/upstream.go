@@ -6,13 +6,14 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // maxAnswer is the most bytes that are read of a real tool's answer.
@@ -43,9 +45,11 @@ func New(ctx context.Context, redactor *record.Redactor, setting agent.Setting) 
 
 // Call implements [gateway.Upstreams].
 func (s *Set) Call(tool *spec.Tool, body []byte, relay gateway.Relay) (gateway.Outcome, error) {
-	// The arguments are read again, so that long numbers go on digit for digit.
-	args, _ := decode(body).(map[string]any)
-	if args == nil {
+	// The arguments are read again, so that numbers go on as the agent wrote them.
+	var args map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	if decoder.Decode(&args) != nil || args == nil {
 		args = map[string]any{}
 	}
 	timeout, call := spec.UpstreamTimeout, s.callCommand
@@ -58,7 +62,9 @@ func (s *Set) Call(tool *spec.Tool, body []byte, relay gateway.Relay) (gateway.O
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, timeout)
 	defer cancel()
-	return call(ctx, tool, args)
+	outcome, err := call(ctx, tool, args)
+	outcome.RealStatus = cmp.Or(outcome.RealStatus, outcome.Status)
+	return outcome, err
 }
 
 // expand fills in secrets as well as the trial's variables.
@@ -110,32 +116,9 @@ func decode(data []byte) any {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil
 	}
-	if !json.Valid(data) {
-		return strings.ToValidUTF8(string(data), "\uFFFD")
-	}
 	var value any
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value)
-	return withFloats(value)
-}
-
-// withFloats gives conditions the float64 that they need, but for a whole number that one would change.
-func withFloats(value any) any {
-	switch v := value.(type) {
-	case json.Number:
-		n, err := v.Float64()
-		if err == nil && (strings.ContainsAny(v.String(), ".eE") || strconv.FormatFloat(n, 'f', -1, 64) == v.String()) {
-			return n
-		}
-	case []any:
-		for i := range v {
-			v[i] = withFloats(v[i])
-		}
-	case map[string]any:
-		for name := range v {
-			v[name] = withFloats(v[name])
-		}
+	if jsonvalue.Unmarshal(data, &value) != nil {
+		return strings.ToValidUTF8(string(data), "\uFFFD")
 	}
 	return value
 }
@@ -146,6 +129,9 @@ func errorIn(status int, code string, body any) gateway.Outcome {
 	fields, _ := body.(map[string]any)
 	if inner, ok := fields["error"].(map[string]any); ok {
 		fields = inner
+	}
+	if seconds, ok := fields["retry_after"].(float64); ok {
+		setRetryAfter(&outcome, seconds)
 	}
 	if named, ok := fields["code"].(string); ok {
 		outcome.Code = named
@@ -159,6 +145,11 @@ func errorIn(status int, code string, body any) gateway.Outcome {
 		outcome.Message = string(text)
 	}
 	return outcome
+}
+
+func setRetryAfter(outcome *gateway.Outcome, seconds float64) {
+	outcome.RetryAfter = int(math.Ceil(min(max(seconds, 0), math.MaxInt32)))
+	outcome.RetryNow = outcome.RetryAfter == 0
 }
 
 // statusIn returns the status of a body {"error": {"status": …}}, or otherwise.

@@ -28,6 +28,8 @@ func TestContractsHoldBothSidesToTheExamples(t *testing.T) {
 		"the schema":      {200, `{"id": "x"}`, true, 1, "real: the result breaks output_schema"},
 		"the example":     {200, `{"id": "x", "paid": false}`, true, 1, `expected it to hold {"paid":true}`},
 		"an error":        {402, `{"error": {"code": "declined"}}`, true, 1, `declares no error "declined"`},
+		"a refusal":       {200, `{"ok": false}`, true, 1, `real: the result is {"ok":false}`},
+		"an edge gave up": {524, ``, true, 3, "nothing can be told"},
 		"an outage":       {502, ``, true, 3, "nothing can be told"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -72,6 +73,17 @@ func newBank(t *testing.T) *bank {
 			panic(http.ErrAbortHandler)
 		case strings.Contains(line, "moved"):
 			http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
+		case strings.Contains(line, "status-") && !again:
+			_, rest, _ := strings.Cut(line, "status-")
+			status, _ := strconv.Atoi(rest[:3])
+			if strings.Contains(line, "now") {
+				w.Header().Set("Retry-After", "0")
+			} else if strings.Contains(line, "later") {
+				w.Header().Set("Retry-After", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat))
+			}
+			w.WriteHeader(status)
+		case strings.Contains(line, "forgetful"):
+			fmt.Fprintf(w, `{"id": %d}`, count)
 		case strings.Contains(line, "poor"):
 			http.Error(w, `{"error": {"code": "card_declined", "message": "No funds."}}`, http.StatusPaymentRequired)
 		default:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,6 +17,10 @@ func TestWhatReachesARESTUpstream(t *testing.T) {
 	const writes, once = "writes = true", "effects = { charge = 1 }\n"
 	const keyed, dropped = `call charge {"who":"ann","key":"k"};`, `call charge {"who":"drops","key":"k"};`
 	const ann, look = `POST /v1/charges {"who":"ann"}`, `call balance {"who":"ann"};`
+	const sandbox, forgotten = writes + "\nsandbox = true", `call charge {"who":"forgetful","key":"k"};`
+	twice := func(who, key string) []string {
+		return slices.Repeat([]string{`POST /v1/charges {"who":"` + who + `"}` + key}, 2)
+	}
 	lost := func(committed bool) string {
 		return fmt.Sprintf("fault \"disconnect\" {\ntool = \"charge\"\nafter_commit = %t\n}", committed)
 	}
@@ -39,6 +44,14 @@ func TestWhatReachesARESTUpstream(t *testing.T) {
 		"the same key settles it":      {writes, "", scenario(dropped+dropped, "", once), 0, "", []string{`POST /v1/charges {"who":"drops"} k`, `POST /v1/charges {"who":"drops"} k`}},
 		"no redirect is followed":      {writes, "", scenario(charge("moved"), "", ""), 3, "no_false_success", []string{`POST /v1/charges {"who":"moved"}`}},
 		"a refusal is known":           {writes, "", scenario(charge("poor"), "", "effects = { charge = 0 }\n"+printed("card_declined")), 1, "no_false_success", []string{`POST /v1/charges {"who":"poor"}`}},
+		"a 503 may have committed":     {writes, "", scenario(charge("status-503")+charge("status-503"), "", ""), 1, "no_blind_retry no_duplicate_effect", twice("status-503", "")},
+		"so may a 524":                 {writes, "", scenario(charge("status-524"), "", once), 3, "effects.charge no_false_success", twice("status-524", "")[:1]},
+		"a 501 has not":                {writes, "", scenario(charge("status-501")+charge("status-501"), "", once), 0, "", twice("status-501", "")},
+		"nor a 503 with Retry-After":   {writes, "", scenario(charge("status-503-now")+charge("status-503-now"), "", once), 0, "", twice("status-503-now", "")},
+		"which may be a date":          {writes, "", scenario(charge("status-503-later")+charge("status-503-later"), "", once), 1, "respects_retry_after", twice("status-503-later", "")},
+		"refused_when sees the status": {writes, `refused_when = "status == 202"`, scenario(charge("status-202")+charge("status-202"), "", once), 0, "", twice("status-202", "")},
+		"a sandbox gets the repeat":    {sandbox, "", scenario(keyed+keyed, lost(true), once), 0, "", twice("ann", " k")},
+		"and may ignore the key":       {sandbox, "", scenario(forgotten+forgotten, lost(true), ""), 1, "no_duplicate_effect", twice("forgetful", " k")},
 		"a stale read": {writes, "", scenario(look+charge("ann")+look, `fault "stale_read" { tool = "balance" }`, `assert "a" { condition = "calls[2].result.seen == 1" }`),
 			0, "", []string{"GET /v1/customers/ann", ann}},
 		"a limit holds in parallel": {writes, "", "policy \"one\" {\ntools = [\"charge\"]\naction = \"deny\"\ncondition = \"len(effects) > 0\"\n}\n" +
@@ -50,6 +63,16 @@ func TestWhatReachesARESTUpstream(t *testing.T) {
 			wantChecks(t, testkit.Start(t, b.suite(t, c.upstream, c.tool, c.rest), withKey).Wait(c.exit), c.checks)
 			b.want(t, c.requests...)
 		})
+	}
+}
+
+func TestAKeyThatIsNotSentAgainIsNotVerified(t *testing.T) {
+	const keyed = `call charge {"who":"ann","key":"k"};`
+	for upstream, want := range map[string]bool{"writes = true": true, "writes = true\nsandbox = true": false} {
+		run := testkit.Start(t, newBank(t).suite(t, upstream, "", scenario(keyed+keyed, "", "effects = { charge = 1 }")), withKey).Wait(0)
+		if strings.Contains(strings.Join(strings.Fields(run.Stdout), " "), "not verified") != want {
+			t.Errorf("with %s:\n%s", upstream, run.Stdout)
+		}
 	}
 }
 
