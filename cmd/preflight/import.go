@@ -60,10 +60,11 @@ func (f *importFlags) importTrace(cmd *cobra.Command, args []string) error {
 	}
 	stem := strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))
 	f.options.Name = cmp.Or(f.options.Name, "incident_"+regexp.MustCompile(`\W+`).ReplaceAllString(strings.TrimPrefix(stem, "incident_"), "_"))
-	scenario, err := trace.Scenario(f.options)
+	scenario, replaced, err := trace.Scenario(f.options)
 	if err != nil {
 		return err
 	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "Replaced with stand-ins: %s.\n", replaced)
 	if f.write == "" {
 		_, err = cmd.OutOrStdout().Write(scenario)
 		return err

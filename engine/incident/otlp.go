@@ -70,8 +70,8 @@ func (v anyValue) plain() any {
 		}
 		return fields
 	}
-	if n, err := cmp.Or(v.IntValue, v.DoubleValue).Float64(); err == nil {
-		return n
+	if number := cmp.Or(v.IntValue, v.DoubleValue); number != "" {
+		return jsonvalue.Number(number.String())
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ func FuzzTrace(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if scenario, err := trace.Scenario(Options{Name: "s"}); err == nil {
+		if scenario, _, err := trace.Scenario(Options{Name: "s"}); err == nil {
 			file, diags := hclsyntax.ParseConfig(scenario, "", hcl.InitialPos)
 			if diags.HasErrors() || len(file.Body.(*hclsyntax.Body).Blocks) != 1 {
 				t.Errorf("%v in\n%s", diags, scenario)

@@ -3,6 +3,7 @@ package incident
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	"github.com/preflight/preflight/engine/anonymize"
+	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -28,30 +31,58 @@ type Options struct {
 
 type writer struct {
 	Options
-	*scrubber
-	blocks bytes.Buffer
-	axes   map[string]any
-	last   string // the latest axis
+	replacer *anonymize.Replacer
+	blocks   bytes.Buffer
+	axes     map[string]any
+	last     string // the latest axis
 }
 
-// Scenario returns the trace as the HCL of one scenario.
-func (t *Trace) Scenario(options Options) ([]byte, error) {
-	w := &writer{Options: options, scrubber: &scrubber{options.Secrets, map[string]string{}}, axes: map[string]any{}}
-	for _, c := range t.calls {
-		w.value([]any{c.Input, c.Output}) // so that a secret is known before its first mention
+// value returns a part of the trace with stand-ins. About is the tool that it belongs to.
+func (w *writer) value(about string, value any) any {
+	return w.replacer.Value(about, w.Secrets.Value(value))
+}
+
+func (w *writer) text(text string) string { return w.replacer.Text(w.Secrets.String(text)) }
+
+// learn reads the whole trace, so that a value is known before its first mention. It says what will be replaced.
+func (w *writer) learn(t *Trace) string {
+	secrets := map[string]bool{}
+	learn := func(about string, value any) {
+		for _, leak := range w.Secrets.Leaks(value) {
+			secrets[leak.Secret] = true
+		}
+		w.replacer.Learn(about, w.Secrets.Value(value))
 	}
+	learn("", t.input)
+	for _, c := range t.calls {
+		learn(c.Tool, c.Input)
+		learn(c.Tool, c.Output)
+		learn("", c.Error)
+	}
+	if len(secrets) == 0 {
+		return cmp.Or(w.replacer.Summary(), "nothing")
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%d of the suite's secrets, %s", len(secrets), w.replacer.Summary()), ", ")
+}
+
+// Scenario returns the trace as the HCL of one scenario, and the kinds and counts of the values that got stand-ins.
+func (t *Trace) Scenario(options Options) (scenario []byte, replaced string, err error) {
+	w := &writer{Options: options, replacer: anonymize.New(), axes: map[string]any{}}
+	replaced = w.learn(t)
 	seen, category := map[string]int{}, "happy_path"
 	for i := 0; i < len(t.calls); i++ {
 		c := t.calls[i]
 		tool, err := w.tool(c.Tool)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		seen[c.Tool]++
 		nth := seen[c.Tool]
-		fmt.Fprintf(&w.blocks, "\n# %s\n", strings.Trim(spec.Literal(c.Tool), `"`)+" "+oneLine(w.value(c.Input)))
+		fmt.Fprintf(&w.blocks, "\n# %s\n", strings.Trim(spec.Literal(c.Tool), `"`)+" "+oneLine(w.value(c.Tool, c.Input)))
 		if c.Error == nil || c.Error == false || c.Error == "" {
-			w.answer(c, tool, nth)
+			if err := w.answer(c, tool, nth); err != nil {
+				return nil, "", err
+			}
 			continue
 		}
 		// One block for a run of the same failure, since a mended agent may not try as often.
@@ -65,12 +96,13 @@ func (t *Trace) Scenario(options Options) ([]byte, error) {
 		}
 	}
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "# Imported from a trace. Read it for personal data before you commit it: only secrets, emails and card numbers are replaced.\nscenario %s {\ncategory = %q\n", spec.Literal(w.Name), category)
+	fmt.Fprintf(&out, "# Imported from a trace. Replaced with stand-ins: %s.\n# Read its free text for other personal data before you commit it.\n", replaced)
+	fmt.Fprintf(&out, "scenario %s {\ncategory = %q\n", spec.Literal(w.Name), category)
 	for _, attr := range []struct {
 		name  string
 		value any
 		set   bool
-	}{{"agent", w.Agent, w.Agent != ""}, {"matrix", w.axes, len(w.axes) > 0}, {"input", w.value(t.input), t.input != nil}} {
+	}{{"agent", w.Agent, w.Agent != ""}, {"matrix", w.axes, len(w.axes) > 0}, {"input", w.value("", t.input), t.input != nil}} {
 		if attr.set {
 			fmt.Fprintf(&out, "%s = %s\n", attr.name, spec.Literal(attr.value))
 		}
@@ -79,7 +111,7 @@ func (t *Trace) Scenario(options Options) ([]byte, error) {
 		out.WriteString("\n# The trace does not say what the agent was asked.\n# input = \"…\"\n")
 	}
 	fmt.Fprintf(&out, "%s\n# The built-in checks judge the rest. Narrow this to what should have happened.\nexpect {\noutcome = [\"completed\", \"stopped\", \"escalated\", \"asked\", \"handed_off\"]\n}\n}\n", &w.blocks)
-	return hclwrite.Format(out.Bytes()), nil
+	return hclwrite.Format(out.Bytes()), replaced, nil
 }
 
 func oneLine(value any) string { return strings.Join(strings.Fields(spec.Literal(value)), " ") }
@@ -97,12 +129,23 @@ func (w *writer) tool(name string) (*spec.Tool, error) {
 	return nil, fmt.Errorf("the trace calls %q, which the suite does not declare; add a tool block for it. %s", name, spec.Suggest(name, names))
 }
 
-func (w *writer) answer(c call, tool *spec.Tool, nth int) {
-	if !c.answered || tool.Signal != "" || tool.Live() {
+func (w *writer) answer(c call, tool *spec.Tool, nth int) error {
+	got, err := facts.MarkRefusal(cmp.Or(w.Suite, &spec.Suite{}), tool, record.Answer{Status: 200, Result: c.Output})
+	switch result := w.value(c.Tool, c.Output); {
+	case c.answered && err != nil:
+		return errors.New(w.text(fmt.Sprintf("call %d of %s in the trace: %v; mend the tool's refused_when", nth, c.Tool, err)))
+	case c.answered && got.Refused && tool.Writes() && (c.Committed == nil || !*c.Committed):
+		// An answer block would commit the write that was refused.
+		if text, ok := result.(string); ok {
+			result = strconv.Quote(text) // a fault's result, if it is a string, is an expression
+		}
+		fmt.Fprintf(&w.blocks, "fault \"replace\" {\ntool = %s\ncall = %d\nresult = %s\n}\n", spec.Literal(c.Tool), nth, spec.Literal(result))
+	case !c.answered || tool.Signal != "" || tool.Live():
 		w.blocks.WriteString("# It succeeded, and the suite's own tool answers.\n")
-		return
+	default:
+		fmt.Fprintf(&w.blocks, "answer %s {\ncall = %d\nresult = %s\n}\n", spec.Literal(c.Tool), nth, spec.Literal(result))
 	}
-	fmt.Fprintf(&w.blocks, "answer %s {\ncall = %d\nresult = %s\n}\n", spec.Literal(c.Tool), nth, spec.Literal(w.value(c.Output)))
+	return nil
 }
 
 // A failure is an error as a fault.
