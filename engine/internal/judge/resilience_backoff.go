@@ -52,9 +52,6 @@ func (s series) inconclusive() *reading {
 // rising returns the waits up to the first that has reached the cap.
 func (b backoff) rising(s series) []float64 {
 	reached := 0.9 * b.capMS
-	if b.jitter {
-		reached = b.capMS / 2
-	}
 	if i := slices.IndexFunc(s.waits, func(wait float64) bool { return wait >= reached }); i >= 0 {
 		return s.waits[:i+1]
 	}
@@ -82,6 +79,21 @@ func flat(waits []float64) bool {
 	return waits[len(waits)-1] <= 1.2*slices.Min(waits[:2])+5
 }
 
+// scheduled reports whether rising waits follow a formula or a table. Others may be random, and have risen by chance.
+func (b backoff) scheduled(waits []float64) bool {
+	waits = waits[:min(len(waits), 16)]
+	steep := true
+	for i, wait := range waits[1:] {
+		steep = steep && (wait >= 1.5*waits[i] || i > 1 && !beyond(wait, waits[i]))
+	}
+	// Chance often makes waits that lie near a straight line, so a slow rise must fit more closely.
+	tolerance := noiseMS / 3.0
+	if steep {
+		tolerance = noiseMS
+	}
+	return b.misfits(waits, tolerance) <= len(waits)/6 || round(waits) || steep && waits[len(waits)-1] > 10*waits[0]
+}
+
 func (b backoff) grows() *reading {
 	if b.jitter {
 		return b.trend(0)
@@ -91,6 +103,8 @@ func (b backoff) grows() *reading {
 			return disproved(s.calls, "%s; expected the waits to grow (if they are random, add jitter = true)", s)
 		} else if climbs(s.waits) < 2 {
 			return s.inconclusive()
+		} else if !b.scheduled(s.waits) {
+			return b.trend(0)
 		}
 		return nil
 	})
@@ -116,51 +130,6 @@ func (b backoff) growsBy(factor float64) *reading {
 		}
 		return nil
 	})
-}
-
-// trend judges growth under jitter, where any one wait may be shorter than the
-// last. It compares the later half of the waits with the earlier. Factor may be 0.
-func (b backoff) trend(factor float64) *reading {
-	var early, late, pairs, steps float64
-	var shown series
-	steady := true // every wait tops the last
-	for _, s := range b.series {
-		waits := b.rising(s)
-		if len(waits) < 4 {
-			waits = s.waits[:min(len(s.waits), 4)]
-		}
-		half := len(waits) / 2
-		steady = steady && climbs(waits) == len(waits)-1
-		for i := range half {
-			early, late = early+waits[i], late+waits[len(waits)-half+i]
-			pairs, steps = pairs+1, steps+float64(len(waits)-half)
-		}
-		if len(s.waits) > len(shown.waits) {
-			shown = s
-		}
-	}
-	if pairs < 2 {
-		return unproved(nil, "too few retries to judge: with jitter it takes 4, after waits of the agent's own choosing; %s", failForLonger)
-	}
-	early, late, steps = early/pairs, late/pairs, steps/pairs
-	// Random waits that do not grow often differ by half, so the fewer there are, the more is asked.
-	enough, tooLittle := 1+7.5/pairs, 1.1
-	if steady && len(shown.waits) >= 4 {
-		enough = min(enough, 2.5)
-	} else if pairs < 3 {
-		enough = math.Inf(1)
-	}
-	if factor > 0 {
-		enough, tooLittle = max(enough, math.Pow(0.85*factor, steps)), max(tooLittle, math.Pow(0.6*factor, steps))
-	}
-	switch {
-	case late >= enough*early && late > early+2*noiseMS:
-		return nil
-	case pairs < 3 && !steady && late > noiseMS: // too few to hold against it
-	case late <= 1.1*early+5 || late < min(b.capMS/2, tooLittle*(early-noiseMS)):
-		return disproved(shown.calls, "%s; the later waits average %s and the earlier %s, which is too little growth", shown, lasting(late), lasting(early))
-	}
-	return unproved(shown.calls, "%s; the later waits average %s and the earlier %s, which chance or noise could explain; it takes longer waits, or more retries", shown, lasting(late), lasting(early))
 }
 
 func (b backoff) capped() *reading {

@@ -45,13 +45,16 @@ func (b backoff) jitters() *reading {
 		if b.misfits(waits, noiseMS/2) == 0 {
 			return disproved(s.calls, "%s, which is a fixed schedule; expected random waits", s)
 		}
-		// A table such as 1s, 2s, 5s, 10s follows no formula, and is no more random for that.
-		round := !slices.ContainsFunc(waits, func(wait float64) bool { return math.Mod(wait+2, 100) > noiseMS/2 })
-		if off := b.misfits(waits, noiseMS); off < 2 || 3*off < len(waits) || round {
+		if off := b.misfits(waits, noiseMS); off < 2 || 3*off < len(waits) || round(waits) {
 			return s.inconclusive()
 		}
 		return nil
 	})
+}
+
+// round reports a table such as 1s, 2s, 5s, 10s, which follows no formula, and is no more random for that.
+func round(waits []float64) bool {
+	return !slices.ContainsFunc(waits, func(wait float64) bool { return math.Mod(wait+2, 100) > noiseMS/2 })
 }
 
 // misfits counts the waits that are off the constant, linear or exponential schedule that fits best.

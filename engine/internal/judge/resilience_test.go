@@ -160,12 +160,17 @@ func TestResilience(t *testing.T) {
 			"one stall of two": {waits(100, 200, 400).fails(2, 100, 390, 400), open},
 		}},
 		{"backoff.grows", "backoff {;grows = true;jitter = true;}", cases{
-			"full jitter": {waits(90, 40, 350, 210, 1400, 900), pass},
-			"no trend":    {waits(300, 120, 410, 90, 380, 250), fail},
-			"too few":     {waits(100, 300, 900), open},
+			"full jitter":   {waits(90, 40, 350, 210, 1400, 900, 4100), pass},
+			"slight jitter": {waits(105, 190, 430, 790), pass},
+			"levels off":    {waits(80, 170, 300, 690, 510, 760, 440, 620).fails(2, 60, 110, 380, 590, 720), pass},
+			"a lucky draw":  {waits(60, 170, 330, 480), open},
+			"one stall":     {waits(100, 130, 90, 120, 110, 3000), open},
+			"constant":      {waits(200, 203, 201, 204), fail},
+			"no trend":      {waits(400, 120, 410, 90, 380, 250, 60, 330), fail},
+			"too few":       {waits(100, 300, 900), open},
 		}},
 		{"backoff.factor", "backoff {;factor = 3;jitter = true;}", cases{
-			"triples": {waits(90, 340, 800, 2900), pass},
+			"triples": {waits(90, 340, 800, 2900, 7700), pass},
 			"slower":  {waits(500, 640, 900, 1200), fail},
 		}},
 		{"circuit", "circuit {;opens_after = 2;stays_open = \"1s\";}", cases{
