@@ -1,11 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/preflight/preflight/engine/explore"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/terminal"
+	"github.com/preflight/preflight/spec"
 )
 
 type exploreFlags struct {
@@ -54,8 +57,8 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 	if min(o.Depth, o.Parallel, o.MaxTrials) < 1 || o.Random < 0 || o.MaxTime <= 0 || o.MaxCost < 0 {
 		return errors.New("--depth, --parallel, --max-trials and --max-time must be above 0, and --random and --max-cost not below it")
 	}
-	if old, err := os.ReadFile(f.write); err == nil && len(old) > 0 && !bytes.HasPrefix(old, []byte(explore.Header)) {
-		return fmt.Errorf("%s was not written by preflight explore, and would be lost; give --write another name", f.write)
+	if err := f.checkWrite(); err != nil {
+		return err
 	}
 	f.selection.Trials = 1
 	suite, plan, err := f.plan(cmd, path)
@@ -66,7 +69,7 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	// Findings that the suite already loads have become its regression tests.
-	if len(suite.Files[filepath.Base(f.write)]) > len(explore.Header) && sameDir(filepath.Dir(f.write), suite.Dir) {
+	if f.write != "" && hasScenarioFrom(suite, f.write) {
 		return fmt.Errorf("%s is now part of the suite; give --write another name", f.write)
 	}
 	if !cmd.Flags().Changed("max-trials") {
@@ -88,10 +91,8 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 	found, scenarios, err := explore.Run(cmd.Context(), suite, plan, writer, o)
 	err = errors.Join(err, writer.SaveExploration(found))
 	_, unwritten := writeReports(writer.Folder)
-	if f.write != "" {
-		err = errors.Join(err, os.WriteFile(f.write, scenarios, 0o666))
-	}
-	switch err = errors.Join(err, unwritten, terminal.Exploration(out, terminalOptions(out), found, writer.Dir, f.write), writer.Close()); {
+	written, unsaved := f.saveFindings(writer.Folder, found, scenarios, err == nil && cmd.Context().Err() == nil)
+	switch err = errors.Join(err, unwritten, unsaved, terminal.Exploration(out, terminalOptions(out), found, writer.Dir, written), writer.Close()); {
 	case cmd.Context().Err() != nil:
 		return &exit{exitInterrupted, err}
 	case len(found.Findings) > 0:
@@ -100,6 +101,38 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 		return &exit{exitUnjudged, err}
 	}
 	return nil
+}
+
+func (f *exploreFlags) checkWrite() error {
+	if f.write == "" {
+		return nil
+	}
+	err := explore.CheckWritable(f.write)
+	if errors.Is(err, fs.ErrNotExist) && filepath.Dir(f.write) == filepath.Clean(f.out) {
+		return nil // the run makes that folder
+	}
+	return err
+}
+
+// keptFindings, in the run's folder, takes the findings that cannot go to --write. No suite loads a file of that name.
+const keptFindings = "findings.hcl.txt"
+
+// saveFindings returns where the scenarios went. Finished says that the search went on to confirm them.
+func (f *exploreFlags) saveFindings(run *record.Folder, found *record.Exploration, scenarios []byte, finished bool) (path string, err error) {
+	// To find nothing in part of a search is no reason to drop earlier findings.
+	partial := !finished || found.CutShort != "" || found.Tried[record.Undecided] > 0 || len(found.Findings) > 0
+	if f.write == "" || len(scenarios) == 0 && partial {
+		return "", nil
+	}
+	if !finished {
+		err = fmt.Errorf("the findings are unconfirmed, so they were not written to %s", f.write)
+	} else if err = explore.WriteFindings(f.write, scenarios); err == nil {
+		return f.write, nil
+	}
+	return filepath.Join(run.Dir, keptFindings), errors.Join(err, run.WriteFile(keptFindings, func(w io.Writer) error {
+		_, err := w.Write(scenarios)
+		return err
+	}))
 }
 
 // again returns the words that explore the same way again.
@@ -114,6 +147,14 @@ func (f *exploreFlags) again(path string) []string {
 		words = append(words, "--hang")
 	}
 	return words
+}
+
+func hasScenarioFrom(suite *spec.Suite, path string) bool {
+	file, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(suite.Scenarios, func(s *spec.Scenario) bool {
+		source, err := os.Stat(s.Source.File)
+		return err == nil && os.SameFile(file, source)
+	})
 }
 
 func sameDir(path, absolute string) bool {

@@ -55,7 +55,7 @@ type explorer struct {
 }
 
 // Run explores the plan's scenarios, which the folder must plan one trial of
-// each. It returns what it found, and the findings as the text of an HCL file.
+// each. It returns what it found, and the findings as scenarios for [WriteFindings].
 func Run(ctx context.Context, suite *spec.Suite, plan *engine.Plan, folder *record.Writer, options Options) (*record.Exploration, []byte, error) {
 	e := &explorer{Options: options, suite: suite, plan: plan, folder: folder, began: time.Now(), waiting: map[string]*probe{}, probes: map[string]*probe{}}
 	var roots []*probe

@@ -17,9 +17,6 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// Header begins every file of findings, and tells it from one that must not be replaced.
-const Header = "# Written by preflight explore. Each scenario fails now, and passes once the agent is fixed.\n"
-
 var notInName = regexp.MustCompile(`[^\pL\pN]+`)
 
 // name reads like small_refund_send_email_crash_after_commit.
@@ -38,7 +35,7 @@ func (p *probe) name(taken map[string]bool) string {
 }
 
 func (e *explorer) write(findings []*finding) []byte {
-	out := bytes.NewBufferString(Header)
+	out := &bytes.Buffer{}
 	for _, f := range findings {
 		// A scenario that fails as it is written needs no twin.
 		if len(f.injections) > 0 {
