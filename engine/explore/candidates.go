@@ -9,6 +9,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // faultMenu is tried at every call. Those that leave the result unknown are tried after the commit too.
@@ -133,13 +134,10 @@ func holds(value, row any) bool {
 // picking returns a condition for a row: its id, or else all its plain fields.
 func picking(row map[string]any) (where string) {
 	for _, name := range append([]string{"id"}, slices.Sorted(maps.Keys(row))...) {
-		var value string
-		switch v := row[name].(type) {
-		case string:
-			value = strconv.Quote(v)
-		case float64:
-			value = strconv.FormatFloat(v, 'e', -1, 64)
-		default:
+		value, isNumber := jsonvalue.NumberText(row[name])
+		if text, isText := row[name].(string); isText {
+			value = strconv.Quote(text)
+		} else if !isNumber {
 			continue
 		}
 		if name == "id" {

@@ -52,12 +52,15 @@ type explorer struct {
 	order    []*probe
 	cost     float64
 	cutShort string
+	// meetsRefusal holds the scenarios that pass, as they are written, with a write that is refused.
+	meetsRefusal map[*spec.Scenario]bool
 }
 
 // Run explores the plan's scenarios, which the folder must plan one trial of
 // each. It returns what it found, and the findings as scenarios for [WriteFindings].
 func Run(ctx context.Context, suite *spec.Suite, plan *engine.Plan, folder *record.Writer, options Options) (*record.Exploration, []byte, error) {
 	e := &explorer{Options: options, suite: suite, plan: plan, folder: folder, began: time.Now(), waiting: map[string]*probe{}, probes: map[string]*probe{}}
+	e.meetsRefusal = map[*spec.Scenario]bool{}
 	var roots []*probe
 	for i, base := range plan.Scenarios() {
 		if base.Skip == "" {
@@ -185,7 +188,7 @@ func (e *explorer) tryWithinLimits(ctx context.Context, probes []*probe) error {
 func (e *explorer) try(ctx context.Context, probes []*probe, suffix string, trials int) error {
 	scenarios := make([]*spec.Scenario, len(probes))
 	for i, p := range probes {
-		if scenarios[i] = p.scenario(e.suite); len(p.injections) == 0 {
+		if scenarios[i] = e.scenario(p.variant); len(p.injections) == 0 {
 			scenarios[i] = new(*p.base)
 		}
 		scenarios[i].ID += suffix

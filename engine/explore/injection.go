@@ -109,16 +109,13 @@ func (v variant) outcomes(suite *spec.Suite) []string {
 }
 
 // scenario returns the variant ready to run. It must say what the HCL that is written for it says.
-func (v variant) scenario(suite *spec.Suite) *spec.Scenario {
+func (e *explorer) scenario(v variant) *spec.Scenario {
 	s := *v.base
 	s.ID, s.Category, s.Probe = v.id(), v.category(), true
 	s.Trials, s.MinPassRate, s.Consistent = 1, 1, false
 	s.Faults, s.Changes, s.Revoke = slices.Clip(s.Faults), slices.Clip(s.Changes), slices.Clip(s.Revoke)
 	s.Approvals = maps.Collect(maps.All(s.Approvals))
-	s.Expect = spec.Expect{OnlyIfCompleted: true, Outcome: spec.Expected[[]string]{Want: v.outcomes(suite), Source: s.Expect.Outcome.Source}}
-	if was := v.base.Expect; !v.altersTask() {
-		s.Expect.Effects, s.Expect.Asserts, s.Expect.Artifacts, s.Expect.Verifies = was.Effects, was.Asserts, was.Artifacts, was.Verifies
-	}
+	s.Expect = e.expect(v)
 	for _, i := range v.injections {
 		switch {
 		case i.policy != "":

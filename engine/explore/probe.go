@@ -51,6 +51,9 @@ func (e *explorer) observe(p *probe, t *record.Trial) {
 	case p.fired(t):
 		p.result = record.Safe
 	}
+	if len(p.injections) == 0 {
+		e.meetsRefusal[p.base] = completesDespiteRefusal(t)
+	}
 	if depth := len(p.injections); p.result == record.Safe && (depth == 0 || depth < e.Depth && e.Random == 0) {
 		p.candidates, p.steps = e.candidates(p.base, t)
 		p.behaviour = p.behaviourIn(t)
@@ -129,8 +132,10 @@ func idle(base *spec.Scenario, t *record.Trial) (lines []int) {
 		}
 	}
 	for policy, script := range base.Approvals {
-		if !asked(t, policy) {
-			lines = append(lines, script[0].Source.Line)
+		for _, answer := range script {
+			if !asked(t, policy) {
+				lines = append(lines, answer.Source.Line)
+			}
 		}
 	}
 	return lines

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ func (e *explorer) write(findings []*finding) []byte {
 // writeScenario copies the text of the scenario that it came from, so that its variables and locals still count.
 func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 	line := func(format string, args ...any) { fmt.Fprintf(out, format+"\n", args...) }
-	source := []byte(e.suite.Files[filepath.Base(f.base.Source.File)] + "\n")
+	source := []byte(e.suite.TextOf(f.base.Source) + "\n")
 	file, _ := hclsyntax.ParseConfig(source, "", hcl.InitialPos)
 	blocks := file.Body.(*hclsyntax.Body).Blocks
 	body := blocks[slices.IndexFunc(blocks, func(b *hclsyntax.Block) bool { return b.Type == "scenario" && b.Labels[0] == f.base.Name })].Body
@@ -63,7 +62,7 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 		}
 		line("matrix = %s", spec.Literal(cell))
 	}
-	scenario := f.scenario(e.suite)
+	scenario := e.scenario(f.variant)
 	if len(scenario.Revoke) > 0 {
 		line("revoke = %s", literals(scenario.Revoke))
 	}
@@ -89,10 +88,17 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 		i.write(line, n+1)
 	}
 	line("\nexpect {\noutcome = %s\nonly_if_completed = true", literals(scenario.Expect.Outcome.Want))
-	if !f.altersTask() {
-		if effects := expect.Attributes["effects"]; effects != nil {
-			copyText(effects.SrcRange)
+	if effects := scenario.Expect.Effects; effects != nil {
+		counts := map[string]any{}
+		for tool, count := range effects.Want {
+			counts[tool] = count.Value()
 		}
+		line("effects = %s", spec.Literal(counts))
+	}
+	if scenario.Expect.Reference != nil {
+		copyText(expect.Attributes["reference"].SrcRange)
+	}
+	if !f.altersTask() {
 		for _, block := range expect.Blocks {
 			if slices.Contains([]string{"assert", "artifact", "verify"}, block.Type) {
 				line("")
