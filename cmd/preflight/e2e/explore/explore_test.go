@@ -130,7 +130,7 @@ scenario "pays" {
   approval "p" { decision = "approved" }
   expect {
     outcome = "completed"
-    effects = { pay = 1 }
+    effects = { pay = 1, mail = 1 }
   }
 }
 `
