@@ -29,6 +29,7 @@ func TestIntegrationFleet(t *testing.T) {
 		"interrupt and resume":   interruptAndResume,
 		"another version":        anotherVersion,
 		"variables":              variables,
+		"long numbers":           longNumbers,
 		"no worker":              noWorker,
 		"shared approval":        sharedApproval,
 		"parked trial":           parkedTrial,
