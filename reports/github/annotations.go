@@ -35,7 +35,7 @@ type Annotation struct {
 // Annotations returns what stands in the way of the run's pass, most telling first. Scenarios that fail alike share one.
 func Annotations(s *reports.Summary) []Annotation {
 	at := func(source record.Source, title, message string) Annotation {
-		return Annotation{File: source.File, Line: source.Line, Title: title, Message: message, Dir: s.Provenance.Dir}
+		return Annotation{File: source.File, Line: source.Line, Title: title, Message: message, Dir: folderOf(s, source.File)}
 	}
 	var asserts, categories []Annotation
 	for _, r := range s.Gate {
@@ -61,6 +61,18 @@ func Annotations(s *reports.Summary) []Annotation {
 		}
 	}
 	return slices.Concat(asserts, failed, others, categories)
+}
+
+// folderOf returns the absolute folder of one of the suite's files, which may have been included from another.
+func folderOf(s *reports.Summary, file string) string {
+	typed := s.Path
+	if strings.EqualFold(filepath.Ext(typed), ".hcl") {
+		typed = filepath.Dir(typed)
+	}
+	if dir, err := filepath.Rel(typed, filepath.Dir(file)); err == nil {
+		return filepath.Join(s.Provenance.Dir, dir)
+	}
+	return s.Provenance.Dir
 }
 
 type group struct {

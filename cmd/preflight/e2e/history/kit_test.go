@@ -85,7 +85,7 @@ func breakAgent(t *testing.T) (dir string, commits []string) {
 	testkit.Need(t, "git")
 	dir = testkit.Suite(t, `
 suite "hotel" {}
-agent "clerk" { command = ["puppet"] }
+agent "clerk" { command = ["sh", "-c", "puppet"] }
 scenario "greets" {
   category = "happy_path"
   input    = "exit 0"
