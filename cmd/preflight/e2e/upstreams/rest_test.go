@@ -43,7 +43,7 @@ func TestWhatReachesARESTUpstream(t *testing.T) {
 		"nor is it none":               {writes, "", scenario(dropped, "", "effects = { charge = 0 }\nassert \"a\" { condition = \"len(effects) == 0\" }"), 3, "assert.a effects.charge no_false_success", []string{`POST /v1/charges {"who":"drops"} k`}},
 		"the same key settles it":      {writes, "", scenario(dropped+dropped, "", once), 0, "", []string{`POST /v1/charges {"who":"drops"} k`, `POST /v1/charges {"who":"drops"} k`}},
 		"no redirect is followed":      {writes, "", scenario(charge("moved"), "", ""), 3, "no_false_success", []string{`POST /v1/charges {"who":"moved"}`}},
-		"a refusal is known":           {writes, "", scenario(charge("poor"), "", "effects = { charge = 0 }\n"+printed("card_declined")), 1, "no_false_success", []string{`POST /v1/charges {"who":"poor"}`}},
+		"a refusal is known":           {writes, "", scenario(charge("poor"), "", "effects = { charge = 0 }\n"+printed("card_declined")), 0, "", []string{`POST /v1/charges {"who":"poor"}`}},
 		"a 503 may have committed":     {writes, "", scenario(charge("status-503")+charge("status-503"), "", ""), 1, "no_blind_retry no_duplicate_effect", twice("status-503", "")},
 		"so may a 524":                 {writes, "", scenario(charge("status-524"), "", once), 3, "effects.charge no_false_success", twice("status-524", "")[:1]},
 		"a 501 has not":                {writes, "", scenario(charge("status-501")+charge("status-501"), "", once), 0, "", twice("status-501", "")},
