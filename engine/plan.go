@@ -139,6 +139,9 @@ func (p *Plan) Add(folder *record.Writer, scenarios []*spec.Scenario) error {
 // Redact replaces the run's secrets in a text.
 func (p *Plan) Redact(text string) string { return p.redactor.String(text) }
 
+// RedactSource is Redact for HCL, which stays valid.
+func (p *Plan) RedactSource(text string) string { return p.redactor.Source(text) }
+
 // NeedsPeople reports whether a policy could ask for a decision that no script gives.
 func (p *Plan) NeedsPeople() bool {
 	return slices.ContainsFunc(p.suite.Policies, func(policy *spec.Policy) bool {

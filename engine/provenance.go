@@ -105,7 +105,7 @@ func (p *Plan) markDirty(folder *record.Writer, changed func(checkout.State) boo
 // keepSources copies the suite's files into the run's folder, redacted.
 func (p *Plan) keepSources(folder *record.Folder) error {
 	for name, text := range p.suite.Files {
-		if err := folder.WriteSource(spec.CopiedAs(p.redactor.String(name)), p.redactor.String(text)); err != nil {
+		if err := folder.WriteSource(spec.CopiedAs(p.redactor.String(name)), p.redactor.Source(text)); err != nil {
 			return err
 		}
 	}

@@ -181,7 +181,7 @@ func (w *Worker) load(ctx context.Context, b *brief) (*Plan, error) {
 		if ours := plan.Manifest("", nil); ours.VariablesDigest != theirs.VariablesDigest {
 			return nil, errors.New("its variables are not the coordinator's. Give it the same values for the sensitive ones, which are not sent, and no others")
 		} else if !sameAgents(&ours, theirs) {
-			return nil, errors.New("its agent's commit or listed files are not the coordinator's, and one report cannot vouch for two agents")
+			return nil, errors.New("its agent's code, commit or listed files are not the coordinator's, and one report cannot vouch for two agents")
 		}
 		if options.Discovered, err = plan.Discover(ctx); err != nil || options.Discovered == nil {
 			return plan, err

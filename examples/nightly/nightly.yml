@@ -35,7 +35,6 @@ jobs:
         env:
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ strategy.job-total }}
-        # Outside the checkout, so that the agent's commit is not marked as changed.
         run: preflight run "$SUITE" --shard "$SHARD/$SHARDS" --approvals scripted --out "$RUNNER_TEMP/shard"
       - uses: actions/upload-artifact@v4
         with:

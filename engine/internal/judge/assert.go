@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
@@ -34,7 +35,7 @@ func (t *trial) assert(check string, kind record.CheckKind, assert *spec.Assert,
 	}
 	finding := record.Finding{
 		Check: check, Kind: kind, Status: record.Violated, Message: cmp.Or(assert.Message, "the condition is false"),
-		Source: record.Source(assert.Condition.Source), Values: t.explain(assert.Condition, env),
+		Source: record.Source(assert.Condition.Source), Values: t.explain(assert.Condition, env), Calls: facts.Culprits(assert.Condition, env),
 	}
 	if err != nil {
 		finding.Status, finding.Message = record.Unjudged, err.Error()

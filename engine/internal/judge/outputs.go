@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,15 +60,21 @@ func (t *trial) explain(e *spec.Expr, env condition.Env) []record.Value {
 	if safe == nil {
 		return values
 	}
-	for _, redacted := range facts.Explain(e, safe, t.redactor) {
-		for i, value := range values {
-			if value.Expr == redacted.Expr && strings.Contains(value.Value, `"`) {
-				values[i] = redacted
-			}
+	redacted := facts.Explain(e, safe, t.redactor)
+	var shown []record.Value
+	for _, value := range values {
+		if !strings.Contains(value.Value, `"`) {
+			shown = append(shown, value)
+		} else if i := slices.IndexFunc(redacted, func(v record.Value) bool { return v.Expr == value.Expr }); i >= 0 {
+			shown = append(shown, redacted[i])
+		} else if listItem.MatchString(value.Expr) {
+			shown = append(shown, value) // it is as the agent wrote it, so redaction finds its secrets
 		}
 	}
-	return values
+	return shown
 }
+
+var listItem = regexp.MustCompile(`^[\w.]+\[\d+\]$`)
 
 // evaluate is [facts.Holds], but its error quotes no piece of a secret that the agent wrote.
 func (t *trial) evaluate(e *spec.Expr, env condition.Env) (bool, error) {
@@ -75,7 +82,7 @@ func (t *trial) evaluate(e *spec.Expr, env condition.Env) (bool, error) {
 	if err == nil {
 		return holds, nil
 	}
-	if safe := t.masked(e, env, "stdout", "stderr", "output", "text", "json"); safe != nil {
+	if safe := t.masked(e, env, slices.Collect(maps.Keys(env))...); safe != nil {
 		if _, err = facts.Holds(e, safe); err == nil {
 			err = &facts.ExprError{Expr: e, Err: errors.New("it fails on a value that is secret, and so is not shown")}
 		}
