@@ -52,6 +52,7 @@ func TestOrdinaryValuesStay(t *testing.T) {
 	for _, document := range []string{
 		`{"order_id": 4242424242424242, "note": "order 4242424242424242", "id": 1234567890123456789, "amount": 10.1, "ts": 1700000000000000}`,
 		`{"items": [{"name": "Jane Eyre", "price": 5}], "product": {"name": "Blue Widget"}, "name": "Red Kettle", "note": "one Jane Eyre"}`,
+		`{"id": "ord_4111111111111111", "note": "see ord_4111111111111111", "items": [{"description": "2 Port Hard Drive"}]}`,
 		`{"max_tokens": 100, "next_page_token": "abc123def", "token_type": "bearer", "idempotency_key": "k-12345678", "has_password": true}`,
 		`{"card": "visa", "ip_address": "10.0.0.1", "address": "db:5432", "city": null, "shipping": "Next Day", "date": "2024-03-01"}`,
 		`["invalid token: expired", "https://a.test/orders?id=7&sort=name", "{ \"b\": 1.50, \"a\": 2 }", "a basic subscription", "pkg@1.2.3"]`,

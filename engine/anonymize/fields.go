@@ -70,6 +70,7 @@ func kindOfName(name string) kind {
 var (
 	aboutPerson = endsIn(`(` + people + `)s?(_(details|info|data))?`)
 	aboutThing  = endsIn(`(` + things + `)s?(_(details|info|data))?`)
+	roleField   = regexp.MustCompile(`^(customer|buyer|recipient|passenger|guest|owner)(_name)?$`)
 	thingField  = endsIn(`sku|price|quantity|qty|stock|isbn|brand`)
 	// genericField says nothing that the field around it does not.
 	genericField = regexp.MustCompile(`^(number|num|no|values?|data|results?|text|formatted|raw|primary|home|work|first|last|given|family|middle|full)$`)
@@ -105,13 +106,18 @@ type object struct {
 
 func describe(at field, fields map[string]any) object {
 	o := object{at: at, address: at.kind == street, thing: aboutThing.MatchString(at.about), person: at.kind == card || at.kind == street}
-	for name := range fields {
+	namesPerson := false
+	for name, value := range fields {
 		name = words(name)
 		k := kindOfName(name)
 		o.address = o.address || k == street || k == postcode
 		o.person = o.person || k != "" && k != ordinary && k != credential || strings.Contains(name, "email")
 		o.thing = o.thing || thingField.MatchString(name)
+		_, isText := value.(string)
+		namesPerson = namesPerson || isText && roleField.MatchString(name)
 	}
+	// Beside a customer's name, a plain name is that of something else.
+	o.person = o.person && !namesPerson
 	if aboutPerson.MatchString(at.about) {
 		o.person, o.thing = true, false
 	}
@@ -140,7 +146,7 @@ func (o object) field(name string) field {
 		f.kind = street
 	case o.address && townField.MatchString(name):
 		f.kind = town
-	case o.thing && (isName || name == "title"):
+	case o.thing && (isName || name == "title" || name == "description" && aboutThing.MatchString(o.at.about)):
 		f.kind = ordinary
 	case o.person && isName:
 		f.kind = personName

@@ -37,14 +37,7 @@ func (r *Replacer) standIn(k kind, value string) string {
 		r.count(email, fold(value))
 		return r.spread(value, phrase{text: r.numbered("person%d@example.com", fold(value))})
 	case birthDate:
-		r.count(birthDate, value)
-		if r.standIns[value] == "" {
-			r.standIns[value] = time.Date(1950, 1, len(r.found[birthDate]), 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
-		}
-		if len(value) < shortestCode {
-			return r.standIns[value][:4]
-		}
-		return r.spread(value, phrase{text: r.standIns[value]})
+		return r.birthDate(value)
 	case credential:
 		if keepOnly(value, isDigit) != value {
 			return r.secret(value)
@@ -87,6 +80,17 @@ func (r *Replacer) secret(value string) string {
 		r.spread(value, phrase{text: standIn, insideWords: len(value) >= anchorLength && strings.ContainsAny(value, anyDigit)})
 	}
 	return prefix + standIn
+}
+
+func (r *Replacer) birthDate(value string) string {
+	canonical := "born " + value
+	if r.count(birthDate, value); r.standIns[canonical] == "" {
+		r.standIns[canonical] = time.Date(1950, 1, len(r.found[birthDate]), 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+	}
+	if len(value) < shortestCode {
+		return r.standIns[canonical][:len("2006")]
+	}
+	return r.spread(value, phrase{text: r.standIns[canonical]})
 }
 
 // name replaces word by word, so that first_name and full_name still agree.

@@ -73,19 +73,17 @@ func (r *Replacer) scanOnce(text string) {
 	if strings.ContainsAny(text, ":=") {
 		r.scanAssignments(text)
 	}
+	r.runs = append(r.runs, digitRun.FindAllString(text, -1)...)
+	if r.ordinary[text] {
+		return
+	}
 	for _, p := range shapes {
 		p.each(text, func(_, value string) { r.guesses = append(r.guesses, guess{p.kind, value}) })
 	}
-	for _, run := range digitRun.FindAllString(text, -1) {
-		r.runs = append(r.runs, run)
-		for _, digits := range cardShape.FindAllString(run, -1) {
-			if luhnSum(digits)%10 == 0 {
-				r.guesses = append(r.guesses, guess{card, digits})
-			}
+	for _, digits := range cardShape.FindAllString(text, -1) {
+		if luhnSum(digits)%10 == 0 {
+			r.guesses = append(r.guesses, guess{card, digits})
 		}
-	}
-	if r.ordinary[text] || !strings.Contains(text, " ") {
-		return
 	}
 	for _, run := range properRun.FindAllString(text, -1) {
 		parts := strings.Fields(run)
