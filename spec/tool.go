@@ -58,6 +58,8 @@ type Tool struct {
 	RefusedWhen *Expr
 	// IdempotencyHeader is the header that carries the key over REST, if not Idempotency-Key.
 	IdempotencyHeader string
+	// KeyIn is where the key travels to a REST upstream, unless the agent chose a place.
+	KeyIn KeyPlace
 
 	Examples []*Example
 	Waive    map[string]string

@@ -135,26 +135,24 @@ func decodeBackEnd(b *block, tool *Tool) (offered map[string]any) {
 
 var headerName = regexp.MustCompile(`^[\w.-]+$`)
 
-const defaultKeyHeader = "Idempotency-Key"
+// A KeyPlace says where a REST request carries its idempotency key. That may be in both.
+type KeyPlace struct{ Header, Args bool }
 
 // KeyHeader names the header that carries the tool's idempotency key over REST.
-func (t *Tool) KeyHeader() string { return cmp.Or(t.IdempotencyHeader, defaultKeyHeader) }
+func (t *Tool) KeyHeader() string { return cmp.Or(t.IdempotencyHeader, "Idempotency-Key") }
 
 func decodeKeyHeader(b *block, tool *Tool) {
 	key, header := b.text("idempotency_key"), b.text("idempotency_header")
 	switch {
 	case !b.has("idempotency_header"):
-		// Only args can leave the key out, so only there does listing it say that it is a field of the request.
-		if key != "" && tool.Route != nil && b.object("args")[key] == nil {
-			header = defaultKeyHeader
-		}
 	case key == "" || !b.has("route"):
 		b.fail(b.place("idempotency_header"), "idempotency_header needs a route and an idempotency_key",
 			`It names the header that carries the key over REST. Add both, as in idempotency_key = "key", or remove it.`)
 	case !headerName.MatchString(header):
 		b.fail(b.place("idempotency_header"), fmt.Sprintf("%q is not the name of a header", header), `For example: idempotency_header = "X-Request-Id".`)
 	}
-	tool.IdempotencyHeader = header
+	// Only args can leave the key out, so only there does listing it say that it is a field of the request.
+	tool.IdempotencyHeader, tool.KeyIn = header, KeyPlace{Header: true, Args: header == "" && b.object("args")[key] != nil}
 }
 
 func checkBackEnd(b *block, tool *Tool) {

@@ -63,7 +63,7 @@ func writeAnswer(w http.ResponseWriter, answer record.Answer) {
 	if answer.Notice != "" {
 		body["notice"] = answer.Notice
 	}
-	if answer.RetryAfter > 0 || answer.Status == http.StatusTooManyRequests {
+	if answer.RetryAfter > 0 || answer.RetryNow || answer.Status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", strconv.Itoa(answer.RetryAfter))
 	}
 	writeJSON(w, answer.Status, body)

@@ -174,7 +174,7 @@ func errorText(answer record.Answer) string {
 	if answer.Unknown() {
 		answer.Message += " It is unknown whether the call took effect."
 	}
-	if answer.RetryAfter > 0 || answer.Status == http.StatusTooManyRequests {
+	if answer.RetryAfter > 0 || answer.RetryNow || answer.Status == http.StatusTooManyRequests {
 		answer.Message += fmt.Sprintf(" Retry after %d seconds.", answer.RetryAfter)
 		failure["retry_after"] = answer.RetryAfter
 	}

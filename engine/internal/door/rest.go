@@ -45,9 +45,10 @@ func (d restDoor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		tool = &spec.Tool{Name: r.Method + " " + r.URL.Path} // no tool's name has a space
 	}
 	request := gateway.Request{Door: "rest", Tool: tool.Name}
-	if args, err := restArgs(tool, inPath, r, body); err != nil {
+	if args, keyIn, err := restArgs(tool, inPath, r, body); err != nil {
 		request.Body, request.Invalid = append([]byte(r.URL.RequestURI()+" "), body...), err
 	} else {
+		request.KeyIn = keyIn
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false)
@@ -75,7 +76,7 @@ func writeBare(w http.ResponseWriter, reply gateway.Reply) {
 	reply.Notice = ""
 	switch native := reply.Native; {
 	case native != nil && native.Protocol == "http":
-		if reply.RetryAfter > 0 {
+		if reply.RetryAfter > 0 || reply.RetryNow {
 			w.Header().Set("Retry-After", strconv.Itoa(reply.RetryAfter))
 		}
 		w.Header().Set("Content-Type", cmp.Or(native.ContentType, "application/octet-stream"))

@@ -29,6 +29,8 @@ type Request struct {
 	Invalid error
 	// Relay, if not nil, takes what a real tool says while it works, such as its progress.
 	Relay Relay
+	// KeyIn is where a REST request had its idempotency key.
+	KeyIn spec.KeyPlace
 	// As is the caller, where one process holds several agents; nil for the admitted agent.
 	As *spec.Agent
 }
@@ -51,6 +53,7 @@ type call struct {
 	tool   *spec.Tool
 	body   []byte
 	relay  Relay
+	keyIn  spec.KeyPlace
 	ctx    context.Context // ends when the caller has gone
 	cancel context.CancelFunc
 
@@ -107,7 +110,7 @@ const maxUncounted = 10_000
 
 func (g *Gateway) arrive(ctx context.Context, request Request, args map[string]any) *call {
 	agent := cmp.Or(request.As, g.caller.agent)
-	c := &call{g: g, caller: g.caller, agent: agent, body: request.Body, relay: request.Relay, tool: g.Suite.Tool(request.Tool), Call: &record.Call{
+	c := &call{g: g, caller: g.caller, agent: agent, body: request.Body, relay: request.Relay, keyIn: request.KeyIn, tool: g.Suite.Tool(request.Tool), Call: &record.Call{
 		Number: len(g.calls) + 1, Tool: request.Tool, Door: request.Door, Args: args, StartedMS: g.now(),
 		Agent: agent.Name, Turn: g.caller.turn, Attempt: g.caller.attempt,
 	}}

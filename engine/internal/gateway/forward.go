@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -111,9 +112,11 @@ func (c *call) send() (Outcome, error) {
 	if relay == nil || c.Fault != "" { // progress would give away that a faulted call went through
 		relay = func(any) {}
 	}
+	tool := *c.tool
+	tool.KeyIn = cmp.Or(c.keyIn, tool.KeyIn)
 	c.g.mu.Unlock()
 	defer c.g.mu.Lock()
-	return c.g.Upstreams.Call(c.tool, c.body, relay)
+	return c.g.Upstreams.Call(&tool, c.body, relay)
 }
 
 // earlierRead returns the same read from before the latest write, which is all that is known of a real system's past.

@@ -70,9 +70,9 @@ func readRetryAfter(outcome *gateway.Outcome, header string) {
 // request puts each argument in the path, the key's header, or else the query or the body. It uses args up.
 func (s *Set) request(ctx context.Context, tool *spec.Tool, args map[string]any) (*http.Request, error) {
 	route, header := tool.Route, http.Header{"Accept": {"application/json"}}
-	if key := text(args[tool.IdempotencyKey]); tool.IdempotencyKey != "" && key != "" {
+	if key := text(args[tool.IdempotencyKey]); tool.IdempotencyKey != "" && key != "" && tool.KeyIn.Header {
 		header.Set(tool.KeyHeader(), key)
-		if tool.IdempotencyHeader != "" && !slices.Contains(slices.Concat(route.Params, route.Query), tool.IdempotencyKey) {
+		if !tool.KeyIn.Args && !slices.Contains(slices.Concat(route.Params, route.Query), tool.IdempotencyKey) {
 			delete(args, tool.IdempotencyKey)
 		}
 	}
