@@ -90,7 +90,10 @@ func (f *exploreFlags) explore(cmd *cobra.Command, args []string) error {
 	o.Seed, o.Note = f.seed, func(text string) { fmt.Fprintln(out, terminal.Clean(text)) }
 	found, scenarios, err := explore.Run(cmd.Context(), suite, plan, writer, o)
 	err = errors.Join(err, writer.SaveExploration(found))
-	_, unwritten := writeReports(writer.Folder)
+	summary, unwritten := writeReports(writer.Folder)
+	if summary != nil {
+		found.Notes = append(found.Notes, summary.StandIns()...)
+	}
 	written, unsaved := f.saveFindings(writer.Folder, found, scenarios, err == nil && cmd.Context().Err() == nil)
 	switch err = errors.Join(err, unwritten, unsaved, terminal.Exploration(out, terminalOptions(out), found, writer.Dir, written), writer.Close()); {
 	case cmd.Context().Err() != nil:

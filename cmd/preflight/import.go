@@ -83,6 +83,7 @@ func (f *importFlags) useSuite(cmd *cobra.Command) error {
 		return err
 	}
 	hidden := suite.HiddenValues()
+	maps.Copy(hidden, suite.PassedSecrets(os.Getenv))
 	for _, secret := range suite.Secrets {
 		if value := os.Getenv(secret.FromEnv); len(value) >= spec.MinSecretLength {
 			hidden[secret.Name] = value

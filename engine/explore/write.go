@@ -41,7 +41,7 @@ func (e *explorer) write(findings []*finding) []byte {
 			e.writeScenario(out, f)
 		}
 	}
-	return hclwrite.Format([]byte(e.plan.Redact(out.String())))
+	return hclwrite.Format([]byte(e.plan.RedactSource(out.String())))
 }
 
 // writeScenario copies the text of the scenario that it came from, so that its variables and locals still count.

@@ -67,7 +67,7 @@ func TestAnArtifactIsARegularFileInside(t *testing.T) {
 	untouched(t, out, verdicts(t, testkit.Suite(t, suite+`secret "S" { value = "not-in-any-file" }`), 1, want))
 }
 
-func TestLinksAmongAScenariosFilesAreCopiedAsLinks(t *testing.T) {
+func TestLinksAmongAScenariosFilesStayInsideTheCopy(t *testing.T) {
 	out, supplied := outside(t), save(t, files{"real": "hi"})
 	for name, target := range map[string]string{"near": "real", "far": filepath.Join(out, "work", "a"), "folder": out, "circle": "."} {
 		if err := os.Symlink(target, filepath.Join(supplied, name)); err != nil {
@@ -77,7 +77,7 @@ func TestLinksAmongAScenariosFilesAreCopiedAsLinks(t *testing.T) {
 	attrs := fmt.Sprintf("input = \"echo changed > near\"\nfiles = %q", supplied)
 	suite := shell + scenario("near", attrs, `artifact "real" { condition = "text contains 'changed'" }`) +
 		scenario("far", attrs, `artifact "far" {}`) + scenario("folder", attrs, `artifact "folder/work/a" {}`)
-	untouched(t, out, verdicts(t, testkit.Suite(t, suite), 1, map[string]string{"near": "passed", "far": "failed cannot be read", "folder": "failed cannot be read"}))
+	untouched(t, out, verdicts(t, testkit.Suite(t, suite), 0, map[string]string{"near": "passed", "far": "passed", "folder": "passed"}))
 	if text, _ := os.ReadFile(filepath.Join(supplied, "real")); string(text) != "hi" {
 		t.Errorf("the supplied file holds %q", text)
 	}
