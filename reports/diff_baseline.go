@@ -90,9 +90,10 @@ func newProfile(folder *record.Folder, s *Summary) (profile, error) {
 			r.measure(t)
 		}
 		for _, f := range t.Findings {
-			if f.Status == record.Violated {
+			switch f.Status {
+			case record.Violated:
 				violated[[2]string{r.ID, f.Check}] = true
-			} else if f.Status == record.Unjudged {
+			case record.Unjudged:
 				r.UnjudgedChecks = include(r.UnjudgedChecks, f.Check)
 			}
 		}
