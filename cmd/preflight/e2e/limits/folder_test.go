@@ -74,9 +74,9 @@ func TestLinksAmongAScenariosFilesStayInsideTheCopy(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	attrs := fmt.Sprintf("input = \"echo changed > near\"\nfiles = %q", supplied)
+	attrs := fmt.Sprintf("input = \"for f in near far folder/work/a; do echo changed > $f; done\"\nfiles = %q", supplied)
 	suite := shell + scenario("near", attrs, `artifact "real" { condition = "text contains 'changed'" }`) +
-		scenario("far", attrs, `artifact "far" {}`) + scenario("folder", attrs, `artifact "folder/work/a" {}`)
+		scenario("far", attrs, `artifact "far" { condition = "text contains 'changed'" }`) + scenario("folder", attrs, `artifact "folder/work/a" { condition = "text contains 'changed'" }`)
 	untouched(t, out, verdicts(t, testkit.Suite(t, suite), 0, map[string]string{"near": "passed", "far": "passed", "folder": "passed"}))
 	if text, _ := os.ReadFile(filepath.Join(supplied, "real")); string(text) != "hi" {
 		t.Errorf("the supplied file holds %q", text)
