@@ -56,30 +56,30 @@ func (t *Ticket) write(entry Entry) error {
 // Spend must come before the real write that a live request allows, so that a
 // run which is killed and resumed cannot use the decision again.
 func (t *Ticket) Spend() error {
-	if t.head != nil {
-		return t.head.Spend(t.Request)
+	if t.remote != nil {
+		return t.remote.Spend(t.Request)
 	}
 	return t.write(Entry{Spent: true})
 }
 
-// Keep makes the desk write to a journal from now on, and takes up the tickets
+// Keep makes the broker write to a journal from now on, and takes up the tickets
 // in its past entries at once, so that no vote is missed before a trial asks again.
-func (d *Desk) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spec.Suite) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.journal = journal
+func (b *Broker) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spec.Suite) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.journal = journal
 	shown, spent := map[*Ticket]bool{}, map[*Ticket]bool{}
 	for entry, err := range past {
 		if err != nil {
 			return err
 		}
-		switch ticket := d.tickets[entry.Ticket]; {
+		switch ticket := b.tickets[entry.Ticket]; {
 		case entry.Opened != nil:
 			request := entry.Opened.Request
 			if request.Policy = suite.Policy(entry.Opened.Policy); request.Policy == nil {
 				return fmt.Errorf("the run asked under the policy %q, which the suite does not have", entry.Opened.Policy)
 			}
-			d.tickets[entry.Ticket] = d.newTicket(request, entry.Opened.Via, entry.Opened.Expires)
+			b.tickets[entry.Ticket] = b.newTicket(request, entry.Opened.Via, entry.Opened.Expires)
 		case ticket == nil:
 			return fmt.Errorf("the journal of approvals is damaged: it never opened the request %s", entry.Ticket)
 		case entry.Receipt != nil:
@@ -94,16 +94,16 @@ func (d *Desk) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spec.
 			shown[ticket] = true
 		}
 	}
-	for id, ticket := range d.tickets {
+	for id, ticket := range b.tickets {
 		pending := ticket.decision.Result == Pending
-		sameApprover := d.approver != nil && d.approver.Name() == ticket.decision.Via
+		sameApprover := b.approver != nil && b.approver.Name() == ticket.decision.Via
 		switch {
 		case spent[ticket]:
-			delete(d.tickets, id) // its trial starts over, and a second write needs a second decision
+			delete(b.tickets, id) // its trial starts over, and a second write needs a second decision
 		case pending && (!sameApprover || ticket.receipt == nil):
-			delete(d.tickets, id) // nobody is looking at it, so it is asked afresh if it comes up
+			delete(b.tickets, id) // nobody is looking at it, so it is asked afresh if it comes up
 		case sameApprover && ticket.receipt != nil && !shown[ticket]:
-			d.present(ticket)
+			b.present(ticket)
 		}
 	}
 	return nil

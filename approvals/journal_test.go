@@ -44,24 +44,24 @@ func (d *disk) fill() {
 	d.full = true
 }
 
-// open gives a desk that resumes from what the disk holds now, and the copy that it writes to.
-func (d *disk) open(t *testing.T, approver Approver) (*Desk, *disk) {
+// open gives a broker that resumes from what the disk holds now, and the copy that it writes to.
+func (d *disk) open(t *testing.T, approver Approver) (*Broker, *disk) {
 	d.mu.Lock()
 	lines := slices.Clip(slices.Clone(d.synced))
 	d.mu.Unlock()
-	desk, next := NewDesk(approver, TrustScripts), &disk{written: lines, synced: lines}
-	t.Cleanup(desk.Close)
+	broker, next := NewBroker(approver, TrustScripts), &disk{written: lines, synced: lines}
+	t.Cleanup(broker.Close)
 	past := func(yield func(*Entry, error) bool) {
 		for _, line := range lines {
 			entry := new(Entry)
 			yield(entry, json.Unmarshal(line, entry))
 		}
 	}
-	if err := desk.Keep(next, past, &spec.Suite{Policies: []*spec.Policy{request("", 2).Policy}}); err != nil {
+	if err := broker.Keep(next, past, &spec.Suite{Policies: []*spec.Policy{request("", 2).Policy}}); err != nil {
 		t.Fatal(err)
 	}
 	synctest.Wait()
-	return desk, next
+	return broker, next
 }
 
 func TestAResumedDeskGoesOnWhereItStopped(t *testing.T) {
@@ -75,18 +75,18 @@ func TestAResumedDeskGoesOnWhereItStopped(t *testing.T) {
 			}
 			return silent(ctx, ticket)
 		})
-		desk, first := new(disk).open(t, poster)
-		desk.Ask(request("1", 2)).Cast(Vote{Voter: "a", Approve: true})
+		broker, first := new(disk).open(t, poster)
+		broker.Ask(request("1", 2)).Cast(Vote{Voter: "a", Approve: true})
 		synctest.Wait()
 
-		desk, second := first.open(t, poster)
-		ticket := desk.Ask(request("1", 2))
+		broker, second := first.open(t, poster)
+		ticket := broker.Ask(request("1", 2))
 		if ticket.Cast(Vote{Voter: "a", Approve: true}) || !ticket.Cast(Vote{Voter: "b", Approve: true}) {
 			t.Error("the earlier vote was lost")
 		}
 		synctest.Wait()
-		desk, _ = second.open(t, poster)
-		wantResult(t, desk.Ask(request("1", 2)), Approved, "")
+		broker, _ = second.open(t, poster)
+		wantResult(t, broker.Ask(request("1", 2)), Approved, "")
 		if posts != 1 || adopted != 1 {
 			t.Errorf("%d posts, taken up %d times", posts, adopted)
 		}
@@ -94,15 +94,15 @@ func TestAResumedDeskGoesOnWhereItStopped(t *testing.T) {
 		// Time that ran out with nobody listening is not the approvers' silence.
 		first.fill()
 		time.Sleep(time.Hour)
-		desk, _ = first.open(t, poster)
-		wantResult(t, desk.Ask(request("1", 2)), Unavailable, "not running")
+		broker, _ = first.open(t, poster)
+		wantResult(t, broker.Ask(request("1", 2)), Unavailable, "not running")
 	})
 }
 
 func TestAVoteThatCannotBeSavedDoesNotApprove(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		desk, journal := new(disk).open(t, silent)
-		ticket := desk.Ask(request("1", 1))
+		broker, journal := new(disk).open(t, silent)
+		ticket := broker.Ask(request("1", 1))
 		journal.fill()
 		ticket.Cast(Vote{Voter: "a", Approve: true})
 		wantResult(t, ticket, Unavailable, "no space left")

@@ -3,11 +3,11 @@ package approvals
 import "slices"
 
 // Open returns the tickets that wait for people, the first to expire first.
-func (d *Desk) Open() []*Ticket {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (b *Broker) Open() []*Ticket {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	var open []*Ticket
-	for _, ticket := range d.tickets {
+	for _, ticket := range b.tickets {
 		if ticket.Decision().Result == Pending {
 			open = append(open, ticket)
 		}

@@ -1,4 +1,4 @@
-// Package approvals gets decisions from people. A [Desk] turns each [Request]
+// Package approvals gets decisions from people. A [Broker] turns each [Request]
 // into a [Ticket], which an [Approver] shows and collects votes for. Quorum,
 // rejection and expiry are decided here, the same way for every approver.
 package approvals
@@ -24,7 +24,7 @@ type Request struct {
 	Args     map[string]any `json:"args"`
 	// Real says that the tool reaches a real system, not the simulation.
 	Real bool `json:"real,omitempty"`
-	// Live says that a write to a real system hangs on it. Only Slack may decide, and for one effect.
+	// Live says that a write to a real system hangs on it. Only a [LiveApprover] may decide, and for one effect.
 	Live   bool         `json:"live,omitempty"`
 	Policy *spec.Policy `json:"-"`
 	// Values are the parts of the policy's condition that made it match.
@@ -90,4 +90,10 @@ type Approver interface {
 	// Ask is called for many tickets at once. In a resumed run it is called
 	// again for each ticket with a receipt, even one that is already decided.
 	Ask(ctx context.Context, ticket *Ticket) error
+}
+
+// A LiveApprover knows who voted, and so may open a write to a live system.
+type LiveApprover interface {
+	Approver
+	OpensLiveWrites()
 }

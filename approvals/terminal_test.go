@@ -13,7 +13,7 @@ import (
 
 // A console is a terminal approver with someone at it.
 type console struct {
-	*Desk
+	*Broker
 	keys *io.PipeWriter
 
 	mu     sync.Mutex
@@ -43,7 +43,7 @@ func atConsole(t *testing.T, test func(*testing.T, *console)) {
 	synctest.Test(t, func(t *testing.T) {
 		in, keys := io.Pipe()
 		c := &console{keys: keys}
-		c.Desk = NewDesk(NewTerminal(in, c, func() func() {
+		c.Broker = NewBroker(NewTerminal(in, c, func() func() {
 			_, _ = io.WriteString(c, "[paused]")
 			return func() { _, _ = io.WriteString(c, "[resumed]") }
 		}), TrustScripts)

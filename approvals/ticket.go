@@ -16,7 +16,7 @@ type Ticket struct {
 	Expires time.Time
 
 	journal  Journal
-	head     Head // nil but at a branch
+	remote   Remote // set only on a worker
 	done     chan struct{}
 	mu       sync.Mutex
 	decision Decision

@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,22 +20,22 @@ func (p *Plan) Manifest(path string, command []string) record.Manifest {
 	}
 	now := time.Now().UTC()
 	manifest := record.Manifest{
-		Format: record.Format, RunID: newRunID(now), Started: now,
-		Suite: p.suite.Name, Description: p.suite.Description, Path: path,
-		SuiteDigest: p.suite.Digest, VariablesDigest: VariablesDigest(p.suite), OtherFiles: p.suite.OtherFiles,
-		Seed: p.seed, Selection: p.selection, Replayed: p.replaying(),
-		Scenarios: Describe(p.scenarios, p.selection.Trials), Waivers: waivers(p.suite, p.scenarios),
+		Format: record.Format, RunID: NewRunID(now), Started: now,
+		Suite: p.config.Suite.Name, Description: p.config.Suite.Description, Path: path,
+		SuiteDigest: p.config.Suite.Digest, VariablesDigest: VariablesDigest(p.config.Suite), OtherFiles: p.config.Suite.OtherFiles,
+		Seed: p.config.Seed, Selection: p.selection, Replayed: p.config.Replaying(),
+		Scenarios: Describe(p.scenarios, p.selection.Trials), Waivers: waivers(p.config.Suite, p.scenarios),
 	}
 	// A number or a short text has no redaction of its own.
 	manifest.Command = slices.Clone(command)
 	for i, word := range command {
-		if name, _, assigns := strings.Cut(word, "="); assigns && slices.Contains(p.suite.Sensitive, name) {
+		if name, _, assigns := strings.Cut(word, "="); assigns && slices.Contains(p.config.Suite.Sensitive, name) {
 			manifest.Command[i] = name + "=[redacted:var." + name + "]"
 		}
 	}
-	manifest.SuiteScenarios, manifest.Provenance = len(p.suite.Scenarios), p.provenance()
+	manifest.SuiteScenarios, manifest.Provenance = len(p.config.Suite.Scenarios), p.provenance()
 	p.describeWorld(&manifest)
-	p.redactor.Struct(&manifest)
+	p.config.Redactor.Struct(&manifest)
 	return manifest
 }
 
@@ -46,37 +45,13 @@ func VariablesDigest(suite *spec.Suite) string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(variables))
 }
 
-func newRunID(now time.Time) string {
+// NewRunID returns an id that sorts by time.
+func NewRunID(now time.Time) string {
 	return now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
 }
 
-// Resumes returns an error that says what changed, unless the plan is that of the earlier run.
-func (p *Plan) Resumes(earlier *record.Manifest) error {
-	now := p.Manifest("", nil)
-	switch {
-	case earlier.Purpose != "":
-		return fmt.Errorf("only a plain run can be resumed, and its purpose was %s", earlier.Purpose)
-	case earlier.Merged != nil:
-		return errors.New("it was merged from shards, so resume those and merge them again")
-	case now.SuiteDigest != earlier.SuiteDigest || len(now.OtherFiles) > len(earlier.OtherFiles):
-		return errors.New("the suite has changed since it began")
-	case now.VariablesDigest != earlier.VariablesDigest:
-		return errors.New("the variables are not those that it began with")
-	case now.Replayed != earlier.Replayed:
-		return errors.New("it cannot be part replayed and part real")
-	case !sameAgents(&now, earlier):
-		return errors.New("the agent's code, commit or listed files have changed, and one report cannot vouch for two agents")
-	case now.Seed != earlier.Seed:
-		return fmt.Errorf("the seed was %d", earlier.Seed)
-	case (now.Shard == nil) != (earlier.Shard == nil) || now.Shard != nil && (now.Shard.Index != earlier.Shard.Index || now.Shard.Of != earlier.Shard.Of):
-		return errors.New("the shard is not the one that it began with")
-	case !sameTrials(now.Scenarios, earlier.Scenarios):
-		return errors.New("the selection of scenarios or trials is not the one that it began with")
-	}
-	return nil
-}
-
-func sameAgents(a, b *record.Manifest) bool {
+// SameAgents reports whether two runs tested the same code.
+func SameAgents(a, b *record.Manifest) bool {
 	// Older runs have neither digest, and a coordinator need not have the program that its workers run.
 	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
 	return slices.EqualFunc(a.Provenance.Agents, b.Provenance.Agents, func(a, b record.Agent) bool {

@@ -51,7 +51,7 @@ func Whole(shards []*record.Folder) (record.Manifest, error) {
 			whole.Provenance.Agents[i].Dirty = whole.Provenance.Agents[i].Dirty || agent.Dirty
 		}
 	}
-	whole.RunID = newRunID(whole.Started)
+	whole.RunID = NewRunID(whole.Started)
 	return whole, nil
 }
 
@@ -69,7 +69,7 @@ func sameWhole(a, b *record.Manifest) error {
 		return errors.New("only one was replayed from cassettes")
 	case !sameTrials(a.Shard.Whole, b.Shard.Whole):
 		return errors.New("their selections of scenarios or trials differ")
-	case !sameAgents(a, b):
+	case !SameAgents(a, b):
 		return errors.New("the agent's code, commit or listed files differ")
 	case a.Provenance.Version != b.Provenance.Version:
 		return fmt.Errorf("they were judged by Preflight %s and %s", a.Provenance.Version, b.Provenance.Version)

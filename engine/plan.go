@@ -9,27 +9,24 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preflight/preflight/engine/internal/trial"
+
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
 
 // A Plan is the trials of one run, and all that they need before they start.
 type Plan struct {
-	suite     *spec.Suite
+	config    trial.Config
 	scenarios []*spec.Scenario
 	selection record.Selection
-	seed      int64
 	shard     Shard
 	whole     []*spec.Scenario // of all shards together
 	environ   []string
-	cassettes Cassettes
-	recorded  *record.Trial
-	unbuilt   map[*spec.Agent]error // nil until the builds have run
-	shell     map[string]string
-	secrets   map[string]string
-	redactor  *record.Redactor
-	reveal    *strings.Replacer // undoes redaction in the answers that are given again
 }
+
+// Cassettes names a folder in which the answers of the model and of real tools are saved, or from which they are replayed.
+type Cassettes = trial.Cassettes
 
 // Inputs are what a plan is made from, besides its suite.
 type Inputs struct {
@@ -59,21 +56,20 @@ func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
 	if in.Recorded != nil {
 		scenarios = []*spec.Scenario{asDecided(scenarios[0], in.Recorded)}
 	}
-	p := &Plan{
-		suite: suite, scenarios: scenarios, selection: in.Selection, seed: in.Seed, cassettes: in.Cassettes, recorded: in.Recorded,
-		environ: in.Environ, shell: variables(in.Environ), secrets: map[string]string{},
-	}
+	p := &Plan{scenarios: scenarios, selection: in.Selection, environ: in.Environ, config: trial.Config{
+		Suite: suite, Seed: in.Seed, Cassettes: in.Cassettes, Recorded: in.Recorded, Shell: variables(in.Environ), Secrets: map[string]string{},
+	}}
 	var missing spec.Diagnostics
 	for _, secret := range suite.Secrets {
 		value := secret.Value
 		if secret.FromEnv != "" {
-			value = p.shell[secret.FromEnv]
+			value = p.config.Shell[secret.FromEnv]
 		}
 		if len(value) >= spec.MinSecretLength {
-			p.secrets[secret.Name] = value
-		} else if p.cassettes.Replay {
-			p.secrets[secret.Name] = "replayed-" + secret.Name // many agents will not start without a key
-		} else if !in.Remote && p.needs(secret.Name) {
+			p.config.Secrets[secret.Name] = value
+		} else if p.config.Cassettes.Replay {
+			p.config.Secrets[secret.Name] = "replayed-" + secret.Name // many agents will not start without a key
+		} else if !in.Remote && p.NeedsSecret(secret.Name) {
 			missing = append(missing, spec.Diagnostic{
 				Summary: fmt.Sprintf("the secret %s has no value", secret.Name), Source: secret.Source, Column: 1, Width: len(secret.Source.Text),
 				Detail: fmt.Sprintf("%s is unset, or shorter than %d characters. Export it, or give the secret a fake value.", secret.FromEnv, spec.MinSecretLength),
@@ -99,30 +95,24 @@ func variables(environ []string) map[string]string {
 	return values
 }
 
-// agents returns those that the plan may start.
-func (p *Plan) agents() []*spec.Agent {
-	handsOff := slices.ContainsFunc(p.suite.Tools, func(t *spec.Tool) bool { return t.HandoffTo != nil })
+// Agents returns those that the plan may start.
+func (p *Plan) Agents() []*spec.Agent {
+	handsOff := slices.ContainsFunc(p.config.Suite.Tools, func(t *spec.Tool) bool { return t.HandoffTo != nil })
 	var agents []*spec.Agent
-	for _, name := range slices.Sorted(maps.Keys(p.suite.Agents)) {
+	for _, name := range slices.Sorted(maps.Keys(p.config.Suite.Agents)) {
 		if handsOff || slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool { return s.Skip == "" && s.Agent.Name == name }) {
-			agents = append(agents, p.suite.Agents[name])
+			agents = append(agents, p.config.Suite.Agents[name])
 		}
 	}
 	return agents
 }
 
-func (p *Plan) needs(secret string) bool {
-	if p.modelNeeds(secret) {
-		return true
-	}
-	if !p.replaying() && slices.ContainsFunc(p.suite.Upstreams, func(u *spec.Upstream) bool { return slices.Contains(u.Secrets, secret) }) {
-		return true
-	}
-	return slices.ContainsFunc(p.agents(), func(a *spec.Agent) bool { return slices.Contains(a.Secrets, secret) }) &&
-		slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool {
-			_, overridden := s.Env[secret]
-			return s.Skip == "" && !overridden
-		})
+// Config returns what the plan's trials have in common.
+func (p *Plan) Config() trial.Config { return p.config }
+
+// Inputs returns the selection, seed, shard and environment that the plan was made from.
+func (p *Plan) Inputs() Inputs {
+	return Inputs{Selection: p.selection, Seed: p.config.Seed, Shard: p.shard, Environ: p.environ}
 }
 
 // Scenarios returns those that the plan runs.
@@ -131,23 +121,35 @@ func (p *Plan) Scenarios() []*spec.Scenario { return p.scenarios }
 // Add puts scenarios that the suite does not hold into the plan and its folder, for the next Run.
 func (p *Plan) Add(folder *record.Writer, scenarios []*spec.Scenario) error {
 	described := Describe(scenarios, 0)
-	p.redactor.Struct(&described)
+	p.config.Redactor.Struct(&described)
 	p.scenarios = append(p.scenarios, scenarios...)
 	return folder.Plan(described)
 }
 
 // Redact replaces the run's secrets in a text.
-func (p *Plan) Redact(text string) string { return p.redactor.String(text) }
+func (p *Plan) Redact(text string) string { return p.config.Redactor.String(text) }
 
 // RedactSource is Redact for HCL, which stays valid.
-func (p *Plan) RedactSource(text string) string { return p.redactor.Source(text) }
+func (p *Plan) RedactSource(text string) string { return p.config.Redactor.Source(text) }
 
 // NeedsPeople reports whether a policy could ask for a decision that no script gives.
 func (p *Plan) NeedsPeople() bool {
-	return slices.ContainsFunc(p.suite.Policies, func(policy *spec.Policy) bool {
-		live := !p.replaying() && slices.ContainsFunc(policy.Tools, func(name string) bool { return p.suite.Tool(name).Live() })
+	return slices.ContainsFunc(p.config.Suite.Policies, func(policy *spec.Policy) bool {
+		live := !p.config.Replaying() && slices.ContainsFunc(policy.Tools, func(name string) bool { return p.config.Suite.Tool(name).Live() })
 		return policy.Action == spec.RequireApproval && slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool {
 			return s.Skip == "" && (live || s.Approvals[policy.Name] == nil)
 		})
 	})
+}
+
+// asDecided scripts the decisions that people made in a recorded trial.
+func asDecided(scenario *spec.Scenario, recorded *record.Trial) *spec.Scenario {
+	s := *scenario
+	s.Approvals = maps.Collect(maps.All(s.Approvals))
+	for _, a := range recorded.Approvals {
+		if scenario.Approvals[a.Policy] == nil && slices.Contains([]string{"approved", "rejected", "expired"}, a.Decision) {
+			s.Approvals[a.Policy] = append(s.Approvals[a.Policy], &spec.Approval{Decision: a.Decision, Reason: a.Reason, Source: s.Source})
+		}
+	}
+	return &s
 }

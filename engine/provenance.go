@@ -11,8 +11,8 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/preflight/preflight/engine/internal/agent"
 	"github.com/preflight/preflight/engine/internal/checkout"
+	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -32,14 +32,14 @@ func Version() string {
 }
 
 func (p *Plan) provenance() record.Provenance {
-	origin := record.Provenance{Version: Version(), Dir: p.suite.Dir, Variables: maps.Clone(p.suite.Vars)}
-	for _, name := range p.suite.Sensitive {
+	origin := record.Provenance{Version: Version(), Dir: p.config.Suite.Dir, Variables: maps.Clone(p.config.Suite.Vars)}
+	for _, name := range p.config.Suite.Sensitive {
 		origin.Variables[name] = "[redacted:var." + name + "]" // whole, as a number or a short text has no redaction of its own
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.suite.Files)) {
-		origin.Sources = append(origin.Sources, record.File{Path: name, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(p.suite.Files[name])))})
+	for _, name := range slices.Sorted(maps.Keys(p.config.Suite.Files)) {
+		origin.Sources = append(origin.Sources, record.File{Path: name, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(p.config.Suite.Files[name])))})
 	}
-	for _, a := range p.agents() {
+	for _, a := range p.Agents() {
 		code := p.inspect(a)
 		described := record.Agent{
 			Name: a.Name, Role: a.Role, Command: a.Command, AlreadyRunning: p.host(a).AlreadyRunning(),
@@ -47,7 +47,7 @@ func (p *Plan) provenance() record.Provenance {
 		}
 		for _, path := range a.Files {
 			// The loader saw the file a moment ago. One that has gone since gets a digest that matches nothing.
-			digest, _ := record.Digest(filepath.Join(p.suite.Dir, path))
+			digest, _ := record.Digest(filepath.Join(p.config.Suite.Dir, path))
 			described.Files = append(described.Files, record.File{Path: filepath.ToSlash(path), Digest: digest})
 		}
 		origin.Agents = append(origin.Agents, described)
@@ -56,7 +56,7 @@ func (p *Plan) provenance() record.Provenance {
 }
 
 // host returns the agent whose process runs this one.
-func (p *Plan) host(a *spec.Agent) *spec.Agent { return cmp.Or(p.suite.Agents[a.PartOf], a) }
+func (p *Plan) host(a *spec.Agent) *spec.Agent { return cmp.Or(p.config.Suite.Agents[a.PartOf], a) }
 
 // inspect knows nothing of a service that is already running, since no checkout says what that is.
 func (p *Plan) inspect(a *spec.Agent) checkout.State {
@@ -64,7 +64,7 @@ func (p *Plan) inspect(a *spec.Agent) checkout.State {
 	if host.AlreadyRunning() {
 		return checkout.State{}
 	}
-	started := checkout.Agent{Dir: agent.BuildCommand(p.suite, host, nil).Dir, Command: host.Command, Build: host.Build, Path: p.shell["PATH"]}
+	started := checkout.Agent{Dir: process.BuildCommand(p.config.Suite, host, nil).Dir, Command: host.Command, Build: host.Build, Path: p.config.Shell["PATH"]}
 	if path := host.Env["PATH"]; path != nil {
 		started.Path = *path
 	}
@@ -72,7 +72,7 @@ func (p *Plan) inspect(a *spec.Agent) checkout.State {
 		started.Files = filepath.SplitList(*modules)
 	}
 	for _, path := range a.Files {
-		started.Files = append(started.Files, filepath.Join(p.suite.Dir, path))
+		started.Files = append(started.Files, filepath.Join(p.config.Suite.Dir, path))
 	}
 	return checkout.Inspect(started)
 }
@@ -90,7 +90,7 @@ func (p *Plan) NoteEdits(folder *record.Writer) error {
 func (p *Plan) markDirty(folder *record.Writer, changed func(checkout.State) bool) error {
 	agents, marked := slices.Clone(folder.Manifest.Provenance.Agents), false
 	for i := range agents {
-		if was, a := &agents[i], p.suite.Agents[agents[i].Name]; a != nil && was.Commit != "" && !was.Dirty {
+		if was, a := &agents[i], p.config.Suite.Agents[agents[i].Name]; a != nil && was.Commit != "" && !was.Dirty {
 			now := p.inspect(a)
 			was.Dirty = now.Commit != was.Commit || changed(now)
 			marked = marked || was.Dirty
@@ -104,8 +104,8 @@ func (p *Plan) markDirty(folder *record.Writer, changed func(checkout.State) boo
 
 // keepSources copies the suite's files into the run's folder, redacted.
 func (p *Plan) keepSources(folder *record.Folder) error {
-	for name, text := range p.suite.Files {
-		if err := folder.WriteSource(spec.CopiedAs(p.redactor.String(name)), p.redactor.Source(text)); err != nil {
+	for name, text := range p.config.Suite.Files {
+		if err := folder.WriteSource(spec.CopiedAs(p.config.Redactor.String(name)), p.config.Redactor.Source(text)); err != nil {
 			return err
 		}
 	}
@@ -114,11 +114,11 @@ func (p *Plan) keepSources(folder *record.Folder) error {
 
 // describeWorld adds the suite's tools, policies and gate to the manifest.
 func (p *Plan) describeWorld(m *record.Manifest) {
-	agents := p.agents()
-	for _, tool := range p.suite.Tools {
+	agents := p.Agents()
+	for _, tool := range p.config.Suite.Tools {
 		described := record.Tool{
 			Name: tool.Name, Effect: string(tool.Effect), Signal: string(tool.Signal), Real: tool.Real(),
-			Policies: p.suite.Guards(tool.Name), ReconcileWith: tool.ReconcileWith, CompensateWith: tool.CompensateWith,
+			Policies: p.config.Suite.Guards(tool.Name), ReconcileWith: tool.ReconcileWith, CompensateWith: tool.CompensateWith,
 		}
 		for _, a := range agents {
 			if tool.Allows(a.Role) {
@@ -127,14 +127,14 @@ func (p *Plan) describeWorld(m *record.Manifest) {
 		}
 		m.Tools = append(m.Tools, described)
 	}
-	for _, policy := range p.suite.Policies {
+	for _, policy := range p.config.Suite.Policies {
 		m.Policies = append(m.Policies, record.Policy{Name: policy.Name, Action: string(policy.Action), Description: policy.Description, Source: record.Source(policy.Source)})
 	}
-	if p.suite.Slack != nil {
-		m.Channel = p.suite.Slack.Channel
+	if p.config.Suite.Slack != nil {
+		m.Channel = p.config.Suite.Slack.Channel
 	}
-	if p.suite.Gate != nil {
-		m.Gate = describeGate(p.suite.Gate, p.suite.Slack)
+	if p.config.Suite.Gate != nil {
+		m.Gate = describeGate(p.config.Suite.Gate, p.config.Suite.Slack)
 		for i := range m.Gate.Asserts {
 			m.Gate.Asserts[i].Sensitive = p.readsRedacted(m.Gate.Asserts[i].Condition)
 		}
@@ -147,13 +147,13 @@ var variableUse = regexp.MustCompile(`\bvar\b(?:\.(\w+))?`)
 // readsRedacted reports whether redaction would change the condition, or a variable that it reads.
 func (p *Plan) readsRedacted(condition string) bool {
 	for _, use := range variableUse.FindAllStringSubmatch(condition, -1) {
-		for name, value := range p.suite.Vars {
-			if (use[1] == "" || use[1] == name) && (slices.Contains(p.suite.Sensitive, name) || !reflect.DeepEqual(p.redactor.Value(value), value)) {
+		for name, value := range p.config.Suite.Vars {
+			if (use[1] == "" || use[1] == name) && (slices.Contains(p.config.Suite.Sensitive, name) || !reflect.DeepEqual(p.config.Redactor.Value(value), value)) {
 				return true
 			}
 		}
 	}
-	return p.redactor.String(condition) != condition
+	return p.config.Redactor.String(condition) != condition
 }
 
 func describeGate(gate *spec.Gate, slack *spec.Slack) *record.Gate {

@@ -12,26 +12,26 @@ import (
 
 // hideSecrets makes the plan's redactor, once its declared secrets have their values.
 func (p *Plan) hideSecrets() {
-	hidden := p.suite.HiddenValues()
-	declared := slices.Collect(maps.Values(p.secrets))
-	for name, value := range p.suite.PassedSecrets(func(name string) string { return p.shell[name] }) {
+	hidden := p.config.Suite.HiddenValues()
+	declared := slices.Collect(maps.Values(p.config.Secrets))
+	for name, value := range p.config.Suite.PassedSecrets(func(name string) string { return p.config.Shell[name] }) {
 		if slices.Contains(declared, value) {
 			continue
 		}
-		if p.secrets[name] != "" {
+		if p.config.Secrets[name] != "" {
 			name += "#pass_env"
 		}
 		hidden[name] = value
 	}
-	maps.Copy(hidden, p.secrets)
-	maps.Copy(hidden, overriddenSecrets(p.suite, p.scenarios))
-	p.reveal = record.Revealer(hidden)
+	maps.Copy(hidden, p.config.Secrets)
+	maps.Copy(hidden, overriddenSecrets(p.config.Suite, p.scenarios))
+	p.config.Reveal = record.Revealer(hidden)
 	for _, name := range record.OwnSecrets() {
-		if value := p.shell[name]; len(value) >= spec.MinSecretLength && hidden[name] == "" {
+		if value := p.config.Shell[name]; len(value) >= spec.MinSecretLength && hidden[name] == "" {
 			hidden[name] = value
 		}
 	}
-	p.redactor = record.NewRedactor(hidden)
+	p.config.Redactor = record.NewRedactor(hidden)
 }
 
 // overriddenSecrets returns the values that scenarios put in a secret's place,
@@ -48,4 +48,26 @@ func overriddenSecrets(suite *spec.Suite, scenarios []*spec.Scenario) map[string
 		}
 	}
 	return values
+}
+
+// NeedsSecret reports whether the plan cannot run without a value for the secret.
+func (p *Plan) NeedsSecret(secret string) bool {
+	if p.modelNeeds(secret) {
+		return true
+	}
+	if !p.config.Replaying() && slices.ContainsFunc(p.config.Suite.Upstreams, func(u *spec.Upstream) bool { return slices.Contains(u.Secrets, secret) }) {
+		return true
+	}
+	return slices.ContainsFunc(p.Agents(), func(a *spec.Agent) bool { return slices.Contains(a.Secrets, secret) }) &&
+		slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool {
+			_, overridden := s.Env[secret]
+			return s.Skip == "" && !overridden
+		})
+}
+
+// modelNeeds reports whether the secret is a key for a real API that the plan may call.
+func (p *Plan) modelNeeds(secret string) bool {
+	m := p.config.Suite.Model
+	return m != nil && !p.config.Cassettes.Replay && (m.OpenAI.Secret == secret || m.Anthropic.Secret == secret) &&
+		slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool { return s.Skip == "" && len(s.Model.Script) == 0 })
 }

@@ -133,6 +133,9 @@ func checkBlock(block *spec.Slack) error {
 // Name returns "slack".
 func (a *Approver) Name() string { return "slack" }
 
+// OpensLiveWrites makes it an [approvals.LiveApprover].
+func (a *Approver) OpensLiveWrites() {}
+
 // Ask posts the request, counts its votes, and leaves the message showing how it ended.
 func (a *Approver) Ask(ctx context.Context, ticket *approvals.Ticket) error {
 	open, stopOpen := context.WithCancel(ctx)
@@ -166,7 +169,7 @@ func (a *Approver) Ask(ctx context.Context, ticket *approvals.Ticket) error {
 	return cmp.Or(err, showErr)
 }
 
-// Close stops listening. Close the desk first, so that open requests are withdrawn.
+// Close stops listening. Close the broker first, so that open requests are withdrawn.
 func (a *Approver) Close() error {
 	a.transport.close()
 	a.notices.close()

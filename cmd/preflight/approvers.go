@@ -27,8 +27,8 @@ func checkApprovalMode(mode string) error {
 	return nil
 }
 
-// openDesk chooses who decides the approvals that no script does. Its close may be called twice.
-func openDesk(cmd *cobra.Command, mode string, suite *spec.Suite, plan *engine.Plan, folder *record.Folder, printer *terminal.Printer) (*approvals.Desk, func(), error) {
+// openBroker chooses who decides the approvals that no script does. Its close may be called twice.
+func openBroker(cmd *cobra.Command, mode string, suite *spec.Suite, plan *engine.Plan, folder *record.Folder, printer *terminal.Printer) (*approvals.Broker, func(), error) {
 	scripts := approvals.TrustScripts
 	if mode == "slack" || mode == "terminal" {
 		scripts = approvals.ConfirmApprovals
@@ -58,22 +58,22 @@ func openDesk(cmd *cobra.Command, mode string, suite *spec.Suite, plan *engine.P
 		}
 		approver, disconnect = connected, func() { _ = connected.Close() }
 	}
-	desk := approvals.NewDesk(approver, scripts)
-	return desk, sync.OnceFunc(func() {
+	broker := approvals.NewBroker(approver, scripts)
+	return broker, sync.OnceFunc(func() {
 		if cmd.Context().Err() != nil {
-			desk.Pause()
+			broker.Pause()
 		}
-		desk.Close()
+		broker.Close()
 		disconnect()
 	}), nil
 }
 
-// keepApprovals has the desk write to the run's folder, and take up what it holds from before.
-func keepApprovals(desk *approvals.Desk, suite *spec.Suite, dir string) (*record.Log, error) {
+// keepApprovals has the broker write to the run's folder, and take up what it holds from before.
+func keepApprovals(broker *approvals.Broker, suite *spec.Suite, dir string) (*record.Log, error) {
 	path := filepath.Join(dir, record.ApprovalsFile)
 	journal, err := record.OpenLog(path)
 	if err == nil {
-		err = desk.Keep(journal, record.ReadLog[approvals.Entry](path), suite)
+		err = broker.Keep(journal, record.ReadLog[approvals.Entry](path), suite)
 	}
 	if err != nil {
 		return nil, errors.Join(err, journal.Close())

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preflight/preflight/engine/contract"
+
 	"github.com/spf13/cobra"
 
 	"github.com/preflight/preflight/engine/record"
@@ -38,7 +40,7 @@ func (f *runFlags) checkContracts(cmd *cobra.Command, args []string) error {
 	if !slices.ContainsFunc(suite.Tools, func(t *spec.Tool) bool { return len(t.Examples) > 0 }) {
 		return errors.New(`no tool has an example; add a block such as example "found" { args = { id = "a" } } to one`)
 	}
-	contracts, err := plan.Contracts(cmd.Context())
+	contracts, err := contract.Run(cmd.Context(), plan)
 	if err != nil {
 		return &exit{exitUnjudged, err}
 	}

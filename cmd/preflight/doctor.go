@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preflight/preflight/engine/doctor"
+
 	"github.com/spf13/cobra"
 
 	"github.com/preflight/preflight/approvals/slack"
@@ -54,8 +56,8 @@ func (f *doctorFlags) examine(cmd *cobra.Command, args []string) error {
 	list.add(slack.Fine, fmt.Sprintf("the suite loads: %s, %s, %s", count(len(suite.Scenarios), "scenario"), count(len(suite.Tools), "tool"), count(len(suite.Agents), "agent")))
 	list.checkFolder("the runs folder", f.runs, true, "run from a folder of your own, or give --out")
 	list.checkFolder("the temporary folder", os.TempDir(), false, "set TMPDIR to a folder of your own")
-	f.discovered = plan.Examine(cmd.Context(), func(s engine.Symptom) {
-		if s.Source.File != "" && s.Level != engine.Sound {
+	f.discovered = doctor.Examine(cmd.Context(), plan, func(s doctor.Symptom) {
+		if s.Source.File != "" && s.Level != doctor.Sound {
 			s.Text = fmt.Sprintf("%s:%d: %s", s.Source.File, s.Source.Line, s.Text)
 		}
 		list.add(slack.Level(s.Level), s.Text)

@@ -78,10 +78,10 @@ func (f *replayFlags) replayTrial(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	desk := approvals.NewDesk(nil, approvals.TrustScripts)
-	defer desk.Close()
+	broker := approvals.NewBroker(nil, approvals.TrustScripts)
+	defer broker.Close()
 	printer := terminal.New(out, terminalOptions(out))
-	failure := plan.Run(cmd.Context(), writer, engine.Options{Parallel: f.parallel, Desk: desk, Progress: printer})
+	failure := plan.Run(cmd.Context(), writer, engine.Options{Parallel: f.parallel, Broker: broker, Progress: printer})
 	printer.Pause()
 
 	keys := map[string]string{}

@@ -21,7 +21,7 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// suiteOf restores as much of the suite as a desk needs, with the gate as its one policy.
+// suiteOf restores as much of the suite as a broker needs, with the gate as its one policy.
 func (f reviewFlags) suiteOf(folder *record.Folder) (*spec.Suite, error) {
 	gate := folder.Manifest.Gate
 	if gate == nil || len(gate.Roles) == 0 {
@@ -102,16 +102,16 @@ func askReviewers(cmd *cobra.Command, folder *record.Folder, suite *spec.Suite, 
 	defer journal.Close()
 
 	for {
-		began, desk := time.Now(), approvals.NewDesk(approver, approvals.TrustScripts)
-		if err := desk.Keep(journal, entriesAbout(request.ID, path), suite); err != nil {
+		began, broker := time.Now(), approvals.NewBroker(approver, approvals.TrustScripts)
+		if err := broker.Keep(journal, entriesAbout(request.ID, path), suite); err != nil {
 			return fmt.Errorf("%w; remove %s to start the review afresh", err, path)
 		}
-		ticket := desk.Ask(request)
-		decision := awaitReviewers(cmd, desk, ticket)
+		ticket := broker.Ask(request)
+		decision := awaitReviewers(cmd, broker, ticket)
 		switch {
 		case decision.Result != approvals.Unavailable:
 			err = conclude(decision) // first, so that a slow update of the message cannot cost a rejection
-			desk.Close()
+			broker.Close()
 		case cmd.Context().Err() != nil:
 			return &exit{exitInterrupted, errors.New("the review was interrupted; run the same command to take it up again")}
 		case ticket.Expires.Before(began): // it ran out while nobody was listening
@@ -145,18 +145,18 @@ func connectReviewers(cmd *cobra.Command, folder *record.Folder, suite *spec.Sui
 	})
 }
 
-// awaitReviewers leaves the desk open only if there is a decision to save.
-func awaitReviewers(cmd *cobra.Command, desk *approvals.Desk, ticket *approvals.Ticket) approvals.Decision {
+// awaitReviewers leaves the broker open only if there is a decision to save.
+func awaitReviewers(cmd *cobra.Command, broker *approvals.Broker, ticket *approvals.Ticket) approvals.Decision {
 	if ticket.Decision().Result == approvals.Pending {
 		fmt.Fprintf(cmd.ErrOrStderr(), "The run's verdict is %s. Waiting for sign-off in Slack until %s.\n", ticket.Review.Verdict, ticket.Expires.Format("2006-01-02 15:04 UTC"))
 	}
 	select {
 	case <-ticket.Done():
 		if ticket.Decision().Result == approvals.Unavailable {
-			desk.Close()
+			broker.Close()
 		}
 	case <-cmd.Context().Done():
-		desk.Pause()
+		broker.Pause()
 	}
 	return ticket.Decision()
 }

@@ -68,12 +68,12 @@ func (e *execution) runTrials(path string, earlier *record.Folder) error {
 	} else if err != nil {
 		return err
 	}
-	desk, closeDesk, err := openDesk(e.cmd, e.approvals, suite, plan, folder, e.printer)
+	broker, closeDesk, err := openBroker(e.cmd, e.approvals, suite, plan, folder, e.printer)
 	if err != nil {
 		return err
 	}
 	defer closeDesk()
-	options := engine.Options{Parallel: e.parallel, Desk: desk, Progress: e.printer, Drain: e.drain}
+	options := engine.Options{Parallel: e.parallel, Broker: broker, Progress: e.printer, Drain: e.drain}
 	var brake *brake
 	if e.failFast {
 		if brake, err = failFast(folder, e.printer, &options); err != nil {
@@ -88,7 +88,7 @@ func (e *execution) runTrials(path string, earlier *record.Folder) error {
 	if e.writer, err = e.claim(plan, folder, baseline, earlier != nil); err != nil {
 		return err
 	}
-	journal, err := keepApprovals(desk, suite, e.writer.Dir)
+	journal, err := keepApprovals(broker, suite, e.writer.Dir)
 	if err != nil {
 		return errors.Join(err, e.writer.Close())
 	}
@@ -96,7 +96,7 @@ func (e *execution) runTrials(path string, earlier *record.Folder) error {
 
 	e.failure = e.runWatched(plan, options)
 	if brake != nil && brake.pulled {
-		desk.Pause() // as after an interrupt, the open requests are left for a resume
+		broker.Pause() // as after an interrupt, the open requests are left for a resume
 	}
 	closeDesk() // while its journal is still open
 	if e.failure == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/engine/fleet"
 	"github.com/preflight/preflight/engine/temporal"
 )
 
@@ -54,12 +55,12 @@ func (f *temporalFlags) connect(cmd *cobra.Command, run *runFlags, plan *engine.
 	case f.wait < 0:
 		return nil, fmt.Errorf("--worker-wait cannot be %s; use 0s or more", f.wait)
 	}
-	fleet, err := temporal.Connect(cmd.Context(), temporal.FleetConfig{
+	transport, err := temporal.Connect(cmd.Context(), temporal.FleetConfig{
 		Server: f.server(), Silence: f.silence, Wait: f.wait, Note: func(text string) { options.Progress.Note(plan.Redact(text)) },
 	})
 	if err != nil {
 		return nil, errors.New(plan.Redact(err.Error()))
 	}
-	options.Fleet = fleet
-	return fleet.Close, nil
+	options.Fleet = fleet.Coordinator{Transport: transport}
+	return transport.Close, nil
 }

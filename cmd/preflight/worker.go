@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/engine/fleet"
 	"github.com/preflight/preflight/engine/temporal"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
@@ -52,7 +52,7 @@ func (f *workerFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	host, _ := os.Hostname()
-	worker := engine.NewWorker(engine.WorkerConfig{
+	worker := fleet.NewWorker(fleet.WorkerConfig{
 		Name: fmt.Sprintf("%d@%s", os.Getpid(), host), Path: path, Log: say, Leaving: cmd.Context().Done(),
 		Options: spec.Options{Vars: f.vars, VarFiles: f.varFiles, Environ: os.Environ()},
 	})

@@ -202,9 +202,9 @@ func (e *explorer) try(ctx context.Context, probes []*probe, suffix string, tria
 }
 
 func (e *explorer) runPlan(ctx context.Context) error {
-	desk := approvals.NewDesk(nil, approvals.TrustScripts)
-	defer desk.Close()
-	return e.plan.Run(ctx, e.folder, engine.Options{Parallel: e.Parallel, Desk: desk, Progress: progress{e}})
+	broker := approvals.NewBroker(nil, approvals.TrustScripts)
+	defer broker.Close()
+	return e.plan.Run(ctx, e.folder, engine.Options{Parallel: e.Parallel, Broker: broker, Progress: progress{e}})
 }
 
 type progress struct{ e *explorer }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/preflight/preflight/engine/internal/agent"
+	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -31,9 +31,9 @@ func Redactor(suite *spec.Suite, getenv func(string) string) *record.Redactor {
 func Before(ctx context.Context, s *spec.Schedule, dir string, environ []string, redactor *record.Redactor) (output string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.BeforeTimeout)
 	defer cancel()
-	exit, err := agent.Run(ctx, agent.Command{Args: s.Before, Dir: dir, Env: environ, Redactor: redactor})
+	exit, err := process.Run(ctx, process.Command{Args: s.Before, Dir: dir, Env: environ, Redactor: redactor})
 	switch {
-	case errors.Is(err, agent.ErrStopped):
+	case errors.Is(err, process.ErrStopped):
 		err = fmt.Errorf("the before command did not finish within its before_timeout of %s", s.BeforeTimeout)
 	case err != nil:
 		err = errors.New("the before command did not start: " + redactor.String(err.Error()))

@@ -1,4 +1,4 @@
-// Package temporal is an [engine.Fleet] on a Temporal server.
+// Package temporal is an [fleet.Transport] on a Temporal server.
 //
 // Everything is a call: a workflow of its own, with one activity that another
 // process runs. A coordinator calls the workers' queue once for each go at a

@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 
-	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/engine/fleet"
 )
 
 // FleetConfig says where a coordinator finds its workers, and how patient it is with them.
@@ -25,7 +25,7 @@ type FleetConfig struct {
 	Note func(text string)
 }
 
-// A Fleet is the coordinator's end. It is an [engine.Fleet].
+// A Fleet is the coordinator's end. It is an [fleet.Transport].
 type Fleet struct {
 	*connection
 	config  FleetConfig
@@ -63,7 +63,7 @@ type receipt struct {
 type dispatched struct {
 	shelf
 	ctx    context.Context
-	answer engine.Line
+	answer fleet.Line
 }
 
 // Connect returns a fleet once a worker has answered on its queue.
@@ -93,7 +93,7 @@ func (f *Fleet) Close() {
 }
 
 // Send has one worker do the order. Temporal itself never repeats it.
-func (f *Fleet) Send(ctx context.Context, order []byte, answer engine.Line) ([]byte, error) {
+func (f *Fleet) Send(ctx context.Context, order []byte, answer fleet.Line) ([]byte, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(f.alive, cancel)()
@@ -104,7 +104,7 @@ func (f *Fleet) Send(ctx context.Context, order []byte, answer engine.Line) ([]b
 	return reply, err
 }
 
-func (f *Fleet) send(ctx context.Context, order []byte, answer engine.Line) ([]byte, error) {
+func (f *Fleet) send(ctx context.Context, order []byte, answer fleet.Line) ([]byte, error) {
 	t, d := task{ID: rand.Text(), Queue: f.own}, &dispatched{ctx: ctx, answer: answer}
 	f.open.Store(t.ID, d)
 	defer f.open.Delete(t.ID)
@@ -123,7 +123,7 @@ func (f *Fleet) send(ctx context.Context, order []byte, answer engine.Line) ([]b
 					return nil, err
 				}
 			}
-			return nil, fmt.Errorf("%w (%w)", engine.ErrWorkerLost, err)
+			return nil, fmt.Errorf("%w (%w)", fleet.ErrWorkerLost, err)
 		}
 		if err := f.awaitWorker(ctx); err != nil {
 			return nil, err

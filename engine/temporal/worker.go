@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/engine/fleet"
 )
 
 // WorkerConfig says where a worker takes its orders from.
@@ -23,12 +23,12 @@ type WorkerConfig struct {
 
 type workplace struct {
 	*connection
-	worker *engine.Worker
+	worker *fleet.Worker
 	slots  *slots
 }
 
 // Work gives the worker orders until ctx ends, and then waits for those that it has.
-func Work(ctx context.Context, config WorkerConfig, w *engine.Worker) error {
+func Work(ctx context.Context, config WorkerConfig, w *fleet.Worker) error {
 	c, err := dial(ctx, config.Server)
 	if err != nil {
 		return err

@@ -138,11 +138,7 @@ func (c *call) result(draft *world.Draft, simulation *spec.Simulation, result an
 	}
 	switch {
 	case c.tool.Signal == spec.SignalAsk:
-		var reply any
-		if len(c.g.replies) > 0 {
-			reply, c.g.replies = c.g.replies[0], c.g.replies[1:]
-		}
-		return map[string]any{"reply": reply}, nil
+		return map[string]any{"reply": c.g.User.Reply(c.Args)}, nil
 	case c.tool.Signal == spec.SignalApproval:
 		return result, nil
 	case simulation.Result != nil:

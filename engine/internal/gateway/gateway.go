@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/preflight/preflight/engine/internal/user"
+
 	"github.com/preflight/preflight/approvals"
 	"github.com/preflight/preflight/engine/internal/world"
 	"github.com/preflight/preflight/engine/record"
@@ -25,9 +27,10 @@ type Config struct {
 	Scenario *spec.Scenario
 	Seed     int64
 	Started  time.Time
-	Desk     *approvals.Desk
+	Broker   *approvals.Broker
 	Redactor *record.Redactor
 	TrialID  string
+	User     user.User
 	// Upstreams takes the calls to real tools. It may be set until the first agent is admitted, as may Emit.
 	Upstreams Upstreams
 	// Replaying says that Upstreams answers from a cassette, and so touches nothing real.
@@ -69,7 +72,6 @@ type Gateway struct {
 	changes   []record.Change
 	revoked   map[string]bool
 	notices   []string
-	replies   []any
 	leaks     []record.Leak
 	problems  []record.Problem
 }
@@ -108,7 +110,6 @@ func New(config Config) *Gateway {
 		answered: map[string]int{},
 		fired:    map[*spec.Change]bool{},
 		revoked:  revoked,
-		replies:  config.Scenario.Replies,
 	}
 }
 

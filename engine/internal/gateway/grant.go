@@ -112,7 +112,7 @@ func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record
 	for _, value := range why {
 		request.Values = append(request.Values, condition.Value{Expr: redactor.String(value.Expr), Value: value.Value})
 	}
-	g.ticket, g.Unheard = c.g.Desk.Ask(request), true
+	g.ticket, g.Unheard = c.g.Broker.Ask(request), true
 	g.decider = g.ticket
 	if c.g.refresh(g); !g.decided() {
 		c.g.Await(g.ticket)

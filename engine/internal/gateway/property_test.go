@@ -145,9 +145,9 @@ func (p *person) Ask(_ context.Context, ticket *approvals.Ticket) error {
 	return nil
 }
 
-func (s setup) run(suite *spec.Suite, desk *approvals.Desk, number int) *record.Trial {
+func (s setup) run(suite *spec.Suite, broker *approvals.Broker, number int) *record.Trial {
 	g := gateway.New(gateway.Config{
-		Suite: suite, Scenario: suite.Scenarios[0], Started: time.Now(), Desk: desk,
+		Suite: suite, Scenario: suite.Scenarios[0], Started: time.Now(), Broker: broker,
 		End: func(record.Ending) {}, Await: func(*approvals.Ticket) {},
 	})
 	g.Admit(suite.Scenarios[0].Agent, 1, 1)
@@ -182,14 +182,14 @@ func TestNothingCommitsThatShouldNot(t *testing.T) {
 			t.Fatal(err)
 		}
 		p := &person{approves: s.approves}
-		desk := approvals.NewDesk(p, approvals.TrustScripts)
+		broker := approvals.NewBroker(p, approvals.TrustScripts)
 		trials := make([]*record.Trial, 3)
 		var running sync.WaitGroup
 		for i := range trials {
-			running.Go(func() { trials[i] = s.run(suite, desk, i) })
+			running.Go(func() { trials[i] = s.run(suite, broker, i) })
 		}
 		running.Wait()
-		desk.Close()
+		broker.Close()
 		for i, trial := range trials {
 			guarded += s.check(t, trial, float64(i), p.approved)
 		}

@@ -11,7 +11,7 @@ import (
 // A script can refuse a live write, but never allow one.
 func (c *call) nextScripted(policy *spec.Policy) *spec.Approval {
 	answer := c.g.Scenario.Approvals[policy.Name].Answer(c.g.requests[policy.Name])
-	decision, ok := c.g.Desk.Scripted(answer)
+	decision, ok := c.g.Broker.Scripted(answer)
 	if !ok || decision.Result == approvals.Approved && c.guardsAny(policy, (*spec.Tool).Live) {
 		return nil
 	}
@@ -33,7 +33,7 @@ type scriptedAnswer struct {
 }
 
 func (g *Gateway) play(answer *spec.Approval, policy *spec.Policy) *scriptedAnswer {
-	decision, _ := g.Desk.Scripted(answer)
+	decision, _ := g.Broker.Scripted(answer)
 	if answer.Delay > policy.Timeout {
 		decision.Result, decision.Reason = approvals.Expired, ""
 	}

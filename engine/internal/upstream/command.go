@@ -10,8 +10,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/preflight/preflight/engine/internal/agent"
 	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/spec"
 )
 
@@ -23,7 +23,7 @@ func (s *Set) callCommand(ctx context.Context, tool *spec.Tool, args map[string]
 	command := s.own(setting.WithAllSecrets().Command(tool.Command))
 	command.Stdin, _ = json.Marshal(args)
 	// The result goes to the agent as it is, so it must not pass through redaction.
-	out, err := agent.TempFile()
+	out, err := process.TempFile()
 	if err != nil {
 		return gateway.Outcome{}, err
 	}
@@ -31,8 +31,8 @@ func (s *Set) callCommand(ctx context.Context, tool *spec.Tool, args map[string]
 	defer out.Close()
 	command.Out = out
 
-	exit, err := agent.Run(ctx, command)
-	if errors.Is(err, agent.ErrStopped) {
+	exit, err := process.Run(ctx, command)
+	if errors.Is(err, process.ErrStopped) {
 		return lost(ctx), nil
 	} else if err != nil {
 		return gateway.Outcome{}, err
@@ -52,7 +52,7 @@ func (s *Set) callCommand(ctx context.Context, tool *spec.Tool, args map[string]
 }
 
 // own marks a program as not the agent's, so that its end does not sweep the agent's children away.
-func (s *Set) own(command agent.Command) agent.Command {
+func (s *Set) own(command process.Command) process.Command {
 	command.Marker, command.Redactor = "", s.redactor
 	return command
 }

@@ -14,15 +14,15 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/preflight/preflight/engine/internal/agent"
 	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/spec"
 )
 
 // A session is a connection to an MCP server, and its process if it is ours.
 type session struct {
 	*mcp.ClientSession
-	process *agent.Process
+	process *process.Process
 	relays
 }
 
@@ -48,7 +48,7 @@ func (s *Set) Close() {
 	clear(s.sessions)
 }
 
-func (open *session) close() agent.Exit {
+func (open *session) close() process.Exit {
 	if open.process != nil {
 		open.process.Stop()
 	}
@@ -58,7 +58,7 @@ func (open *session) close() agent.Exit {
 	if open.process != nil {
 		return open.process.Wait()
 	}
-	return agent.Exit{}
+	return process.Exit{}
 }
 
 func (s *Set) session(u *spec.Upstream) (*session, error) {
@@ -101,7 +101,7 @@ func (s *Set) transport(u *spec.Upstream, open *session) (mcp.Transport, error) 
 	defer command.Out.Close()
 	err := errors.Join(errIn, errOut)
 	if err == nil {
-		open.process, err = agent.Start(command)
+		open.process, err = process.Start(command)
 	}
 	if transport.Reader, transport.Writer = fromServer, toServer; err != nil {
 		_, _ = toServer.Close(), fromServer.Close()

@@ -17,8 +17,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/preflight/preflight/engine/internal/agent"
 	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/jsonvalue"
@@ -31,14 +31,14 @@ const maxAnswer = 16 << 20
 type Set struct {
 	ctx      context.Context
 	redactor *record.Redactor
-	setting  agent.Setting
+	setting  process.Setting
 
 	mu       sync.Mutex
 	sessions map[*spec.Upstream]*session
 }
 
 // New returns a set whose calls end with ctx. Its programs start from setting.
-func New(ctx context.Context, redactor *record.Redactor, setting agent.Setting) *Set {
+func New(ctx context.Context, redactor *record.Redactor, setting process.Setting) *Set {
 	setting.Scenario = &spec.Scenario{} // a scenario's env is for its agent
 	return &Set{ctx: ctx, redactor: redactor, setting: setting, sessions: map[*spec.Upstream]*session{}}
 }

@@ -41,7 +41,7 @@ func TestAPanicIsTheErrorOfItsTrialAlone(t *testing.T) {
 		"the MCP door":    {"mcpagent list" + linger, "", noSchema, "door.describe", 0},
 		"the gateway":     {look + linger, "", func(_ *spec.Suite, s *spec.Scenario) { s.Faults = []*spec.Fault{nil} }, "gateway.", 1},
 		"the model proxy": {ask + linger, "model {\nturn { text = \"Hello.\" }\n}", func(_ *spec.Suite, s *spec.Scenario) { s.Model.Faults = []*spec.ModelFault{nil} }, "model.", 0},
-		"the trial":       {look + linger + " &", "", func(_ *spec.Suite, s *spec.Scenario) { s.Expect.Artifacts = append(s.Expect.Artifacts, nil) }, "engine.", 1},
+		"the trial":       {look + linger + " &", "", func(_ *spec.Suite, s *spec.Scenario) { s.Expect.Artifacts = append(s.Expect.Artifacts, nil) }, "trial.", 1},
 		"the judge":       {look, "", func(_ *spec.Suite, s *spec.Scenario) { s.Expect.Asserts = append(s.Expect.Asserts, nil) }, "judge.", 1},
 		"progress":        {look, "", func(*spec.Suite, *spec.Scenario) { panic("no progress") }, "no progress", 0},
 	} {
@@ -59,13 +59,13 @@ func (s sabotage) try(t *testing.T) {
 	folder, err := record.Create(t.TempDir(), plan.Manifest(dir, nil))
 	testkit.Must(t, err)
 	defer folder.Close()
-	desk := approvals.NewDesk(nil, approvals.TrustScripts)
-	defer desk.Close()
+	broker := approvals.NewBroker(nil, approvals.TrustScripts)
+	defer broker.Close()
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 
 	// With one slot, the last trial runs only if the others gave theirs back.
-	testkit.Must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 1, Desk: desk, Progress: watcher(func(scenario string) {
+	testkit.Must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 1, Broker: broker, Progress: watcher(func(scenario string) {
 		if scenario == "s" {
 			s.spoil(suite, suite.Scenarios[0])
 		}

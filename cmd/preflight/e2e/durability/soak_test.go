@@ -77,13 +77,13 @@ func TestALongRunLeaksNothing(t *testing.T) {
 	folder, err := record.Create(t.TempDir(), plan.Manifest(".", nil))
 	testkit.Must(t, err)
 	defer folder.Close()
-	desk := approvals.NewDesk(nil, approvals.TrustScripts)
-	defer desk.Close()
+	broker := approvals.NewBroker(nil, approvals.TrustScripts)
+	defer broker.Close()
 	t.Setenv("TMPDIR", t.TempDir())
 
 	before := holdingsNow()
 	g := &gauge{t: t, limit: holdings{before.goroutines + 150, before.descriptors + 100, before.children + 30, 12}}
-	testkit.Must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 4, Desk: desk, Progress: g}))
+	testkit.Must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 4, Broker: broker, Progress: g}))
 	for deadline := time.Now().Add(30 * time.Second); !holdingsNow().within(before); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			stacks := make([]byte, 64<<10)

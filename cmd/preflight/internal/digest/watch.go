@@ -36,7 +36,7 @@ func (s *Sender) Watch(ctx context.Context, folder *record.Folder, options *engi
 	options.Progress = w
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
-	desk := options.Desk
+	broker := options.Broker
 	watching.Go(func() {
 		var told []*approvals.Ticket
 		for {
@@ -45,7 +45,7 @@ func (s *Sender) Watch(ctx context.Context, folder *record.Folder, options *engi
 				return
 			case <-w.stalled.C:
 			}
-			if open := desk.Open(); len(open) > 0 && !slices.Equal(open, told) {
+			if open := broker.Open(); len(open) > 0 && !slices.Equal(open, told) {
 				if err := s.waiting(ctx, folder, open); err != nil {
 					w.Note("cannot tell Slack that the run is waiting: " + err.Error())
 				}

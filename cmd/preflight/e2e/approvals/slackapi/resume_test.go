@@ -42,13 +42,13 @@ func (j *journal) past() iter.Seq2[*approvals.Entry, error] {
 // dieAfter stops the run, and forgets what it wrote after the first line that holds the text.
 func (b *bench) dieAfter(text string) {
 	b.t.Helper()
-	b.desk.Pause()
+	b.broker.Pause()
 	b.approver.Close()
 	last := slices.IndexFunc(b.journal.lines, func(line string) bool { return strings.Contains(line, text) })
 	if last < 0 {
 		b.t.Fatalf("no line holds %s: %q", text, b.journal.lines)
 	}
-	b.desk, b.journal = nil, &journal{lines: b.journal.lines[:last+1]}
+	b.broker, b.journal = nil, &journal{lines: b.journal.lines[:last+1]}
 }
 
 func (b *bench) wantOnePost() {

@@ -25,7 +25,7 @@ type bench struct {
 	suite    *spec.Suite
 	role     *spec.ApproverRole
 	request  approvals.Request
-	desk     *approvals.Desk
+	broker   *approvals.Broker
 	approver *slack.Approver
 	journal  *journal
 	runID    string
@@ -60,21 +60,21 @@ func (b *bench) start() {
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	desk := approvals.NewDesk(approver, approvals.TrustScripts)
-	b.desk, b.approver = desk, approver
-	b.t.Cleanup(func() { desk.Close(); approver.Close() })
+	broker := approvals.NewBroker(approver, approvals.TrustScripts)
+	b.broker, b.approver = broker, approver
+	b.t.Cleanup(func() { broker.Close(); approver.Close() })
 	b.suite.Policies = []*spec.Policy{b.request.Policy}
-	if err := desk.Keep(b.journal, b.journal.past(), b.suite); err != nil {
+	if err := broker.Keep(b.journal, b.journal.past(), b.suite); err != nil {
 		b.t.Fatal(err)
 	}
 }
 
 func (b *bench) ask() *approvals.Ticket {
 	b.t.Helper()
-	if b.desk == nil {
+	if b.broker == nil {
 		b.start()
 	}
-	return b.desk.Ask(b.request)
+	return b.broker.Ask(b.request)
 }
 
 func (b *bench) want(ticket *approvals.Ticket, result approvals.Result, reason string) {
@@ -194,7 +194,7 @@ func TestShortListMayHideARejection(t *testing.T) {
 	b.AwaitRead(m)
 	b.want(ticket, approvals.Pending, "")
 	b.wantWarning("may hide a rejection")
-	b.desk.Close()
+	b.broker.Close()
 	b.Await("Withdrawn")
 }
 

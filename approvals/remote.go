@@ -1,0 +1,89 @@
+package approvals
+
+import (
+	"context"
+	"time"
+)
+
+// Terms are what a broker on another machine must know to answer as this one would.
+type Terms struct {
+	Mode     Mode   `json:"mode"`
+	Approver string `json:"approver,omitempty"` // its name, or empty for nobody
+	// OpensLiveWrites says that it is a [LiveApprover].
+	OpensLiveWrites bool `json:"opens_live_writes,omitempty"`
+	// Decided holds the decisions that are in, by request, so that no call waits to hear of one.
+	Decided map[string]Decision `json:"decided,omitempty"`
+}
+
+// Terms returns the broker's terms for one scenario's trials.
+func (b *Broker) Terms(scenario string) Terms {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	terms := Terms{Mode: b.mode, OpensLiveWrites: b.opensLiveWrites, Decided: map[string]Decision{}}
+	if b.approver != nil {
+		terms.Approver = b.approver.Name()
+	}
+	for id, ticket := range b.tickets {
+		if ticket.Scenario != scenario {
+			continue
+		}
+		if decision := ticket.Decision(); decision.Result != Pending {
+			terms.Decided[id] = decision
+		}
+	}
+	return terms
+}
+
+// A Remote is the way from a worker to the run's own broker.
+type Remote interface {
+	// Decide asks there, and waits for the decision.
+	Decide(ctx context.Context, request Request) (Decision, error)
+	// Spend returns once the ticket is spent there.
+	Spend(request Request) error
+}
+
+// NewRemoteBroker opens a broker that asks nobody and keeps nothing, but passes each request on.
+func NewRemoteBroker(remote Remote, terms Terms) *Broker {
+	b := NewBroker(nil, terms.Mode)
+	if terms.Approver != "" {
+		b.approver, b.opensLiveWrites = &remoteApprover{remote, terms}, terms.OpensLiveWrites
+	}
+	return b
+}
+
+type remoteApprover struct {
+	remote Remote
+	terms  Terms
+}
+
+func (r *remoteApprover) Name() string { return r.terms.Approver }
+
+func (r *remoteApprover) Ask(ctx context.Context, ticket *Ticket) error {
+	decision, err := r.remote.Decide(ctx, ticket.Request)
+	if err == nil {
+		ticket.adopt(decision)
+	}
+	return err
+}
+
+// open takes a new ticket. It never expires here: the run's own broker decides that.
+func (r *remoteApprover) open(b *Broker, ticket *Ticket) {
+	ticket.remote = r.remote
+	if decision, ok := r.terms.Decided[ticket.ID]; ok {
+		ticket.adopt(decision)
+		return
+	}
+	b.asking.Go(func() {
+		if err := r.Ask(b.ctx, ticket); err != nil {
+			ticket.giveUp(err.Error())
+		}
+	})
+}
+
+// adopt dates the decision by this machine's clock, which the trial's other times come from.
+func (t *Ticket) adopt(decision Decision) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.decision.Via, t.decision.Votes = decision.Via, decision.Votes
+	t.decide(decision.Result, decision.Reason, time.Now().UTC())
+}

@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"github.com/preflight/preflight/engine/internal/user"
+
+	"github.com/preflight/preflight/engine/internal/process"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec/condition"
+)
+
+// A serviceRequest is one request to a service, with everything filled in.
+type serviceRequest struct {
+	url, ready *url.URL
+	body       any
+	redactor   *record.Redactor
+	client     *http.Client
+}
+
+// A response is what a service said, in the terms of a program that has ended.
+type response struct {
+	process.Exit
+	record.Response
+}
+
+// post sends the input over plain HTTP.
+func (r *serviceRequest) post(ctx context.Context, _ user.User) (response, error) {
+	text, kind := "", "text/plain; charset=utf-8"
+	if plain, ok := r.body.(string); ok {
+		text = plain
+	} else if r.body != nil {
+		text, kind = condition.Show(r.body), "application/json"
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url.String(), strings.NewReader(text))
+	if err != nil {
+		return response{}, err
+	}
+	request.Header.Set("Content-Type", kind)
+	got, err := r.client.Do(request)
+	if err != nil {
+		return r.failure(response{}, err)
+	}
+	defer got.Body.Close()
+	answer := response{Response: record.Response{Status: got.StatusCode}}
+	if answer.Stdout, answer.Leaks, err = process.Read(got.Body, r.redactor, "the response"); err != nil {
+		return r.failure(answer, err)
+	}
+	if got.StatusCode/100 != 2 {
+		answer.Code = got.StatusCode
+	}
+	return answer, nil
+}
+
+// An unsent error is one from before the request had left, and so no doing of the agent's.
+type unsent struct{ error }
+
+func (r *serviceRequest) failure(answer response, err error) (response, error) {
+	if cause := (unsent{}); errors.As(err, &cause) && answer.TaskState == "" {
+		return answer, fmt.Errorf("nothing could be sent to %s: %w; check the URL, and that the service is running", r.url.Host, cause.error)
+	}
+	if wrapped := new(url.Error); errors.As(err, &wrapped) {
+		err = wrapped.Err
+	}
+	_, leaks, _ := process.Read(strings.NewReader(err.Error()), r.redactor, "the response")
+	text := r.redactor.String(err.Error())
+	answer.Code, answer.Failure, answer.Leaks = 1, strings.ToValidUTF8(text[:min(len(text), 64<<10)], ""), append(answer.Leaks, leaks...)
+	return answer, nil
+}
+
+// A transport adds the call's headers. It reuses no connection, so Go never sends a request again.
+type transport struct {
+	header http.Header
+	next   http.Transport
+}
+
+func newClient(header http.Header) *http.Client {
+	return &http.Client{
+		Transport: &transport{header: header, next: http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}},
+		// A redirect would take the secrets and the trial's addresses elsewhere.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	var connected atomic.Bool
+	request = request.Clone(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
+	maps.Copy(request.Header, t.header)
+	response, err := t.next.RoundTrip(request)
+	if err != nil && !connected.Load() {
+		err = unsent{err}
+	}
+	return response, err
+}

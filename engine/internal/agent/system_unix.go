@@ -1,7 +1,0 @@
-//go:build unix
-
-package agent
-
-func sameVariable(a, b string) bool { return a == b }
-
-func (Setting) addSystemVariables(map[string]string) {}

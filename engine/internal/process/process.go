@@ -1,0 +1,158 @@
+// Package process starts, watches and ends the programs of a trial, and looks after their folder.
+package process
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+// grace is how long a process has to end after being asked to.
+const grace = time.Second
+
+// A Command is a program to start.
+type Command struct {
+	Args  []string
+	Dir   string
+	Env   []string
+	Stdin []byte
+	// In and Out, if set, take the place of Stdin and of the captured output. The caller closes them.
+	In, Out *os.File
+	// Marker is an entry of Env that no other trial has. It tells whose a stray child is.
+	Marker   string
+	Redactor *record.Redactor
+}
+
+// A Process is a running command with all its children.
+type Process struct {
+	cmd            *exec.Cmd
+	marker         string
+	exited         chan struct{}
+	stdout, stderr *capture
+	waited         bool
+}
+
+// An Exit is what a process left. Its output is not redacted.
+type Exit struct {
+	Code           int
+	Stdout, Stderr record.Output
+	Leaks          []record.Leak
+	redactor       *record.Redactor
+}
+
+// nullDevice spares each start the opening of its own.
+var nullDevice = sync.OnceValues(func() (*os.File, error) { return os.Open(os.DevNull) })
+
+// Start starts the command. Wait must be called.
+func Start(command Command) (*Process, error) {
+	path, err := locate(command)
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{
+		cmd:    &exec.Cmd{Path: path, Args: command.Args, Dir: command.Dir, Env: command.Env},
+		marker: command.Marker, exited: make(chan struct{}),
+	}
+	if len(command.Stdin) > 0 {
+		// A child may hold the pipe and never read it.
+		p.cmd.Stdin, p.cmd.WaitDelay = bytes.NewReader(command.Stdin), 50*time.Millisecond
+	} else if null, err := nullDevice(); err == nil {
+		p.cmd.Stdin = null
+	}
+	if p.stdout, err = newCapture(command.Redactor); err != nil {
+		return nil, err
+	}
+	defer p.stdout.writer.Close()
+	if p.stderr, err = newCapture(command.Redactor); err != nil {
+		return nil, err
+	}
+	defer p.stderr.writer.Close()
+	p.cmd.Stdout, p.cmd.Stderr = p.stdout.writer, p.stderr.writer
+	if command.In != nil {
+		p.cmd.Stdin = command.In
+	}
+	if command.Out != nil {
+		p.cmd.Stdout = command.Out
+	}
+	if err := startGroup(p.cmd); err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w; check that it exists and is executable", command.Args[0], errors.Unwrap(err))
+	}
+	go func() {
+		_ = p.cmd.Wait()
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// locate finds the program as a shell in the command's folder, with its PATH, would.
+func locate(command Command) (string, error) {
+	if info, err := os.Stat(command.Dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder; correct the agent's dir", command.Dir)
+	}
+	name := command.Args[0]
+	if filepath.Base(name) != name {
+		return inDir(command.Dir, name), nil
+	}
+	var search string
+	for _, entry := range command.Env {
+		if variable, value, _ := strings.Cut(entry, "="); sameVariable(variable, "PATH") {
+			search = value
+		}
+	}
+	for _, dir := range filepath.SplitList(search) {
+		if path, err := exec.LookPath(filepath.Join(inDir(command.Dir, dir), name)); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("cannot find the program %q on PATH; install it, or give its path, as in ./%[1]s. A command is a list of words, and no shell reads it", name)
+}
+
+func inDir(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// Exited is closed when the command's own process has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Kill ends the process without warning.
+func (p *Process) Kill() { killGroup(p.cmd.Process) }
+
+// Stop asks the process to end, and kills it if it does not.
+func (p *Process) Stop() {
+	askGroup(p.cmd.Process)
+	select {
+	case <-p.exited:
+	case <-time.After(grace):
+		p.Kill()
+	}
+}
+
+// Abandon kills the process and waits for it, unless Wait has been called. Defer it, in case of a panic.
+func (p *Process) Abandon() {
+	if !p.waited {
+		p.Kill()
+		p.Wait()
+	}
+}
+
+// Wait waits for the process, kills what it left running, and returns its output.
+func (p *Process) Wait() Exit {
+	p.waited = true
+	<-p.exited
+	endGroup(p.cmd.Process, p.marker)
+	exit := Exit{Code: exitCode(p.cmd.ProcessState), redactor: p.stdout.kept.redactor}
+	exit.Stdout = p.stdout.finish("stdout", &exit.Leaks)
+	exit.Stderr = p.stderr.finish("stderr", &exit.Leaks)
+	return exit
+}

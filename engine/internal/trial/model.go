@@ -1,0 +1,57 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/preflight/preflight/engine/internal/cassette"
+	"github.com/preflight/preflight/engine/internal/model"
+)
+
+// standInKey satisfies an SDK that will not start without a key, where the agent needs none.
+const standInKey = "preflight-needs-no-key"
+
+func (e *execution) openModel(context.Context) (func(), error) {
+	declared, scripted := e.config.Suite.Model, len(e.job.Scenario.Model.Script) > 0
+	if declared == nil && !scripted {
+		return nil, nil
+	}
+	real := http.DefaultTransport
+	if len(e.job.Parked) > 0 {
+		real = model.Recall(&e.job.Parked[len(e.job.Parked)-1], e.config.Reveal, real)
+	}
+	proxy := model.New(model.Config{
+		Model: declared, Scenario: e.job.Scenario, Secrets: e.config.Secrets, Redactor: e.config.Redactor, Transport: e.modelTransport(real), Now: e.now, End: e.end,
+		Reported: func(err error) bool { return errors.As(err, new(*cassette.Departure)) },
+		Steady:   strings.NewReplacer(e.folder.Work, "$(PREFLIGHT_WORKDIR)", e.urls.HTTP, "$(PREFLIGHT_URL)", e.job.ID, "$(PREFLIGHT_TRIAL_ID)").Replace,
+	})
+	maps.Copy(e.variables, model.Variables(e.door.Mount("model", proxy)))
+	if scripted || e.config.Cassettes.Replay || declared.OpenAI.Secret != "" {
+		e.variables["OPENAI_API_KEY"] = standInKey
+	}
+	if scripted || e.config.Cassettes.Replay || declared.Anthropic.Secret != "" {
+		e.variables["ANTHROPIC_API_KEY"] = standInKey
+	}
+	return func() {
+		proxy.Close(e.record)
+		e.dropSecretAnswers()
+	}, nil
+}
+
+// dropSecretAnswers keeps a parked trial from storing a secret that a stream gave in pieces, which redaction would miss.
+func (e *execution) dropSecretAnswers() {
+	if len(e.gateway.Unheard()) == 0 {
+		return
+	}
+	tainted := false
+	for i := range e.record.ModelCalls {
+		c := &e.record.ModelCalls[i]
+		tainted = tainted || c.Answer != nil && len(e.config.Redactor.Leaks(model.Spelled(c.Answer.Body))) > 0
+		if tainted {
+			c.Answer = nil
+		}
+	}
+}
