@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	_ "github.com/preflight/preflight/cmd/preflight/internal/pace"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
