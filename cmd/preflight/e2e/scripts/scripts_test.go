@@ -1,6 +1,8 @@
-// Package scripts_test runs every testscript file in testdata against the built binary.
+// Package scripts_test runs every testscript file under testdata against the built binary, side by side.
+// Run one with -run TestScripts/FOLDER/NAME. Those in testdata/integration need "make integration".
 //
 // Besides testscript's own commands, a script has those in [commands], and the programs preflight and puppet.
+// $ROOT is the checkout, and $SUITES holds the suites that scripts share.
 package scripts_test
 
 import (
@@ -23,14 +25,39 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 // commands holds the harness's own commands. A file with more adds them in its init.
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
+	"await":   await,
+	"capture": capture,
 	"exits":   exits,
+	"holds":   holds,
+	"json":    jsonHolds,
 	"need":    need,
+	"repeat":  repeat,
+	"replace": replace,
+	"says":    says,
 	"verdict": verdict,
 }
 
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata", RequireUniqueNames: true, Cmds: commands, Setup: func(env *testscript.Env) error {
+	folders, err := os.ReadDir("testdata")
+	testkit.Must(t, err)
+	for _, folder := range folders {
+		if name := folder.Name(); folder.IsDir() && name != "integration" && name != "suites" {
+			t.Run(name, func(t *testing.T) { runScripts(t, name) })
+		}
+	}
+	if loose, _ := filepath.Glob("testdata/*.txtar"); len(loose) > 0 {
+		t.Run("unsorted", func(t *testing.T) { runScripts(t, ".") })
+	}
+}
+
+func runScripts(t *testing.T, folder string) {
+	t.Parallel()
+	testkit.Preflight(t, 0, nil, "version") // for go test's cache, which learns of the sources there
+	suites, err := filepath.Abs("testdata/suites")
+	testkit.Must(t, err)
+	testscript.Run(t, testscript.Params{Dir: filepath.Join("testdata", folder), RequireUniqueNames: true, Cmds: commands, Setup: func(env *testscript.Env) error {
 		env.Setenv("ROOT", testkit.Root())
+		env.Setenv("SUITES", suites)
 		env.Values[scriptKey{}] = env.T()
 		return nil
 	}})

@@ -1,0 +1,5 @@
+agent "a" { command = ["puppet"] }
+tool "look" {
+  effect = "read"
+  simulate { result = "1" }
+}
