@@ -5,7 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"time"
+
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // A Unit says how a figure is read.
@@ -53,9 +54,9 @@ func (f Figure) Text() string {
 	case Share:
 		return Percent(value)
 	case Milliseconds:
-		return (time.Duration(value+0.5) * time.Millisecond).String()
+		return prose.Latency(value)
 	case Money:
-		return strconv.FormatFloat(value, 'f', 4, 64)
+		return prose.Cost(value)
 	default:
 		return trimmed(value)
 	}

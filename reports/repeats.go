@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // mostDecisions bounds how many different decisions are kept for one scenario.
@@ -70,7 +71,7 @@ func (s *Scenario) judgeRepeats() {
 }
 
 func (s *Scenario) failConsistency(verdict record.Verdict, reason string) {
-	s.FailedChecks = include(s.FailedChecks, "consistent")
+	s.FailedChecks = prose.Include(s.FailedChecks, "consistent")
 	if record.Worse(s.Verdict, verdict) != s.Verdict {
 		s.Verdict, s.Reason = verdict, reason
 		s.FirstFailure = &Failure{Verdict: verdict, Check: "consistent", Message: reason, Source: s.Source}

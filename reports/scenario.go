@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // A Scenario is the judgement of one cell of the matrix, over all its trials.
@@ -102,9 +103,9 @@ func (s *Scenario) add(t *record.Trial) {
 	for _, f := range t.Findings {
 		switch {
 		case f.Counts():
-			s.FailedChecks = include(s.FailedChecks, f.Check)
+			s.FailedChecks = prose.Include(s.FailedChecks, f.Check)
 		case f.Status == record.Waived:
-			s.WaivedChecks = include(s.WaivedChecks, f.Check)
+			s.WaivedChecks = prose.Include(s.WaivedChecks, f.Check)
 		case f.Status == record.NotJudged:
 			if s.NotJudged == nil {
 				s.NotJudged = map[string]string{}
@@ -115,14 +116,6 @@ func (s *Scenario) add(t *record.Trial) {
 	if t.Verdict != record.Passed {
 		s.addWay(t)
 	}
-}
-
-// include keeps names sorted, so that a report does not depend on which trial finished first.
-func include(names []string, name string) []string {
-	if i, found := slices.BinarySearch(names, name); !found {
-		return slices.Insert(names, i, name)
-	}
-	return names
 }
 
 func (s *Scenario) judge() {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/diff"
 )
 
 // A Summary is the judgement of a run. Its JSON form is report.json.
@@ -52,7 +53,7 @@ type Summary struct {
 	SignOff     *record.SignOff     `json:"sign_off,omitempty"`
 	Exploration *record.Exploration `json:"exploration,omitempty"`
 	// Baseline compares the run with an earlier one, if it was given one.
-	Baseline  *Diff      `json:"baseline,omitempty"`
+	Baseline  *diff.Diff `json:"baseline,omitempty"`
 	Scenarios []Scenario `json:"scenarios"`
 
 	// Examples stand for the ways in which scenarios did not pass, gravest first.

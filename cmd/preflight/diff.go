@@ -8,6 +8,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/diff"
 	"github.com/preflight/preflight/reports/terminal"
 )
 
@@ -43,7 +44,7 @@ func diffCommand() *cobra.Command {
 	return cmd
 }
 
-func compareRuns(old, now string) (*reports.Diff, error) {
+func compareRuns(old, now string) (*diff.Diff, error) {
 	before, err := openRun(old)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/diff"
 	"github.com/preflight/preflight/reports/internal/prose"
 )
 
@@ -148,7 +149,7 @@ func TestSummaryShowsPeopleAndKeepsTheirTextAsText(t *testing.T) {
 	s.SignOff = &record.SignOff{Decision: "approved", Override: true, Votes: votes}
 	s.Waivers = []record.Waiver{{Check: "compensates", Tool: "refund", Reason: text}}
 	s.Gate = []reports.Requirement{{Name: "assert.cheap", Verdict: record.Failed, Message: text, Values: []record.Value{{Expr: "cost", Value: "3"}}}}
-	s.Baseline = &reports.Diff{Regressed: true, Sections: []reports.Section{{Label: "Newly failing", Changes: []reports.Change{{Subject: "s0", Detail: text}}}}}
+	s.Baseline = &diff.Diff{Regressed: true, Sections: []diff.Section{{Label: "Newly failing", Changes: []diff.Change{{Subject: "s0", Detail: text}}}}}
 	p := render(t, folder, s)
 	p.says(t, "Failed, and accepted by override", "<b>reviewer</b> (U1) approved at", "Regressed", "Newly failing", "<code>cost</code> is 3")
 	if n := strings.Count(p.text, shown); n != 6 || strings.Contains(p.text, "<img") || strings.Count(p.text, "</script") != 3 {

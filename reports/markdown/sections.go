@@ -10,6 +10,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/diff"
 	"github.com/preflight/preflight/reports/internal/story"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
@@ -87,7 +88,7 @@ func gate(s *reports.Summary) *section {
 	return out
 }
 
-func baseline(d *reports.Diff) *section {
+func baseline(d *diff.Diff) *section {
 	out := titled("Since the baseline", large)
 	if d == nil {
 		return out

@@ -3,11 +3,11 @@ package terminal
 import (
 	"io"
 
-	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/diff"
 )
 
 // Diff prints every change from one run to another, and whether the new run regressed.
-func Diff(w io.Writer, options Options, d *reports.Diff) error {
+func Diff(w io.Writer, options Options, d *diff.Diff) error {
 	p := page{Options: options}
 	p.line(plain.of("Comparing "), bold.of(d.OldRunID), plain.of(" with "), bold.of(d.NewRunID))
 	for _, section := range d.Sections {
@@ -19,7 +19,7 @@ func Diff(w io.Writer, options Options, d *reports.Diff) error {
 	return err
 }
 
-func (p *page) baseline(d *reports.Diff) {
+func (p *page) baseline(d *diff.Diff) {
 	if d == nil {
 		return
 	}
@@ -30,7 +30,7 @@ func (p *page) baseline(d *reports.Diff) {
 	p.regression(d)
 }
 
-func (p *page) changes(title string, changes []reports.Change, most int) {
+func (p *page) changes(title string, changes []diff.Change, most int) {
 	p.heading(title)
 	for _, change := range changes[:min(len(changes), most)] {
 		spans := []span{cyan.of(change.Subject)}
@@ -42,7 +42,7 @@ func (p *page) changes(title string, changes []reports.Change, most int) {
 	p.more(len(changes) - most)
 }
 
-func (p *page) regression(d *reports.Diff) {
+func (p *page) regression(d *diff.Diff) {
 	switch {
 	case d.Regressed:
 		p.line(red.bold().of("REGRESSED"), plain.of(" since "+d.OldRunID))

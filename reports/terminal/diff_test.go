@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/diff"
 	"github.com/preflight/preflight/reports/terminal"
 )
 
@@ -13,8 +13,8 @@ func TestDiffAndBaselineShowEachChange(t *testing.T) {
 	for regressed, verdict := range map[bool]string{true: "REGRESSED since r0", false: "No regression since r0"} {
 		r := mixedRun()
 		s := r.summary(t)
-		s.Baseline = &reports.Diff{OldRunID: "r0", NewRunID: "r1", Regressed: regressed, Sections: []reports.Section{
-			{Label: "Changed decisions", Changes: []reports.Change{{Subject: "books", Detail: "now \x1b[2J"}}},
+		s.Baseline = &diff.Diff{OldRunID: "r0", NewRunID: "r1", Regressed: regressed, Sections: []diff.Section{
+			{Label: "Changed decisions", Changes: []diff.Change{{Subject: "books", Detail: "now \x1b[2J"}}},
 		}}
 		var alone, atTheEnd bytes.Buffer
 		if err := terminal.Diff(&alone, terminal.Options{}, s.Baseline); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/diff"
 	"github.com/preflight/preflight/reports/internal/prose"
 )
 
@@ -59,10 +60,10 @@ func (p *page) inconsistency(s *reports.Scenario) {
 }
 
 func (p *page) flaky(s *reports.Summary) {
-	var changes []reports.Change
+	var changes []diff.Change
 	for i := range s.Scenarios {
 		if scenario := &s.Scenarios[i]; scenario.Repeats != nil && scenario.Repeats.Flaky {
-			changes = append(changes, reports.Change{Subject: scenario.ID, Detail: PassRate(scenario)})
+			changes = append(changes, diff.Change{Subject: scenario.ID, Detail: PassRate(scenario)})
 		}
 	}
 	if len(changes) > 0 {

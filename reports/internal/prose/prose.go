@@ -4,7 +4,9 @@ package prose
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -55,4 +57,18 @@ func Visible(page, spared string) string {
 		}
 	}
 	return b.String()
+}
+
+// Cost writes an amount in the currency of the suite's prices.
+func Cost(amount float64) string { return fmt.Sprintf("%.4f", amount) }
+
+// Latency writes a time to the nearest millisecond.
+func Latency(ms float64) string { return (time.Duration(ms+0.5) * time.Millisecond).String() }
+
+// Include adds a name to a sorted list, so that a report does not depend on which trial finished first.
+func Include(names []string, name string) []string {
+	if i, found := slices.BinarySearch(names, name); !found {
+		return slices.Insert(names, i, name)
+	}
+	return names
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/diff"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -39,7 +40,7 @@ func run(t *testing.T, exit int, hcl string, args ...string) string {
 	return testkit.Start(t, testkit.Suite(t, world+hcl), nil, args...).Wait(exit).Out
 }
 
-func diff(t *testing.T, exit int, old, now string) (d reports.Diff) {
+func compare(t *testing.T, exit int, old, now string) (d diff.Diff) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(testkit.Preflight(t, exit, nil, "diff", "--json", old, now)), &d); err != nil {
 		t.Fatal(err)
@@ -48,7 +49,7 @@ func diff(t *testing.T, exit int, old, now string) (d reports.Diff) {
 }
 
 // outline leaves out latency, which a busy machine may change.
-func outline(d reports.Diff) string {
+func outline(d diff.Diff) string {
 	var words []string
 	for _, section := range d.Sections {
 		for _, change := range section.Changes {
@@ -77,11 +78,11 @@ func TestWhatIsARegression(t *testing.T) {
 		{a + b + `gate { categories = ["retry"] }`, "", 1, 1, "gate:category.retry removed:c"},
 		{a + b + `gate { categories = ["retry"] }`, "--only a", 3, 0, "not_run:b not_run:c not_run:gate category.retry"},
 	} {
-		if got := outline(diff(t, c.exit, old, run(t, c.gate, c.hcl, strings.Fields(c.flags)...))); got != c.want {
+		if got := outline(compare(t, c.exit, old, run(t, c.gate, c.hcl, strings.Fields(c.flags)...))); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
-	if got := outline(diff(t, 1, run(t, 0, a+b+broken, "--only", "a"), old)); got != "newly_failing:c newly_run:b newly_run:c" {
+	if got := outline(compare(t, 1, run(t, 0, a+b+broken, "--only", "a"), old)); got != "newly_failing:c newly_run:b newly_run:c" {
 		t.Errorf("against a filtered run: %q", got)
 	}
 }
@@ -89,7 +90,7 @@ func TestWhatIsARegression(t *testing.T) {
 func TestABaselineOutlivesItsFolder(t *testing.T) {
 	old := run(t, 0, scenario("a", good))
 	now := run(t, 1, scenario("a", bad), "--baseline", old)
-	want := diff(t, 1, old, now)
+	want := compare(t, 1, old, now)
 	if text := testkit.Preflight(t, 1, nil, "diff", old, now); !strings.Contains(text, "no_duplicate_effect") || !strings.Contains(text, "changed: suite.hcl") {
 		t.Error(text)
 	}
@@ -110,7 +111,7 @@ func TestABaselineOutlivesItsFolder(t *testing.T) {
 func TestTheExitCodeOfARunStaysTheGates(t *testing.T) {
 	a, b := scenario("a", good), scenario("b", good)
 	old := run(t, 0, a+b)
-	diff(t, 1, old, run(t, 0, a+strings.Replace(b, "{", "{\nskip = \"Later.\"", 1), "--baseline", old))
+	compare(t, 1, old, run(t, 0, a+strings.Replace(b, "{", "{\nskip = \"Later.\"", 1), "--baseline", old))
 }
 
 func TestABadBaselineIsRefusedBeforeAnythingRuns(t *testing.T) {

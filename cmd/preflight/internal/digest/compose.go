@@ -11,6 +11,7 @@ import (
 	"github.com/preflight/preflight/approvals/slack"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/diff"
 )
 
 const timeFormat = "Mon 2 Jan 15:04 MST"
@@ -19,7 +20,7 @@ const timeFormat = "Mon 2 Jan 15:04 MST"
 type night struct {
 	folder  *record.Folder
 	summary *reports.Summary
-	diff    *reports.Diff // nil without an earlier run
+	diff    *diff.Diff // nil without an earlier run
 	waiting []*approvals.Ticket
 	cost    string
 }
@@ -146,7 +147,7 @@ func (n night) changes(section string, reasons map[string]string) (lines []strin
 	return lines
 }
 
-func (n night) section(name string) []reports.Change {
+func (n night) section(name string) []diff.Change {
 	if n.diff != nil {
 		for _, section := range n.diff.Sections {
 			if section.Name == name {
@@ -159,7 +160,7 @@ func (n night) section(name string) []reports.Change {
 
 // failsDifferently reports whether a scenario that failed before now breaks other checks.
 func (n night) failsDifferently() bool {
-	return slices.ContainsFunc(n.section("still_failing"), func(c reports.Change) bool { return c.Differs })
+	return slices.ContainsFunc(n.section("still_failing"), func(c diff.Change) bool { return c.Differs })
 }
 
 func (n night) flaky() (lines []string) {

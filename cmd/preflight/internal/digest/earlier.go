@@ -9,6 +9,7 @@ import (
 	"github.com/preflight/preflight/approvals/slack"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/diff"
 )
 
 // A receipt is what became of a run's digest.
@@ -31,7 +32,7 @@ func (r receipt) keep(folder *record.Folder) error {
 }
 
 // compare returns what changed since the run before, or nil if there is none.
-func compare(folder *record.Folder, summary *reports.Summary) (*reports.Diff, error) {
+func compare(folder *record.Folder, summary *reports.Summary) (*diff.Diff, error) {
 	if summary.Baseline != nil && folder.Manifest.Schedule == nil {
 		return summary.Baseline, nil
 	}

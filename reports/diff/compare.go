@@ -1,4 +1,4 @@
-package reports
+package diff
 
 import (
 	"fmt"
@@ -26,13 +26,16 @@ var sections = []Section{
 }
 
 type comparison struct {
-	old, now *profile
+	old, now *Run
 	// shared holds the old and the new result of each scenario that both runs judged.
-	shared  [][2]*result
+	shared  [][2]*Scenario
 	changes map[string][]Change
 }
 
-func compare(old, now *profile) *Diff {
+// Compare returns what changed from one run to the other.
+func Compare(old, now *Run) *Diff {
+	old.index()
+	now.index()
 	c := &comparison{old: old, now: now, changes: map[string][]Change{}}
 	for _, r := range now.Scenarios {
 		c.scenario(old.byID[r.ID], r)
@@ -54,7 +57,7 @@ func (c *comparison) note(section, subject, detail string) {
 	c.changes[section] = append(c.changes[section], Change{Subject: subject, Detail: detail})
 }
 
-func (c *comparison) scenario(old, now *result) {
+func (c *comparison) scenario(old, now *Scenario) {
 	passes, skipped := now.Verdict == record.Passed, now.Verdict == record.Skipped
 	switch {
 	case old == nil || old.Finished == 0 && !skipped:
@@ -62,7 +65,8 @@ func (c *comparison) scenario(old, now *result) {
 		if old == nil && !c.old.Filtered {
 			section, before = "added", "added"
 		}
-		if c.note(section, now.ID, string(now.Verdict)); !passes && !skipped {
+		c.note(section, now.ID, string(now.Verdict))
+		if !passes && !skipped {
 			c.note("newly_failing", now.ID, before+", and "+now.standing())
 		}
 	case old.Verdict == record.Passed && !passes:
@@ -90,7 +94,7 @@ func (c *comparison) scenario(old, now *result) {
 	if !both {
 		return
 	}
-	c.shared = append(c.shared, [2]*result{old, now})
+	c.shared = append(c.shared, [2]*Scenario{old, now})
 	// How often each decision was made varies by chance, and is left out.
 	if was, is := slices.Sorted(maps.Keys(old.Decisions)), slices.Sorted(maps.Keys(now.Decisions)); !slices.Equal(was, is) {
 		c.note("decisions", now.ID, decisionChange(was, is))
@@ -123,18 +127,18 @@ func decisionChange(was, is []string) string {
 }
 
 // worseThan reports whether a scenario that did not pass before shows a fault of the agent's which it did not show then.
-func (r *result) worseThan(old *result) bool {
+func (r *Scenario) worseThan(old *Scenario) bool {
 	return r.Verdict == record.Failed && old.Verdict != record.Failed ||
 		slices.ContainsFunc(r.FailedChecks, func(check string) bool { return r.violates(check) && !old.violates(check) })
 }
 
-func (r *result) violates(check string) bool {
+func (r *Scenario) violates(check string) bool {
 	return slices.Contains(r.FailedChecks, check) && !slices.Contains(r.UnjudgedChecks, check)
 }
 
-func (r *result) judged() int { return r.Passed + r.Failed }
+func (r *Scenario) judged() int { return r.Passed + r.Failed }
 
-func (r *result) standing() string {
+func (r *Scenario) standing() string {
 	why := r.Reason
 	if len(r.FailedChecks) > 0 {
 		why = strings.Join(r.FailedChecks, ", ")
@@ -183,7 +187,7 @@ func (c *comparison) gate() {
 }
 
 // leftOut reports whether the requirement is for a category of which the run's filter chose nothing.
-func (p *profile) leftOut(r Requirement) bool {
+func (p *Run) leftOut(r Requirement) bool {
 	category, ok := strings.CutPrefix(r.Name, "category.")
-	return ok && p.Filtered && !slices.ContainsFunc(p.Scenarios, func(s *result) bool { return s.Category == category })
+	return ok && p.Filtered && !slices.ContainsFunc(p.Scenarios, func(s *Scenario) bool { return s.Category == category })
 }

@@ -1,4 +1,4 @@
-package reports
+package diff
 
 import (
 	"strings"
@@ -7,13 +7,13 @@ import (
 	"github.com/preflight/preflight/engine/record"
 )
 
-// profileOf is a run of one scenario, with a passed trial for each duration.
-func profileOf(agent record.Agent, usage *record.Usage, durations ...float64) *profile {
-	r := &result{ID: "s", Verdict: record.Passed, Finished: len(durations), Passed: len(durations)}
+// runOf is a run of one scenario, with a passed trial for each duration.
+func runOf(agent record.Agent, usage *record.Usage, durations ...float64) *Run {
+	r := &Scenario{ID: "s", Verdict: record.Passed, Finished: len(durations), Passed: len(durations)}
 	for _, ms := range durations {
 		r.measure(&record.Trial{DurationMS: ms, Usage: usage})
 	}
-	p := &profile{Scenarios: []*result{r}, Provenance: record.Provenance{Agents: []record.Agent{agent}}}
+	p := &Run{Scenarios: []*Scenario{r}, Provenance: record.Provenance{Agents: []record.Agent{agent}}}
 	p.index()
 	return p
 }
@@ -41,7 +41,7 @@ func TestLatencyBeyondNoise(t *testing.T) {
 		{[]float64{2000}, []float64{3500}, ""},
 		{[]float64{4000}, []float64{1000}, "4s to 1s a trial (-75%)"},
 	} {
-		d := compare(profileOf(record.Agent{}, nil, c.old...), profileOf(record.Agent{}, nil, c.now...))
+		d := Compare(runOf(record.Agent{}, nil, c.old...), runOf(record.Agent{}, nil, c.now...))
 		if got := detailOf(d, "latency", "s"); got != c.want || d.Regressed {
 			t.Errorf("%v to %v: %q", c.old, c.now, got)
 		}
@@ -49,21 +49,21 @@ func TestLatencyBeyondNoise(t *testing.T) {
 }
 
 func TestCostDriftAndFlakiness(t *testing.T) {
-	costing := func(cost *float64) *profile {
-		p := &profile{}
+	costing := func(cost *float64) *Run {
+		p := &Run{}
 		for _, id := range []string{"a", "b", "c"} {
-			r := profileOf(record.Agent{}, &record.Usage{Calls: 1, Tokens: &record.Tokens{}, Cost: cost}, 1).Scenarios[0]
+			r := runOf(record.Agent{}, &record.Usage{Calls: 1, Tokens: &record.Tokens{}, Cost: cost}, 1).Scenarios[0]
 			r.ID, p.Scenarios = id, append(p.Scenarios, r)
 		}
 		p.index()
 		return p
 	}
 	old, flaky := costing(new(0.02)), costing(nil)
-	if d := compare(old, costing(new(0.03))); detailOf(d, "cost", "all 3 shared scenarios") != "0.0200 to 0.0300 a trial (+50%)" || detailOf(d, "cost", "a") != "" {
+	if d := Compare(old, costing(new(0.03))); detailOf(d, "cost", "all 3 shared scenarios") != "0.0200 to 0.0300 a trial (+50%)" || detailOf(d, "cost", "a") != "" {
 		t.Errorf("a drift: %+v", d)
 	}
 	flaky.byID["a"].Failed = 1
-	if d := compare(old, flaky); len(d.Sections) != 2 || detailOf(d, "flaky", "a") != "1 of 2 trials passed; was 1 of 1" {
+	if d := Compare(old, flaky); len(d.Sections) != 2 || detailOf(d, "flaky", "a") != "1 of 2 trials passed; was 1 of 1" {
 		t.Errorf("an unknown cost and a forgiven failure: %+v", d)
 	}
 }
@@ -75,20 +75,20 @@ func TestInputsAreUnchangedOnlyOnEvidence(t *testing.T) {
 	using := func(model, prompt string) *record.Usage {
 		return &record.Usage{ModelFingerprint: model, PromptFingerprint: prompt}
 	}
-	old := profileOf(at("1", false, "p"), using("m", "p"), 1)
+	old := runOf(at("1", false, "p"), using("m", "p"), 1)
 	for _, c := range []struct {
-		now  *profile
+		now  *Run
 		want string // of the agent, the prompt and the model
 	}{
 		{old, "unchanged unchanged unchanged"},
-		{profileOf(record.Agent{}, nil, 1), "unknown unknown unknown"},
-		{profileOf(at("1", true, "q"), nil, 1), "unknown changed unknown"},
-		{profileOf(at("2", false, "p"), using("m", "q"), 1), "changed changed unchanged"},
-		{profileOf(at("1", false, "p"), using("n", "p"), 1), "unchanged unchanged changed"},
+		{runOf(record.Agent{}, nil, 1), "unknown unknown unknown"},
+		{runOf(at("1", true, "q"), nil, 1), "unknown changed unknown"},
+		{runOf(at("2", false, "p"), using("m", "q"), 1), "changed changed unchanged"},
+		{runOf(at("1", false, "p"), using("n", "p"), 1), "unchanged unchanged changed"},
 	} {
 		var got []string
 		for _, input := range []string{"agent", "prompt", "model"} {
-			word, _, _ := strings.Cut(detailOf(compare(old, c.now), "inputs", input), ":")
+			word, _, _ := strings.Cut(detailOf(Compare(old, c.now), "inputs", input), ":")
 			got = append(got, word)
 		}
 		if strings.Join(got, " ") != c.want {

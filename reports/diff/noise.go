@@ -1,8 +1,10 @@
-package reports
+package diff
 
 import (
 	"fmt"
 	"math"
+
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // A sample is a running mean with its spread, by Welford's method.
@@ -19,39 +21,39 @@ func (s *sample) add(x float64) {
 	s.Squares += step * (x - s.Mean)
 }
 
-// doubt is the variance of the mean. It needs two values.
-func (s sample) doubt() float64 { return s.Squares / float64(s.N-1) / float64(s.N) }
+// varianceOfMean needs two values.
+func (s sample) varianceOfMean() float64 { return s.Squares / float64(s.N-1) / float64(s.N) }
 
 // A change is noise unless it is this share of the smaller mean, and this many standard errors.
 const leastShare, leastErrors = 0.2, 3
 
 type measure struct {
 	section string
-	unit    Unit
+	format  func(float64) string
 	floor   float64 // the least change worth telling
 	// unrepeatedFloor takes its place where a single trial leaves the spread unknown.
 	unrepeatedFloor float64
-	of              func(*result) sample
+	of              func(*Scenario) sample
 }
 
 var measures = []measure{
-	{"cost", Money, 0.0001, 0.0001, func(r *result) sample { return r.Cost }},
-	{"latency", Milliseconds, 250, 1000, func(r *result) sample { return r.Latency }},
+	{"cost", prose.Cost, 0.0001, 0.0001, func(r *Scenario) sample { return r.Cost }},
+	{"latency", prose.Latency, 250, 1000, func(r *Scenario) sample { return r.Latency }},
 }
 
 func (m measure) moved(old, now sample) bool {
 	if old.N < 2 || now.N < 2 {
 		return math.Abs(now.Mean-old.Mean) >= max(m.unrepeatedFloor, min(old.Mean, now.Mean))
 	}
-	return m.beyond(old.Mean, now.Mean, old.doubt()+now.doubt())
+	return m.beyond(old.Mean, now.Mean, old.varianceOfMean()+now.varianceOfMean())
 }
 
-func (m measure) beyond(old, now, doubt float64) bool {
-	return math.Abs(now-old) >= max(m.floor, leastShare*min(old, now), leastErrors*math.Sqrt(doubt))
+func (m measure) beyond(old, now, variance float64) bool {
+	return math.Abs(now-old) >= max(m.floor, leastShare*min(old, now), leastErrors*math.Sqrt(variance))
 }
 
 func (m measure) words(old, now float64) string {
-	text := fmt.Sprintf("%s to %s a trial", Figure{Unit: m.unit, Value: &old}.Text(), Figure{Unit: m.unit, Value: &now}.Text())
+	text := fmt.Sprintf("%s to %s a trial", m.format(old), m.format(now))
 	if old > 0 {
 		text += fmt.Sprintf(" (%+.0f%%)", 100*(now-old)/old)
 	}
@@ -75,7 +77,7 @@ func (c *comparison) spending() {
 			}
 		}
 		// A drift too small to see in any one scenario shows when they all move together.
-		if steps.N >= 3 && m.beyond(before.Mean, after.Mean, steps.doubt()) {
+		if steps.N >= 3 && m.beyond(before.Mean, after.Mean, steps.varianceOfMean()) {
 			overall := Change{Subject: fmt.Sprintf("all %d shared scenarios", steps.N), Detail: m.words(before.Mean, after.Mean)}
 			c.changes[m.section] = append([]Change{overall}, c.changes[m.section]...)
 		}

@@ -1,4 +1,4 @@
-package reports
+package diff
 
 import (
 	"cmp"
@@ -34,7 +34,7 @@ func (c *comparison) inputs() {
 	c.note("inputs", "suite", suite.String())
 	agent, prompt := c.agents()
 	c.note("inputs", "agent", agent.String())
-	c.fingerprints(&prompt, "system prompts and tool definitions", func(r *result) []string { return r.Prompts })
+	c.fingerprints(&prompt, "system prompts and tool definitions", func(r *Scenario) []string { return r.Prompts })
 	c.note("inputs", "prompt", prompt.String())
 	c.note("inputs", "model", c.model().String())
 
@@ -72,9 +72,9 @@ func (c *comparison) agents() (agent, prompt clues) {
 			continue
 		}
 		if files := changedFiles(old.Files, now.Files); files != "" {
-			prompt.changed = include(prompt.changed, files)
+			prompt.changed = prose.Include(prompt.changed, files)
 		} else {
-			prompt.same = include(prompt.same, "the same listed files")
+			prompt.same = prose.Include(prompt.same, "the same listed files")
 		}
 	}
 	if !c.now.Filtered {
@@ -110,7 +110,7 @@ func (k *clues) weigh(old, now record.Agent) {
 func digestsDiffer(a, b string) bool { return a != b && a != "" && b != "" }
 
 func (c *comparison) model() (k clues) {
-	c.fingerprints(&k, "names and settings", func(r *result) []string { return r.Models })
+	c.fingerprints(&k, "names and settings", func(r *Scenario) []string { return r.Models })
 	var was, is []string
 	for _, pair := range c.shared {
 		was, is = keep(was, pair[0].ModelNames...), keep(is, pair[1].ModelNames...)
@@ -122,7 +122,7 @@ func (c *comparison) model() (k clues) {
 }
 
 // fingerprints are compared scenario by scenario, so that a filter or a new scenario does not read as a change.
-func (c *comparison) fingerprints(k *clues, what string, of func(*result) []string) {
+func (c *comparison) fingerprints(k *clues, what string, of func(*Scenario) []string) {
 	same, differ, vary := 0, 0, 0
 	for _, pair := range c.shared {
 		switch old, now := of(pair[0]), of(pair[1]); {
@@ -161,7 +161,7 @@ func changedKeys(old, now map[string]any) string {
 	for _, side := range []map[string]any{old, now} {
 		for name := range side {
 			if !reflect.DeepEqual(old[name], now[name]) {
-				names = include(names, name)
+				names = prose.Include(names, name)
 			}
 		}
 	}

@@ -1,4 +1,5 @@
-package reports
+// Package diff compares two runs of a suite.
+package diff
 
 // A Diff is what changed from one run to another.
 type Diff struct {
