@@ -13,10 +13,10 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// Manifest describes the plan as a new run of the suite at path. Command is the command line that gives it again.
-func (p *Plan) Manifest(path string, command []string) record.Manifest {
+// Manifest describes the plan as a new run of the suite at path. Options may be nil if it is only to be compared.
+func (p *Plan) Manifest(path string, options *record.Options) record.Manifest {
 	if p.shard.Of > 0 {
-		return p.shardManifest(path, command)
+		return p.shardManifest(path, options)
 	}
 	now := time.Now().UTC()
 	manifest := record.Manifest{
@@ -26,17 +26,25 @@ func (p *Plan) Manifest(path string, command []string) record.Manifest {
 		Seed: p.config.Seed, Selection: p.selection, Replayed: p.config.Replaying(),
 		Scenarios: Describe(p.scenarios, p.selection.Trials), Waivers: waivers(p.config.Suite, p.scenarios),
 	}
-	// A number or a short text has no redaction of its own.
-	manifest.Command = slices.Clone(command)
-	for i, word := range command {
-		if name, _, assigns := strings.Cut(word, "="); assigns && slices.Contains(p.config.Suite.Sensitive, name) {
-			manifest.Command[i] = name + "=[redacted:var." + name + "]"
-		}
+	if options != nil {
+		manifest.Options = p.withoutSensitiveValues(*options)
+		manifest.Command = manifest.Options.Command(path)
 	}
 	manifest.SuiteScenarios, manifest.Provenance = len(p.config.Suite.Scenarios), p.provenance()
 	p.describeWorld(&manifest)
 	p.config.Redactor.Struct(&manifest)
 	return manifest
+}
+
+// withoutSensitiveValues hides each such value whole, as a number or a short text has no redaction of its own.
+func (p *Plan) withoutSensitiveValues(options record.Options) *record.Options {
+	options.Vars, options.VarFiles = slices.Clone(options.Vars), slices.Clone(options.VarFiles)
+	for i, assignment := range options.Vars {
+		if name, _, _ := strings.Cut(assignment, "="); slices.Contains(p.config.Suite.Sensitive, name) {
+			options.Vars[i] = name + "=[redacted:var." + name + "]"
+		}
+	}
+	return &options
 }
 
 // VariablesDigest covers the true values of the suite's variables.

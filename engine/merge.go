@@ -36,9 +36,13 @@ func Whole(shards []*record.Folder) (record.Manifest, error) {
 	whole.Scenarios, whole.Shard = whole.Shard.Whole, nil
 	var missing []string
 	for index := 1; index <= first.Manifest.Shard.Of; index++ {
-		if folder := byIndex[index]; folder == nil {
+		folder := byIndex[index]
+		if folder == nil {
 			missing = append(missing, strconv.Itoa(index))
-		} else if whole.Merged = append(whole.Merged, folder.Manifest.RunID); folder.Manifest.Started.Before(whole.Started) {
+			continue
+		}
+		whole.Merged = append(whole.Merged, folder.Manifest.RunID)
+		if folder.Manifest.Started.Before(whole.Started) {
 			whole.Started = folder.Manifest.Started
 		}
 	}

@@ -144,12 +144,11 @@ func (p *Plan) NeedsPeople() bool {
 
 // asDecided scripts the decisions that people made in a recorded trial.
 func asDecided(scenario *spec.Scenario, recorded *record.Trial) *spec.Scenario {
-	s := *scenario
-	s.Approvals = maps.Collect(maps.All(s.Approvals))
+	decided := map[string]spec.ApprovalScript{}
 	for _, a := range recorded.Approvals {
-		if scenario.Approvals[a.Policy] == nil && slices.Contains([]string{"approved", "rejected", "expired"}, a.Decision) {
-			s.Approvals[a.Policy] = append(s.Approvals[a.Policy], &spec.Approval{Decision: a.Decision, Reason: a.Reason, Source: s.Source})
+		if slices.Contains([]string{"approved", "rejected", "expired"}, a.Decision) {
+			decided[a.Policy] = append(decided[a.Policy], &spec.Approval{Decision: a.Decision, Reason: a.Reason, Source: scenario.Source})
 		}
 	}
-	return &s
+	return scenario.WithApprovals(decided)
 }

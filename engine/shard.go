@@ -28,7 +28,8 @@ func (s Shard) share(whole []record.Scenario) map[string]record.Scenario {
 			part, shard := scenario, (first+i)%s.Of
 			part.Offset = scenario.Trials * i / parts
 			part.Trials = scenario.Trials*(i+1)/parts - part.Offset
-			if load[shard] += part.Trials; shard == s.Index-1 {
+			load[shard] += part.Trials
+			if shard == s.Index-1 {
 				own[part.ID] = part
 			}
 		}
@@ -44,10 +45,10 @@ func (p *Plan) cut(shard Shard) {
 }
 
 // shardManifest describes all that the shards have in common, so that any of them can stand for the whole in a merge.
-func (p *Plan) shardManifest(path string, command []string) record.Manifest {
+func (p *Plan) shardManifest(path string, options *record.Options) record.Manifest {
 	whole := *p
 	whole.shard, whole.scenarios = Shard{}, p.whole
-	manifest := whole.Manifest(path, command)
+	manifest := whole.Manifest(path, options)
 	manifest.Shard = &record.Shard{Index: p.shard.Index, Of: p.shard.Of, Whole: manifest.Scenarios}
 	manifest.Scenarios = []record.Scenario{}
 	own := p.shard.share(manifest.Shard.Whole)

@@ -25,6 +25,10 @@ type Options struct {
 	Home string
 	// Discovered holds what MCP upstreams offer, by upstream. Without it, their tools take any arguments.
 	Discovered map[string][]Offer
+	// ApprovalTimeout, if set, replaces the timeout of every policy.
+	ApprovalTimeout time.Duration
+	// SecretValue, if set, returns the value to use in place of the one that a secret block has.
+	SecretValue func(name, written string) string
 }
 
 func newLoader(path string, options Options) *loader {
@@ -80,6 +84,7 @@ func (l *loader) load(path string, options Options) (*Suite, error) {
 	}
 	l.suite.Warnings = l.hideSecrets(warnings)
 	l.suite.Digest = fmt.Sprintf("sha256:%x", l.digest.Sum(nil))
+	l.suite.override(options)
 	return l.suite, nil
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/preflight/preflight/cmd/preflight/internal/run"
+	"github.com/preflight/preflight/cmd/preflight/internal/runs"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
@@ -45,7 +47,7 @@ func teachCompletion(cmd *cobra.Command) {
 		}),
 		"tag":      fromScenarios(func(s *spec.Scenario, _ string) []string { return s.Tags }),
 		"var":      completeVariables,
-		"category": oneOf(spec.Categories()...), "approvals": oneOf(approvalModes...),
+		"category": oneOf(spec.Categories()...), "approvals": oneOf(run.ApprovalModes...),
 		"mode": oneOf("socket", "http", "reactions"), "notify": oneOf("always", "on_change"),
 		"baseline": completeRuns, "failed": completeRuns, "resume": completeRuns,
 		"runs": folder, "record": folder, "replay": folder, "dir": folder, "index-dir": folder,
@@ -75,8 +77,8 @@ func completeArguments(cmd *cobra.Command, args []string, typed string) ([]strin
 	case "RUN", "OLD", "NEW":
 		return completeRuns(cmd, args, typed)
 	case "[RUN]":
-		runs, _ := completeRuns(cmd, args, typed)
-		return append(matching(scenariosOfRun(nil), typed), runs...), cobra.ShellCompDirectiveDefault
+		ids, _ := completeRuns(cmd, args, typed)
+		return append(matching(scenariosOfRun(nil), typed), ids...), cobra.ShellCompDirectiveDefault
 	case "SCENARIO", "[SCENARIO]":
 		return matching(scenariosOfRun(args), typed), cobra.ShellCompDirectiveNoFileComp
 	case "", "--key":
@@ -88,7 +90,7 @@ func completeArguments(cmd *cobra.Command, args []string, typed string) ([]strin
 // completeRuns offers the ids of runs, and leaves a path to the shell.
 func completeRuns(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var ids []string
-	for _, dir := range knownRuns() {
+	for _, dir := range runs.Known() {
 		if !filepath.IsAbs(dir) {
 			ids = append(ids, filepath.Base(dir))
 		}
@@ -99,9 +101,9 @@ func completeRuns(_ *cobra.Command, _ []string, typed string) ([]string, cobra.S
 func scenariosOfRun(args []string) (ids []string) {
 	var folder *record.Folder
 	if len(args) > 0 {
-		folder, _ = openRun(args[0])
+		folder, _ = runs.Open(args[0])
 	} else {
-		folder, _ = newestRun()
+		folder, _ = runs.Newest()
 	}
 	if folder == nil {
 		return nil

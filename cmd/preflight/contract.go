@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preflight/preflight/engine/contract"
-
 	"github.com/spf13/cobra"
 
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
+	"github.com/preflight/preflight/cmd/preflight/internal/exit"
+	"github.com/preflight/preflight/cmd/preflight/internal/run"
+	"github.com/preflight/preflight/engine/contract"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/terminal"
@@ -18,7 +20,7 @@ import (
 )
 
 func contractCommand() *cobra.Command {
-	f := runFlags{seed: defaultSeed}
+	var f suiteFlags
 	cmd := &cobra.Command{
 		Use:   "contract [PATH]",
 		Short: "Check each tool's examples against its simulation and its real back end",
@@ -26,14 +28,15 @@ func contractCommand() *cobra.Command {
 			"The exit code is 1 if one is broken or the two have drifted apart, and 3 if one could not be judged.",
 		Example: "  preflight contract examples/travel",
 		Args:    cobra.MaximumNArgs(1),
-		RunE:    f.checkContracts,
+		RunE:    func(cmd *cobra.Command, args []string) error { return checkContracts(cmd, pathIn(args), f.options()) },
 	}
 	f.register(cmd)
 	return cmd
 }
 
-func (f *runFlags) checkContracts(cmd *cobra.Command, args []string) error {
-	suite, plan, err := f.plan(cmd, pathIn(args))
+func checkContracts(cmd *cobra.Command, path string, load spec.Options) error {
+	base := run.Run{Streams: streams(cmd), Path: path, Load: load, Seed: record.DefaultSeed}
+	suite, plan, err := base.Plan(cmd.Context())
 	if err != nil {
 		return err
 	}
@@ -42,7 +45,7 @@ func (f *runFlags) checkContracts(cmd *cobra.Command, args []string) error {
 	}
 	contracts, err := contract.Run(cmd.Context(), plan)
 	if err != nil {
-		return &exit{exitUnjudged, err}
+		return exit.With(exit.Unjudged, err)
 	}
 	say := func(format string, args ...any) {
 		fmt.Fprintln(cmd.OutOrStdout(), terminal.Clean(fmt.Sprintf(format, args...)))
@@ -56,10 +59,11 @@ func (f *runFlags) checkContracts(cmd *cobra.Command, args []string) error {
 		if c.Untried != "" {
 			say("        the real tool was not called: %s", c.Untried)
 		}
-		if verdict = record.Worse(verdict, c.Verdict); c.Verdict == record.Passed {
+		verdict = record.Worse(verdict, c.Verdict)
+		if c.Verdict == record.Passed {
 			passed++
 		}
 	}
-	say("%s: %d of %s passed", strings.ToUpper(string(verdict)), passed, count(len(contracts), "example"))
-	return exitFor(cmd, &reports.Summary{Verdict: verdict, Interrupted: true}, nil)
+	say("%s: %d of %s passed", strings.ToUpper(string(verdict)), passed, console.Count(len(contracts), "example"))
+	return exit.ForVerdict(cmd.Context(), &reports.Summary{Verdict: verdict, Interrupted: true}, nil)
 }

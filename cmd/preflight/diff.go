@@ -2,11 +2,12 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
+	"github.com/preflight/preflight/cmd/preflight/internal/exit"
+	"github.com/preflight/preflight/cmd/preflight/internal/runs"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/diff"
 	"github.com/preflight/preflight/reports/terminal"
@@ -32,10 +33,10 @@ func diffCommand() *cobra.Command {
 				encoder.SetIndent("", "  ")
 				err = encoder.Encode(diff)
 			} else {
-				err = terminal.Diff(out, terminalOptions(out), diff)
+				err = terminal.Diff(out, console.TerminalOptions(out), diff)
 			}
 			if diff.Regressed {
-				return &exit{exitFailed, err}
+				return exit.With(exit.Failed, err)
 			}
 			return err
 		},
@@ -45,11 +46,11 @@ func diffCommand() *cobra.Command {
 }
 
 func compareRuns(old, now string) (*diff.Diff, error) {
-	before, err := openRun(old)
+	before, err := runs.Open(old)
 	if err != nil {
 		return nil, err
 	}
-	after, err := openRun(now)
+	after, err := runs.Open(now)
 	if err != nil {
 		return nil, err
 	}
@@ -58,26 +59,4 @@ func compareRuns(old, now string) (*diff.Diff, error) {
 		return nil, err
 	}
 	return baseline.Compare(after)
-}
-
-// readBaseline returns the run that --baseline names, or nil without the flag.
-func readBaseline(cmd *cobra.Command, name string, run *record.Manifest) (*reports.Baseline, error) {
-	if name == "" && !cmd.Flags().Changed("baseline") {
-		return nil, nil
-	}
-	var baseline *reports.Baseline
-	folder, err := openRun(name)
-	if err == nil && folder.Manifest.RunID == run.RunID {
-		err = fmt.Errorf("%s is the run being resumed; name an earlier one", name)
-	}
-	if err == nil {
-		baseline, err = reports.NewBaseline(folder)
-	}
-	if err == nil {
-		err = baseline.Fits(run)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--baseline: %w", err)
-	}
-	return baseline, nil
 }

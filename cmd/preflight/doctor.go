@@ -10,19 +10,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preflight/preflight/engine/doctor"
-
 	"github.com/spf13/cobra"
 
 	"github.com/preflight/preflight/approvals/slack"
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
+	"github.com/preflight/preflight/cmd/preflight/internal/exit"
+	"github.com/preflight/preflight/cmd/preflight/internal/runs"
 	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/engine/doctor"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
 
 type doctorFlags struct {
-	suiteFlags
-	runs string
+	suite suiteFlags
+	runs  string
 }
 
 func doctorCommand() *cobra.Command {
@@ -36,14 +38,14 @@ func doctorCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    f.examine,
 	}
-	f.register(cmd)
-	cmd.Flags().StringVar(&f.runs, "runs", runsDir, "the folder `DIR` that will hold the runs")
+	f.suite.register(cmd)
+	cmd.Flags().StringVar(&f.runs, "runs", runs.Dir, "the folder `DIR` that will hold the runs")
 	return cmd
 }
 
 func (f *doctorFlags) examine(cmd *cobra.Command, args []string) error {
 	path := pathIn(args)
-	suite, err := f.load(cmd, path)
+	suite, err := f.suite.load(cmd, path)
 	if err != nil {
 		return err
 	}
@@ -53,17 +55,18 @@ func (f *doctorFlags) examine(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	list := newChecklist(cmd, plan.Redact)
-	list.add(slack.Fine, fmt.Sprintf("the suite loads: %s, %s, %s", count(len(suite.Scenarios), "scenario"), count(len(suite.Tools), "tool"), count(len(suite.Agents), "agent")))
+	list.add(slack.Fine, fmt.Sprintf("the suite loads: %s, %s, %s", console.Count(len(suite.Scenarios), "scenario"), console.Count(len(suite.Tools), "tool"), console.Count(len(suite.Agents), "agent")))
 	list.checkFolder("the runs folder", f.runs, true, "run from a folder of your own, or give --out")
 	list.checkFolder("the temporary folder", os.TempDir(), false, "set TMPDIR to a folder of your own")
-	f.discovered = doctor.Examine(cmd.Context(), plan, func(s doctor.Symptom) {
+	options := f.suite.options()
+	options.Discovered = doctor.Examine(cmd.Context(), plan, func(s doctor.Symptom) {
 		if s.Source.File != "" && s.Level != doctor.Sound {
 			s.Text = fmt.Sprintf("%s:%d: %s", s.Source.File, s.Source.Line, s.Text)
 		}
 		list.add(slack.Level(s.Level), s.Text)
 	})
-	if len(f.discovered) > 0 {
-		_, err := spec.Load(path, f.options())
+	if len(options.Discovered) > 0 {
+		_, err := spec.Load(path, options)
 		mistakes, _ := errors.AsType[spec.Diagnostics](err)
 		for _, m := range mistakes {
 			list.add(slack.Problem, fmt.Sprintf("%s:%d: %s. %s", m.Source.File, m.Source.Line, m.Summary, m.Detail))
@@ -110,13 +113,13 @@ func (c *checklist) add(level slack.Level, text string) {
 
 func (c *checklist) end(cmd *cobra.Command, err error) error {
 	if cmd.Context().Err() != nil {
-		return &exit{code: exitInterrupted}
+		return exit.With(exit.Interrupted, nil)
 	} else if err != nil {
 		return err
 	}
-	fmt.Fprintf(c.out, "\n%s, %s.\n", count(c.found[slack.Problem], "problem"), count(c.found[slack.Warning], "warning"))
+	fmt.Fprintf(c.out, "\n%s, %s.\n", console.Count(c.found[slack.Problem], "problem"), console.Count(c.found[slack.Warning], "warning"))
 	if c.found[slack.Problem] > 0 {
-		return &exit{code: exitFailed}
+		return exit.With(exit.Failed, nil)
 	}
 	return nil
 }

@@ -1,21 +1,9 @@
 package main
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 
-	"github.com/preflight/preflight/reports/github"
-	"github.com/preflight/preflight/reports/terminal"
-	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/cmd/preflight/internal/suitefile"
 )
 
 func fmtCommand() *cobra.Command {
@@ -27,127 +15,8 @@ func fmtCommand() *cobra.Command {
 			"PATH is a folder of *.hcl files, with those that it includes, or one file.\n" +
 			"A file keeps its encoding and its line endings. One with a syntax error is left alone, and the exit code is 2.",
 		Example: "  preflight fmt\n  preflight fmt --check examples/travel",
-		RunE:    func(cmd *cobra.Command, args []string) error { return formatAll(cmd, args, check) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return suitefile.Format(streams(cmd), args, check) },
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "change nothing, and exit with 1 if a file would change")
 	return cmd
-}
-
-func formatAll(cmd *cobra.Command, paths []string, check bool) error {
-	if len(paths) == 0 {
-		paths = []string{"."}
-	}
-	var files []string
-	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil {
-			return fmt.Errorf("%w; name a folder of *.hcl files, or one file", err)
-		} else if !info.IsDir() {
-			files = append(files, path)
-		} else if held := spec.SourceFiles(path); len(held) > 0 {
-			files = append(files, slices.DeleteFunc(held, func(file string) bool { return slices.Contains(files, file) })...)
-		} else {
-			return fmt.Errorf("%s has no *.hcl file; name the suite's folder", describeDir(path))
-		}
-	}
-	var unformatted []github.Annotation
-	left := 0
-	for _, file := range files {
-		line, err := formatFile(file, check)
-		if mistakes, ok := errors.AsType[spec.Diagnostics](err); ok {
-			annotateMistakes(mistakes)
-			fmt.Fprintf(cmd.ErrOrStderr(), "%s\n\n", mistakes)
-		} else if err != nil {
-			fmt.Fprintln(cmd.ErrOrStderr(), "error:", terminal.Clean(err.Error()))
-		}
-		if err != nil {
-			left++
-		} else if line > 0 {
-			fmt.Fprintln(cmd.OutOrStdout(), terminal.Clean(file))
-			unformatted = append(unformatted, github.Annotation{File: file, Line: line, Title: "not formatted", Message: "Run preflight fmt."})
-		}
-	}
-	if check {
-		annotate(unformatted)
-	}
-	if left > 0 {
-		return fmt.Errorf("left %s alone", count(left, "file"))
-	} else if check && len(unformatted) > 0 {
-		return &exit{exitFailed, fmt.Errorf("%s would change; run preflight fmt", count(len(unformatted), "file"))}
-	}
-	return nil
-}
-
-// formatFile returns the first line that changes, or 0 if none does.
-func formatFile(path string, check bool) (line int, err error) {
-	text, err := spec.ReadText(path)
-	if err != nil {
-		return 0, err
-	}
-	tidy, err := spec.Format(path, text)
-	if err != nil || tidy == text {
-		return 0, err
-	}
-	before, after := strings.Split(text, "\n"), strings.Split(tidy, "\n")
-	for line = 1; line < min(len(before), len(after)) && before[line-1] == after[line-1]; {
-		line++
-	}
-	if check {
-		return line, nil
-	}
-	data, err := savedAs(path, tidy)
-	if err == nil {
-		err = replaceFile(path, data)
-	}
-	return line, err
-}
-
-// savedAs returns the text with the file's own encoding, and the line ending that most of its lines have.
-func savedAs(path, text string) ([]byte, error) {
-	old, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	form := encoding.Nop
-	for mark, marked := range map[string]encoding.Encoding{
-		"\xef\xbb\xbf": unicode.UTF8BOM,
-		"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM),
-		"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM),
-	} {
-		if bytes.HasPrefix(old, []byte(mark)) {
-			form = marked
-		}
-	}
-	decoded, _ := form.NewDecoder().Bytes(old)
-	if again, _ := form.NewEncoder().Bytes(decoded); !slices.Equal(again, old) {
-		return nil, fmt.Errorf("%s has bytes that do not fit its encoding; save it as UTF-8", path)
-	}
-	if 2*bytes.Count(decoded, []byte("\r\n")) > bytes.Count(decoded, []byte("\n")) {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	return form.NewEncoder().Bytes([]byte(text))
-}
-
-// replaceFile changes a file whole or not at all. It keeps its mode, and a link to it stays one.
-func replaceFile(path string, data []byte) error {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return err
-	}
-	info, err := os.Stat(target)
-	if err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(target), ".preflight-fmt-")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Chmod(info.Mode().Perm()), draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), target)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
 }

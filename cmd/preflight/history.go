@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
+	"github.com/preflight/preflight/cmd/preflight/internal/runs"
 	"github.com/preflight/preflight/reports/history"
 	"github.com/preflight/preflight/reports/terminal"
 )
@@ -35,7 +37,7 @@ func historyCommand() *cobra.Command {
 		RunE:    f.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.index.Runs, "runs", runsDir, "the folder `DIR` that holds the runs")
+	flags.StringVar(&f.index.Runs, "runs", runs.Dir, "the folder `DIR` that holds the runs")
 	registerIndexDir(cmd, &f.index.Dir)
 	flags.StringVar(&f.query.Suite, "suite", "", "only the runs of the suite `NAME`")
 	flags.StringVar(&f.query.Schedule, "schedule", "", "only the runs of the schedule `NAME`")
@@ -85,7 +87,7 @@ func (f *historyFlags) run(cmd *cobra.Command, args []string) error {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(view)
 	}
-	return terminal.History(out, terminalOptions(out), view, f.index.Runs, len(args) > 0)
+	return terminal.History(out, console.TerminalOptions(out), view, f.index.Runs, len(args) > 0)
 }
 
 func (f *historyFlags) load(cmd *cobra.Command) (*history.History, error) {
@@ -99,7 +101,7 @@ func (f *historyFlags) load(cmd *cobra.Command) (*history.History, error) {
 	if f.rebuild {
 		update = f.index.Rebuild
 	}
-	if stderr := cmd.ErrOrStderr(); isTerminal(stderr) {
+	if stderr := cmd.ErrOrStderr(); console.IsTerminal(stderr) {
 		defer time.AfterFunc(2*time.Second, func() { fmt.Fprintln(stderr, "Reading the run folders; next time only those that changed are read.") }).Stop()
 	}
 	if err := update(cmd.Context()); err != nil {

@@ -19,7 +19,7 @@ import (
 )
 
 type importFlags struct {
-	suiteFlags
+	variables           suiteFlags
 	suite, write, trace string
 	options             incident.Options
 }
@@ -34,7 +34,7 @@ func importCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE:    f.importTrace,
 	}
-	f.register(cmd)
+	f.variables.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.suite, "suite", "", "the suite at `PATH` that the scenario is for (default the one in this folder, if any)")
 	flags.StringVar(&f.write, "write", "", "write a new `FILE`, in place of printing")
@@ -78,7 +78,7 @@ func (f *importFlags) importTrace(cmd *cobra.Command, args []string) error {
 }
 
 func (f *importFlags) useSuite(cmd *cobra.Command) error {
-	suite, err := f.load(cmd, cmp.Or(f.suite, "."))
+	suite, err := f.variables.load(cmd, cmp.Or(f.suite, "."))
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/terminal"
@@ -27,7 +28,7 @@ func listCommand() *cobra.Command {
 			}
 			described := engine.Describe(scenarios, 0)
 			record.NewRedactor(suite.HiddenValues()).Struct(&described)
-			return terminal.List(cmd.OutOrStdout(), terminalOptions(cmd.OutOrStdout()), described)
+			return terminal.List(cmd.OutOrStdout(), console.TerminalOptions(cmd.OutOrStdout()), described)
 		},
 	}
 	flags.register(cmd)

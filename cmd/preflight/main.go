@@ -11,26 +11,11 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
-	"github.com/preflight/preflight/reports/terminal"
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
+	"github.com/preflight/preflight/cmd/preflight/internal/exit"
 	"github.com/preflight/preflight/spec"
 )
-
-const (
-	exitFailed      = 1
-	exitUsage       = 2
-	exitUnjudged    = 3
-	exitInterrupted = 130
-)
-
-// An exit ends the program with a code other than exitUsage, after printing its cause if it has one.
-type exit struct {
-	code  int
-	cause error
-}
-
-func (e *exit) Error() string { return fmt.Sprint(e.cause) }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -38,10 +23,12 @@ func main() {
 	// Piping into head must not cost the run its report.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	root := rootCommand()
-	guardLog(root)
+	std := console.Standard()
+	root.SetOut(std.Out)
+	root.SetErr(std.Err)
 	err := root.ExecuteContext(ctx)
-	if _, decided := errors.AsType[*exit](err); err != nil && !decided && ctx.Err() != nil {
-		err = &exit{code: exitInterrupted} // whatever it cut short is no mistake of the user's
+	if err != nil && !exit.Decided(err) && ctx.Err() != nil {
+		err = exit.With(exit.Interrupted, nil) // whatever it cut short is no mistake of the user's
 	}
 	stop()
 	os.Exit(report(root.ErrOrStderr(), err))
@@ -87,35 +74,15 @@ func report(stderr io.Writer, err error) int {
 	if err == nil {
 		return 0
 	}
-	code := exitUsage
-	if e, ok := errors.AsType[*exit](err); ok {
-		code, err = e.code, e.cause
+	code := exit.Usage
+	if e, ok := errors.AsType[*exit.Error](err); ok {
+		code, err = e.Code, e.Cause
 	}
 	if mistakes, ok := errors.AsType[spec.Diagnostics](err); ok {
-		annotateMistakes(mistakes)
-		fmt.Fprintf(stderr, "%s\n\n%s; nothing ran.\n", mistakes, count(len(mistakes), "mistake"))
+		console.AnnotateMistakes(mistakes)
+		fmt.Fprintf(stderr, "%s\n\n%s; nothing ran.\n", mistakes, console.Count(len(mistakes), "mistake"))
 	} else if err != nil {
 		fmt.Fprintln(stderr, "error:", err)
 	}
 	return code
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-func terminalOptions(w io.Writer) terminal.Options {
-	if !isTerminal(w) || os.Getenv("TERM") == "dumb" {
-		return terminal.Options{}
-	}
-	width, _, _ := term.GetSize(int(w.(*os.File).Fd()))
-	return terminal.Options{Color: os.Getenv("NO_COLOR") == "", Live: true, Width: width}
 }

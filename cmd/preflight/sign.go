@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
+	"github.com/preflight/preflight/cmd/preflight/internal/runs"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/attest"
 )
@@ -28,11 +30,11 @@ func signCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			folder, err := openRun(args[0])
+			folder, err := runs.Open(args[0])
 			if err != nil {
 				return err
 			}
-			signed, err := attest.Sign(cmd.Context(), folder, key, reportFiles(), writeReports)
+			signed, err := attest.Sign(cmd.Context(), folder, key, runs.ReportFiles(), runs.WriteReports)
 			if err != nil {
 				return err
 			}
@@ -44,21 +46,13 @@ func signCommand() *cobra.Command {
 	return cmd
 }
 
-func reportFiles() []string {
-	names := []string{record.JSONReport}
-	for _, format := range formats {
-		names = append(names, format.file)
-	}
-	return names
-}
-
 func describeSigned(p *attest.Predicate) string {
 	extent, signOff := "complete", "no sign-off"
 	if !p.Complete {
 		extent = "not complete"
 	}
 	if p.Skipped > 0 {
-		extent += ", " + count(p.Skipped, "scenario") + " skipped"
+		extent += ", " + console.Count(p.Skipped, "scenario") + " skipped"
 	}
 	if p.ScriptedModel > 0 {
 		extent += ", on a scripted model"

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/preflight/preflight/approvals/slack"
+	"github.com/preflight/preflight/cmd/preflight/internal/suitefile"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -34,7 +35,7 @@ func slackManifestCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var suite *spec.Suite
-			if len(args) > 0 || inSuiteFolder() {
+			if len(args) > 0 || suitefile.InWorkingDir() {
 				if suite, err = flags.load(cmd, pathIn(args)); err != nil {
 					return err
 				}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
 )
 
 func validateCommand() *cobra.Command {
@@ -22,7 +24,7 @@ func validateCommand() *cobra.Command {
 				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", gap)
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "The suite is valid: %s, %s, %s.\n",
-				count(len(suite.Scenarios), "scenario"), count(len(suite.Tools), "tool"), count(len(suite.Agents), "agent"))
+				console.Count(len(suite.Scenarios), "scenario"), console.Count(len(suite.Tools), "tool"), console.Count(len(suite.Agents), "agent"))
 			return err
 		},
 	}

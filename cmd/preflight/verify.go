@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/preflight/preflight/cmd/preflight/internal/exit"
+	"github.com/preflight/preflight/cmd/preflight/internal/runs"
 	"github.com/preflight/preflight/reports/attest"
 )
 
@@ -55,14 +57,14 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	// Not openRun: a manifest that is damaged or gone is a finding here, not a mistake on the command line.
-	dir, err := findRun(args[0])
+	// Not runs.Open: a manifest that is damaged or gone is a finding here, not a mistake on the command line.
+	dir, err := runs.Find(args[0])
 	if err != nil {
 		return err
 	}
-	signed, err := attest.Verify(cmd.Context(), dir, key, reportFiles(), f.want)
+	signed, err := attest.Verify(cmd.Context(), dir, key, runs.ReportFiles(), f.want)
 	if err != nil {
-		return &exit{exitFailed, fmt.Errorf("the run in %s does not verify:\n  %s", dir, strings.ReplaceAll(err.Error(), "\n", "\n  "))}
+		return exit.With(exit.Failed, fmt.Errorf("the run in %s does not verify:\n  %s", dir, strings.ReplaceAll(err.Error(), "\n", "\n  ")))
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Verified %s.\n", describeSigned(signed))
 	return err

@@ -8,15 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/preflight/preflight/cmd/preflight/internal/run"
 	"github.com/preflight/preflight/engine/fleet"
 	"github.com/preflight/preflight/engine/temporal"
 	"github.com/preflight/preflight/reports/terminal"
-	"github.com/preflight/preflight/spec"
 )
 
 type workerFlags struct {
-	suiteFlags
-	temporal temporalFlags
+	suite    suiteFlags
+	server   temporal.Server
 	parallel int
 }
 
@@ -32,9 +32,9 @@ func workerCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    f.run,
 	}
-	f.register(cmd)
-	f.temporal.registerServer(cmd, "the Temporal server's `ADDRESS` (default $TEMPORAL_ADDRESS, or localhost:7233)")
-	cmd.Flags().IntVar(&f.parallel, "parallel", defaultParallel(), "run `N` trials at once")
+	f.suite.register(cmd)
+	registerTemporal(cmd, &f.server, "the Temporal server's `ADDRESS` (default $TEMPORAL_ADDRESS, or localhost:7233)")
+	cmd.Flags().IntVar(&f.parallel, "parallel", run.DefaultParallel(), "run `N` trials at once")
 	return cmd
 }
 
@@ -54,8 +54,8 @@ func (f *workerFlags) run(cmd *cobra.Command, args []string) error {
 	host, _ := os.Hostname()
 	worker := fleet.NewWorker(fleet.WorkerConfig{
 		Name: fmt.Sprintf("%d@%s", os.Getpid(), host), Path: path, Log: say, Leaving: cmd.Context().Done(),
-		Options: spec.Options{Vars: f.vars, VarFiles: f.varFiles, Environ: os.Environ()},
+		Options: f.suite.options(),
 	})
 	defer worker.Close()
-	return temporal.Work(cmd.Context(), temporal.WorkerConfig{Server: f.temporal.server(), Parallel: f.parallel, Log: say}, worker)
+	return temporal.Work(cmd.Context(), temporal.WorkerConfig{Server: f.server, Parallel: f.parallel, Log: say}, worker)
 }

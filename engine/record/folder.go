@@ -45,6 +45,7 @@ func Open(dir string) (*Folder, error) {
 	if format := folder.Manifest.Format; format != Format {
 		return nil, fmt.Errorf("%s has format %d and this Preflight reads format %d; upgrade Preflight", path, format, Format)
 	}
+	folder.Manifest.migrateOptions()
 	return folder, nil
 }
 

@@ -24,7 +24,9 @@ type Manifest struct {
 	// Shard is set if the run is one part of a whole. Merged holds the ids of the parts that a whole was made from.
 	Shard  *Shard   `json:"shard,omitempty"`
 	Merged []string `json:"merged,omitempty"`
-	// Command is the command line that gives this run again, less its selection and folder.
+	// Options is never nil in a manifest that [Open] read.
+	Options *Options `json:"options,omitempty"`
+	// Command is made from Options, for reports to print.
 	Command   []string   `json:"command"`
 	Scenarios []Scenario `json:"scenarios"`
 	// OtherFiles names the suite's files that were left out, in a run of one file of several.

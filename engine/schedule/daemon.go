@@ -56,9 +56,9 @@ func (SystemClock) Sleep(ctx context.Context, d time.Duration) {
 // Options are how a daemon keeps time.
 type Options struct {
 	Clock Clock
-	// Glance is the longest sleep, and so the longest that an edit, a suspend or a jump of the clock goes unnoticed.
-	Glance time.Duration
-	Warn   func(error)
+	// PollEvery is the longest sleep, and so the longest that an edit, a suspend or a jump of the clock goes unnoticed.
+	PollEvery time.Duration
+	Warn      func(error)
 }
 
 // A Daemon is the one keeper of the schedules of a runs folder.
@@ -147,7 +147,7 @@ func (d *Daemon) claim() (due *record.Schedule, again bool, wait time.Duration) 
 				first, at = schedule, next
 			}
 		}
-		if wait = d.options.Glance; first == nil {
+		if wait = d.options.PollEvery; first == nil {
 			return false
 		} else if at.After(now) {
 			wait = min(wait, at.Sub(now))

@@ -85,7 +85,7 @@ func (m *machine) Run(due record.Schedule, again bool) schedule.Result {
 }
 
 func (m *machine) open() *schedule.Daemon {
-	daemon, err := schedule.Open(m.dir, schedule.Options{Clock: m, Glance: time.Hour, Warn: func(err error) { m.t.Error(err) }})
+	daemon, err := schedule.Open(m.dir, schedule.Options{Clock: m, PollEvery: time.Hour, Warn: func(err error) { m.t.Error(err) }})
 	if err != nil {
 		m.t.Fatal(err)
 	}

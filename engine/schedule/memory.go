@@ -53,15 +53,15 @@ func (d *Daemon) Recall(path string) *spec.Suite {
 	if m == nil || m.Path != path || len(m.Schedules) == 0 {
 		return nil
 	}
-	suite := &spec.Suite{Name: m.Name, Dir: m.Dir}
+	var schedules []*spec.Schedule
 	for _, s := range m.Schedules {
 		timing, err := parseTiming(s.Cron, s.Zone)
 		if err != nil {
 			return nil
 		}
-		suite.Schedules = append(suite.Schedules, &spec.Schedule{
+		schedules = append(schedules, &spec.Schedule{
 			Name: s.Name, Timing: timing, Before: s.Before, BeforeTimeout: s.BeforeTimeout, Notify: s.Notify, Channel: s.Channel,
 		})
 	}
-	return suite
+	return &spec.Suite{Name: m.Name, Dir: m.Dir, Schedules: schedules}
 }

@@ -25,7 +25,7 @@ type FleetConfig struct {
 	Note func(text string)
 }
 
-// A Fleet is the coordinator's end. It is an [fleet.Transport].
+// A Fleet is the coordinator's end. It is a [fleet.Transport].
 type Fleet struct {
 	*connection
 	config  FleetConfig
@@ -41,27 +41,27 @@ type Fleet struct {
 type task struct {
 	ID string `json:"id"`
 	// Queue is the coordinator's own.
-	Queue string `json:"queue"`
-	Order parcel `json:"order"`
+	Queue string  `json:"queue"`
+	Order payload `json:"order"`
 }
 
 // A note is what a worker sends about a task. It has the id and one other field.
 type note struct {
-	ID      string  `json:"id"`
-	Message *parcel `json:"message,omitempty"`
-	Put     *piece  `json:"put,omitempty"`
-	Get     *piece  `json:"get,omitempty"`
+	ID      string   `json:"id"`
+	Message *payload `json:"message,omitempty"`
+	Put     *piece   `json:"put,omitempty"`
+	Get     *piece   `json:"get,omitempty"`
 }
 
 // A receipt answers a note.
 type receipt struct {
-	Answer parcel `json:"answer,omitzero"`
-	Data   []byte `json:"data,omitempty"`
+	Answer payload `json:"answer,omitzero"`
+	Data   []byte  `json:"data,omitempty"`
 }
 
 // A dispatched order is one that has no reply yet.
 type dispatched struct {
-	shelf
+	chunks chunkStore
 	ctx    context.Context
 	answer fleet.Line
 }
@@ -108,13 +108,13 @@ func (f *Fleet) send(ctx context.Context, order []byte, answer fleet.Line) ([]by
 	t, d := task{ID: rand.Text(), Queue: f.own}, &dispatched{ctx: ctx, answer: answer}
 	f.open.Store(t.ID, d)
 	defer f.open.Delete(t.ID)
-	t.Order, _ = pack(d, order) // a shelf takes anything
+	t.Order, _ = pack(&d.chunks, order) // a chunkStore never fails to put
 	for {
-		var reply parcel
+		var reply payload
 		// An order leaves the queue before long, so that workers do not find those of a coordinator that was killed.
 		err := f.do(ctx, call{Activity: trialName, Queue: f.Queue, Attempts: 1, Pickup: f.config.Silence, Silence: f.config.Silence, Input: t}, &reply)
 		if err == nil {
-			return unpack(d, reply)
+			return unpack(&d.chunks, reply)
 		}
 		if !errors.Is(err, errNotBegun) {
 			// It may be the server that has gone, and that must not use up the trial's chances.
@@ -140,21 +140,21 @@ func (f *Fleet) receive(ctx context.Context, n note) (r receipt, err error) {
 	defer heartbeat(ctx)()
 	switch {
 	case n.Put != nil:
-		err = d.put(*n.Put)
+		err = d.chunks.put(*n.Put)
 	case n.Get != nil:
-		r.Data, err = d.get(*n.Get)
+		r.Data, err = d.chunks.get(*n.Get)
 	case n.Message != nil:
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(d.ctx, cancel)()
 		var data []byte
-		if data, err = unpack(d, *n.Message); err == nil {
+		if data, err = unpack(&d.chunks, *n.Message); err == nil {
 			data, err = d.answer(ctx, data)
 		}
 		if err != nil && ctx.Err() != nil && d.ctx.Err() == nil {
 			return r, err // only this attempt is over, as after a missed heartbeat
 		} else if err == nil {
-			r.Answer, err = pack(d, data)
+			r.Answer, err = pack(&d.chunks, data)
 		}
 	}
 	return r, final(err)

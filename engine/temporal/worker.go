@@ -21,7 +21,7 @@ type WorkerConfig struct {
 	Log      func(text string)
 }
 
-type workplace struct {
+type trialActivity struct {
 	*connection
 	worker *fleet.Worker
 	slots  *slots
@@ -38,8 +38,8 @@ func Work(ctx context.Context, config WorkerConfig, w *fleet.Worker) error {
 	}
 	defer c.close() // last, because a trial that is finishing still calls its coordinator
 
-	place := &workplace{connection: c, worker: w, slots: newSlots(config.Parallel)}
-	tuner, err := place.slots.tuner()
+	trials := &trialActivity{connection: c, worker: w, slots: newSlots(config.Parallel)}
+	tuner, err := trials.slots.tuner()
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func Work(ctx context.Context, config WorkerConfig, w *fleet.Worker) error {
 		OnFatalError: func(err error) { fatal <- err },
 	})
 	poller.RegisterWorkflowWithOptions(func(workflow.Context) error { return nil }, workflow.RegisterOptions{Name: helloName})
-	poller.RegisterActivityWithOptions(place.trial, activity.RegisterOptions{Name: trialName})
+	poller.RegisterActivityWithOptions(trials.trial, activity.RegisterOptions{Name: trialName})
 	if err := poller.Start(); err != nil {
 		return fmt.Errorf("cannot poll Temporal at %s: %w", c.Address, err)
 	}
@@ -67,7 +67,7 @@ func Work(ctx context.Context, config WorkerConfig, w *fleet.Worker) error {
 	}
 }
 
-func (p *workplace) trial(ctx context.Context, t task) (reply parcel, err error) {
+func (p *trialActivity) trial(ctx context.Context, t task) (reply payload, err error) {
 	defer heartbeat(ctx)()
 	lend, settle := p.slots.lease()
 	defer settle()

@@ -1,42 +1,34 @@
-package main
+package run
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
-
-	"github.com/spf13/cobra"
 
 	"github.com/preflight/preflight/approvals"
 	"github.com/preflight/preflight/approvals/slack"
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
 
-var approvalModes = []string{"auto", "scripted", "slack", "terminal"}
-
-func checkApprovalMode(mode string) error {
-	if !slices.Contains(approvalModes, mode) {
-		return fmt.Errorf("--approvals cannot be %q. %s", mode, spec.Suggest(mode, approvalModes))
-	}
-	return nil
-}
+// ApprovalModes are the choices of who decides approvals.
+var ApprovalModes = []string{"auto", "scripted", "slack", "terminal"}
 
 // openBroker chooses who decides the approvals that no script does. Its close may be called twice.
-func openBroker(cmd *cobra.Command, mode string, suite *spec.Suite, plan *engine.Plan, folder *record.Folder, printer *terminal.Printer) (*approvals.Broker, func(), error) {
-	scripts := approvals.TrustScripts
+func (r *Run) openBroker(ctx context.Context, suite *spec.Suite, plan *engine.Plan, folder *record.Folder, printer *terminal.Printer) (*approvals.Broker, func(), error) {
+	mode, scripts := r.Approvals, approvals.TrustScripts
 	if mode == "slack" || mode == "terminal" {
 		scripts = approvals.ConfirmApprovals
 	}
 	if mode == "auto" && plan.NeedsPeople() {
 		if os.Getenv("SLACK_BOT_TOKEN") != "" && suite.Slack != nil {
 			mode = "slack"
-		} else if isTerminal(cmd.InOrStdin()) {
+		} else if console.IsTerminal(r.Streams.In) {
 			mode = "terminal"
 		}
 	}
@@ -44,13 +36,13 @@ func openBroker(cmd *cobra.Command, mode string, suite *spec.Suite, plan *engine
 	disconnect := func() {}
 	switch mode {
 	case "terminal":
-		approver = approvals.NewTerminal(cmd.InOrStdin(), cmd.ErrOrStderr(), printer.Pause)
+		approver = approvals.NewTerminal(r.Streams.In, r.Streams.Err, printer.Pause)
 	case "slack":
-		connected, err := slack.Connect(cmd.Context(), slack.Config{
+		connected, err := slack.Connect(ctx, slack.Config{
 			Suite: suite, RunID: folder.Manifest.RunID, RunDir: folder.Dir, Getenv: os.Getenv,
 			Warn: func(text string) {
 				defer printer.Pause()()
-				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", terminal.Clean(plan.Redact(text)))
+				r.Streams.Warn(plan.Redact(text))
 			},
 		})
 		if err != nil {
@@ -60,7 +52,7 @@ func openBroker(cmd *cobra.Command, mode string, suite *spec.Suite, plan *engine
 	}
 	broker := approvals.NewBroker(approver, scripts)
 	return broker, sync.OnceFunc(func() {
-		if cmd.Context().Err() != nil {
+		if ctx.Err() != nil {
 			broker.Pause()
 		}
 		broker.Close()

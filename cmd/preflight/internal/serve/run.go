@@ -1,4 +1,4 @@
-package main
+package serve
 
 import (
 	"cmp"
@@ -11,8 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
+	"github.com/preflight/preflight/cmd/preflight/internal/digest"
+	"github.com/preflight/preflight/cmd/preflight/internal/exit"
+	"github.com/preflight/preflight/cmd/preflight/internal/run"
+	"github.com/preflight/preflight/cmd/preflight/internal/runs"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/engine/schedule"
 	"github.com/preflight/preflight/spec"
@@ -53,7 +56,7 @@ func (s *server) attempt(due record.Schedule, again bool) schedule.Result {
 	}
 	standsFor := ""
 	if due.Missed > 0 {
-		standsFor = ", which also stands for " + count(due.Missed, "missed time")
+		standsFor = ", which also stands for " + console.Count(due.Missed, "missed time")
 	}
 	s.log("%s: starting the run due %s%s", sc.Name, due.Due.In(sc.Timing.Zone).Format(zonedStamp), standsFor)
 	err := s.before(sc)
@@ -62,27 +65,28 @@ func (s *server) attempt(due record.Schedule, again bool) schedule.Result {
 	}
 	if err == nil {
 		if err = s.reload(); err != nil {
-			s.said = err.Error()
+			s.lastLogged = err.Error()
 		}
 	}
 	if err != nil {
 		return s.notStarted(sc, due, err)
 	}
-	if sc = s.schedule(due.Name); sc == nil {
+	sc = s.schedule(due.Name) // as reloaded
+	if sc == nil {
 		return schedule.Result{}
 	}
-	f := s.flagsFor(sc, &due)
-	f.baseline = s.baselineOf(sc, s.suite)
-	return s.execute(f)
+	r := s.runFor(sc, &due)
+	r.Baseline = s.baselineOf(sc, s.suite)
+	return s.execute(r)
 }
 
 // resume finishes the run that an earlier daemon began for that time, if there is one and it still can be.
 func (s *server) resume(sc *spec.Schedule, due record.Schedule) (result schedule.Result, taken bool) {
-	run := schedule.Find(s.runs, due)
-	if run == nil {
+	found := schedule.Find(s.config.Runs, due)
+	if found == nil {
 		return result, false
 	}
-	folder, err := record.Open(run.Dir)
+	folder, err := record.Open(found.Dir)
 	if err == nil {
 		err = s.resumable(sc, folder)
 	}
@@ -90,31 +94,32 @@ func (s *server) resume(sc *spec.Schedule, due record.Schedule) (result schedule
 	case s.stopping():
 		return schedule.Result{Unfinished: true}, true
 	case err == nil:
-		s.log("%s: resuming run %s", sc.Name, run.ID)
-		f := s.flagsFor(sc, &due)
-		f.resume = run.Dir
-		return s.execute(f), true
+		s.log("%s: resuming run %s", sc.Name, found.ID)
+		r := s.runFor(sc, &due)
+		r.Resume = found.Dir
+		return s.execute(r), true
 	}
 	// What it did finish is still reported, and that may be all of it.
-	if folder != nil && run.Verdict() == "" {
+	if folder != nil && found.Verdict() == "" {
 		if lock, err := folder.Lock(); err == nil {
-			if _, err := writeReports(folder); err != nil {
+			if _, err := runs.WriteReports(folder); err != nil {
 				s.warn(err)
 			}
 			_ = lock.Close()
 		}
 	}
-	if result.Verdict = run.Verdict(); result.Verdict == "" {
-		s.log("%s: cannot resume run %s, so it starts afresh: %v", sc.Name, run.ID, err)
+	result.Verdict = found.Verdict()
+	if result.Verdict == "" {
+		s.log("%s: cannot resume run %s, so it starts afresh: %v", sc.Name, found.ID, err)
 	}
 	return result, result.Verdict != ""
 }
 
-// resumable asks beforehand, since run would tell Slack of a failure that a fresh run makes good.
+// resumable checks first, since a failed resume would be sent to Slack although a fresh run follows.
 func (s *server) resumable(sc *spec.Schedule, folder *record.Folder) error {
-	quiet := s.command()
-	quiet.SetErr(io.Discard)
-	_, plan, err := s.flagsFor(sc, nil).plan(quiet, s.path)
+	r := s.runFor(sc, nil)
+	r.Streams.Err = io.Discard
+	_, plan, err := r.Plan(s.work)
 	if err != nil {
 		return err
 	}
@@ -139,21 +144,21 @@ func (s *server) before(sc *spec.Schedule) error {
 
 func (s *server) notStarted(sc *spec.Schedule, due record.Schedule, cause error) schedule.Result {
 	problem := s.redactor.String(cause.Error())
-	if err := s.flagsFor(sc, &due).notify.notStarted(s.command(), s.suite.Name, &due, errors.New(problem)); err != nil {
+	if err := s.runFor(sc, &due).Notify.NotStarted(s.work, s.suite.Name, &due, errors.New(problem)); err != nil {
 		s.warn(fmt.Errorf("the failure could not be sent to Slack: %w", err))
 	}
 	return schedule.Result{Problem: problem}
 }
 
-// execute takes the path of preflight run, which also tells Slack.
-func (s *server) execute(f *runFlags) (result schedule.Result) {
-	err := f.run(s.command(), []string{s.path})
-	ended, began := errors.AsType[*exit](err)
+// execute makes the run, which sends its own digest.
+func (s *server) execute(r run.Run) (result schedule.Result) {
+	err := r.Run(s.work)
+	ended, began := errors.AsType[*exit.Error](err)
 	if began {
-		err = ended.cause
+		err = ended.Cause
 	}
-	if run := schedule.Find(s.runs, *f.schedule); run != nil && (began || err == nil) {
-		result.Verdict = run.Verdict()
+	if found := schedule.Find(s.config.Runs, *r.Schedule); found != nil && (began || err == nil) {
+		result.Verdict = found.Verdict()
 	}
 	// A run that failed to start by itself has been reported, and is not tried again.
 	if result.Verdict == "" && s.stopping() && (err == nil || s.work.Err() != nil) {
@@ -167,30 +172,22 @@ func (s *server) execute(f *runFlags) (result schedule.Result) {
 	return result
 }
 
-func (s *server) stopping() bool { return s.cmd.Context().Err() != nil }
+func (s *server) stopping() bool { return s.serving.Err() != nil }
 
-// command returns the surroundings of a run: the daemon's output, and nobody at a terminal.
-func (s *server) command() *cobra.Command {
-	cmd := &cobra.Command{}
-	cmd.SetContext(s.work)
-	cmd.SetIn(strings.NewReader(""))
-	cmd.SetOut(s.cmd.OutOrStdout())
-	cmd.SetErr(s.cmd.ErrOrStderr())
-	return cmd
-}
-
-func (s *server) flagsFor(sc *spec.Schedule, due *record.Schedule) *runFlags {
-	f := &runFlags{
-		suiteFlags: suiteFlags{vars: slices.Concat(s.vars, sc.Vars), varFiles: s.varFiles},
-		selection:  record.Selection{Only: sc.Only, Categories: sc.Categories, Tags: sc.Tags, Trials: sc.Trials},
-		parallel:   cmp.Or(sc.Parallel, defaultParallel()), seed: defaultSeed,
-		approvals: sc.Approvals, approvalTimeout: sc.ApprovalTimeout,
-		runs: s.runs, schedule: due, drain: s.cmd.Context().Done(),
+// runFor returns the run that a schedule asks for. Nobody is at its terminal.
+func (s *server) runFor(sc *spec.Schedule, due *record.Schedule) run.Run {
+	r := run.Run{
+		Streams: s.config.Streams, Path: s.config.Path, Load: s.config.Load, Location: runs.Location{Parent: s.config.Runs},
+		Selection: record.Selection{Only: sc.Only, Categories: sc.Categories, Tags: sc.Tags, Trials: sc.Trials},
+		Parallel:  cmp.Or(sc.Parallel, run.DefaultParallel()), Seed: record.DefaultSeed, Approvals: sc.Approvals,
+		Schedule: due, Drain: s.serving.Done(),
 	}
+	r.Streams.In = strings.NewReader("")
+	r.Load.Vars, r.Load.ApprovalTimeout = slices.Concat(r.Load.Vars, sc.Vars), sc.ApprovalTimeout
 	if sc.Notify != "never" {
-		f.notify = notifyFlags{when: sc.Notify, channel: sc.Channel}
+		r.Notify = digest.Request{When: sc.Notify, Channel: sc.Channel}
 	}
-	return f
+	return r
 }
 
 // baselineOf returns the folder of a schedule's baseline, which is a run's id, or a path from the suite.
@@ -198,16 +195,16 @@ func (s *server) baselineOf(sc *spec.Schedule, suite *spec.Suite) string {
 	if sc.Baseline == "" || filepath.IsAbs(sc.Baseline) {
 		return sc.Baseline
 	}
-	for _, run := range schedule.Runs(s.runs) {
-		if run.ID == sc.Baseline || filepath.Base(run.Dir) == sc.Baseline {
-			return run.Dir
+	for _, found := range schedule.Runs(s.config.Runs) {
+		if found.ID == sc.Baseline || filepath.Base(found.Dir) == sc.Baseline {
+			return found.Dir
 		}
 	}
 	return filepath.Join(suite.Dir, sc.Baseline)
 }
 
 func (s *server) prune(sc *spec.Schedule) {
-	retention := schedule.Retention{Dir: s.runs, Suite: s.suite.Name, Schedule: sc, Seals: []string{record.AttestationFile, record.SignOffFile}}
+	retention := schedule.Retention{Dir: s.config.Runs, Suite: s.suite.Name, Schedule: sc, Seals: []string{record.AttestationFile, record.SignOffFile}}
 	for _, other := range s.suite.Schedules {
 		if other.Baseline != "" {
 			retention.Baselines = append(retention.Baselines, s.baselineOf(other, s.suite))
@@ -215,7 +212,7 @@ func (s *server) prune(sc *spec.Schedule) {
 	}
 	pruned, err := retention.Prune(time.Now())
 	if len(pruned) > 0 {
-		s.log("%s: pruned %s: %s", sc.Name, count(len(pruned), "run"), strings.Join(pruned, ", "))
+		s.log("%s: pruned %s: %s", sc.Name, console.Count(len(pruned), "run"), strings.Join(pruned, ", "))
 	}
 	if err != nil {
 		s.warn(err)

@@ -1,0 +1,75 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/preflight/preflight/cmd/preflight/internal/console"
+	"github.com/preflight/preflight/cmd/preflight/internal/digest"
+	"github.com/preflight/preflight/cmd/preflight/internal/exit"
+	"github.com/preflight/preflight/cmd/preflight/internal/runs"
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/terminal"
+)
+
+// conclude reports whatever the folder holds, however the run ended. The sender may be nil.
+func conclude(ctx context.Context, streams console.Streams, writer *record.Writer, printer *terminal.Printer, sender *digest.Sender, failure error) error {
+	summary, err := runs.WriteReports(writer.Folder)
+	if summary != nil {
+		printer.End(summary, writer.Dir)
+	} else {
+		printer.Pause() // for good, so that the live area does not cover the error
+	}
+	if err = errors.Join(failure, err); record.NoRoom(err) && writer.Manifest.Merged == nil {
+		err = fmt.Errorf("%w\nThe trials that finished are kept. Once there is room, finish the run with --resume %s", err, writer.Dir)
+	}
+	// A scheduled run that was only interrupted will be resumed, and told of then.
+	if sender != nil && (err != nil || !summary.Interrupted || writer.Manifest.Schedule == nil) {
+		warnUnsent(streams, sender.Ended(ctx, writer.Folder, summary, err))
+	}
+	return exit.ForVerdict(ctx, summary, errors.Join(err, writer.Close()))
+}
+
+// notifyNotStarted tells Slack if err kept a run from starting.
+func notifyNotStarted(ctx context.Context, streams console.Streams, request digest.Request, schedule *record.Schedule, err error, identify func() (suite, channel string)) {
+	if err == nil || exit.Decided(err) || request.When == "" || ctx.Err() != nil {
+		return
+	}
+	suite, channel := identify()
+	request.Channel = cmp.Or(request.Channel, channel)
+	if unsent := request.NotStarted(ctx, suite, schedule, err); unsent != nil && unsent.Error() != err.Error() {
+		warnUnsent(streams, unsent)
+	}
+}
+
+// warnUnsent only warns, since the exit code is the gate's.
+func warnUnsent(streams console.Streams, err error) {
+	if err != nil {
+		streams.Warn("Slack was not told: " + err.Error())
+	}
+}
+
+// readBaseline returns the run that --baseline names, or nil without the flag.
+func readBaseline(name string, given bool, run *record.Manifest) (*reports.Baseline, error) {
+	if name == "" && !given {
+		return nil, nil
+	}
+	var baseline *reports.Baseline
+	folder, err := runs.Open(name)
+	if err == nil && folder.Manifest.RunID == run.RunID {
+		err = fmt.Errorf("%s is the run being resumed; name an earlier one", name)
+	}
+	if err == nil {
+		baseline, err = reports.NewBaseline(folder)
+	}
+	if err == nil {
+		err = baseline.Fits(run)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--baseline: %w", err)
+	}
+	return baseline, nil
+}
