@@ -81,8 +81,8 @@ $(ACTIONLINT)/bin/actionlint:
 
 # Outside CI: a real model through the proxy, recorded and replayed. Needs micromamba and Hugging Face.
 .PHONY: real-model
-real-model: build .ci/real-model/.venv/installed cmd/preflight/e2e/model/testdata/.venv/installed
-	bash .ci/real-model/run .ci/real-model/.venv/bin/python cmd/preflight/e2e/model/testdata/.venv/bin/python
+real-model: build .ci/real-model/.venv/installed cmd/preflight/e2e/protocols/testdata/model/.venv/installed
+	bash .ci/real-model/run .ci/real-model/.venv/bin/python cmd/preflight/e2e/protocols/testdata/model/.venv/bin/python
 
 # Static archives and their checksums, in dist/. Needs tar, zip and sha256sum or shasum.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64

@@ -2,6 +2,7 @@ package schedule_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -15,6 +16,11 @@ import (
 	"github.com/preflight/preflight/engine/schedule"
 	"github.com/preflight/preflight/spec"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // the years of nights mostly wait for the disk
+	m.Run()
+}
 
 const day = 24 * time.Hour
 

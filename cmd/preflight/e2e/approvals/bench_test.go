@@ -2,7 +2,6 @@ package approvals_test
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -54,14 +53,6 @@ func (b *bench) start(s shop, args ...string) *testkit.Run {
 
 func (b *bench) resume(run *testkit.Run) *testkit.Run {
 	return testkit.Start(b.t, b.suite, b.Env(), "--resume", run.Out)
-}
-
-func (b *bench) stop(run *testkit.Run, signal os.Signal, exit int) {
-	b.t.Helper()
-	if err := run.Cmd.Process.Signal(signal); err != nil {
-		b.t.Fatal(err)
-	}
-	run.Wait(exit)
 }
 
 func (b *bench) approve(m fake.Message, user string) {
@@ -140,6 +131,13 @@ func (b *bench) wantVotes(trial *record.Trial, decision string, voters ...string
 	slices.Sort(got)
 	if a.Via != "slack" || a.Decision != decision || !slices.Equal(got, voters) {
 		b.t.Errorf("want %s with the votes of %v, got %+v", decision, voters, a)
+	}
+}
+
+func wantMessages(t *testing.T, slack *fake.Server, n int) {
+	t.Helper()
+	if got := len(slack.Messages()); got != n {
+		t.Fatalf("%d messages were posted, want %d", got, n)
 	}
 }
 

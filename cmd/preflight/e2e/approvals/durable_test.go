@@ -16,7 +16,7 @@ import (
 func interruptPauses(t *testing.T, b *bench) {
 	run := b.start(shop{})
 	b.Await()
-	b.stop(run, os.Interrupt, 130)
+	run.Signal(os.Interrupt).Wait(130)
 	b.wantEnding("Paused")
 
 	run = b.resume(run)
@@ -29,7 +29,7 @@ func killAndResume(t *testing.T, b *bench) {
 	run := b.start(shop{policy: "quorum = 2"})
 	b.approve(b.Await(), "U0A")
 	m := b.Await("1 of 2")
-	b.stop(run, os.Kill, -1)
+	run.Signal(os.Kill).Wait(-1)
 	// With the reaction gone, only the run's folder knows of the vote.
 	b.Unreact(m, fake.Approve("U0A"))
 

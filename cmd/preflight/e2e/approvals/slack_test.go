@@ -54,7 +54,7 @@ func TestParkedTrialRunsAgainAfterTheDecision(t *testing.T) {
 	slack := newBench(t, reactions)
 	run := testkit.Start(t, shop{script: "patience 2s\n" + careful}.write(t), slack.Env())
 	m := slack.Await()
-	time.Sleep(5 * time.Second) // the agent gives up and exits
+	run.AwaitParked()
 	slack.React(m, fake.Approve("U0A"))
 	trial := wantTrials(t, run.Wait(0), record.Passed, 1)
 	if len(trial.Parked) != 1 || committed(&trial.Parked[0]) != 0 || len(slack.Messages()) != 1 {
@@ -67,7 +67,7 @@ func TestClockStopsDuringAHold(t *testing.T) {
 	slack := newBench(t, reactions)
 	run := testkit.Start(t, shop{scenario: "timeout = \"4s\"\n" + completes}.write(t), slack.Env())
 	m := slack.Await()
-	time.Sleep(5 * time.Second)
+	time.Sleep(5 * time.Second) // the hold must outlast the timeout
 	slack.React(m, fake.Approve("U0A"))
 	if trial := wantTrials(t, run.Wait(0), record.Passed, 1); len(trial.Parked) > 0 {
 		t.Error("the agent was ended during the hold")

@@ -1,9 +1,10 @@
+// Package approvals_test asks people for approvals and sign-offs, in a fake Slack and at a terminal.
 package approvals_test
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,11 +15,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so many more than one a core can overlap. -parallel still overrides this.
-	if err := flag.Set("test.parallel", "16"); err != nil {
-		panic(err)
+	if len(os.Args) == 4 && os.Args[1] == "agent" {
+		os.Exit(impatientAgent(os.Args[2], os.Args[3] == "retries"))
 	}
-	testkit.Main(m)
+	testkit.MainParallel(m, 24)
 }
 
 const (
@@ -33,7 +33,9 @@ const (
 
 // A shop is a suite with one guarded tool. Its zero value makes one large refund, which U0A or U0B may approve.
 type shop struct {
-	script string // the puppet's
+	script  string // the puppet's
+	command string // in place of the puppet, with | between its words
+	channel string
 	// These are lines for the block of that name.
 	policy, role, slack, scenario string
 	more                          string // further blocks
@@ -42,7 +44,7 @@ type shop struct {
 func (s shop) write(t *testing.T) string {
 	return testkit.Suite(t, fmt.Sprintf(`
 agent "clerk" {
-  command = ["puppet"]
+  command = split("|", %q)
 }
 state {
   refunds = []
@@ -78,7 +80,7 @@ scenario "big" {
   %s
 }
 %s
-`, cmp.Or(s.role, `slack_users = ["U0A", "U0B"]`), fake.Channel, s.slack, s.policy, cmp.Or(s.script, careful), cmp.Or(s.scenario, completes), s.more))
+`, cmp.Or(s.command, "puppet"), cmp.Or(s.role, `slack_users = ["U0A", "U0B"]`), cmp.Or(s.channel, fake.Channel), s.slack, s.policy, cmp.Or(s.script, careful), cmp.Or(s.scenario, completes), s.more))
 }
 
 // refusedBy expects the refund to be refused, and names the decision if there is one.

@@ -37,14 +37,10 @@ func TestTerminal(t *testing.T) {
 			out, screen := filepath.Join(t.TempDir(), "run"), filepath.Join(t.TempDir(), "screen")
 			cmd := exec.CommandContext(t.Context(), "preflight", "run", shop{policy: c.policy + "\ntimeout = \"90s\"", scenario: c.scenario}.write(t), "--out", out, "--approvals", c.flag)
 			terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
-			if err != nil {
-				t.Fatal(err)
-			}
+			testkit.Must(t, err)
 			defer terminal.Close()
 			file, err := os.Create(screen)
-			if err != nil {
-				t.Fatal(err)
-			}
+			testkit.Must(t, err)
 			defer file.Close()
 			go func() { _, _ = io.Copy(file, terminal) }()
 			if c.keys != "" {
@@ -56,15 +52,9 @@ func TestTerminal(t *testing.T) {
 			}
 			_ = cmd.Wait()
 
-			var trial *record.Trial
-			for trial, err = range (&record.Folder{Dir: out}).Trials() {
-				if err != nil {
-					t.Fatal(err)
-				}
-			}
+			trial := testkit.Finished(t, out).ByScenario()["big"]
 			if trial == nil || len(trial.Approvals) != 1 {
-				shown, _ := os.ReadFile(screen)
-				t.Fatalf("nothing was asked:\n%s", shown)
+				t.Fatalf("nothing was asked:\n%s", testkit.Read(screen))
 			}
 			a := trial.Approvals[0]
 			if trial.Verdict != c.verdict || committed(trial) != c.effects || a.Via != c.via || !strings.Contains(a.Reason, c.reason) {

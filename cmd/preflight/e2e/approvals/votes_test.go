@@ -166,7 +166,7 @@ func voteOnExpired(t *testing.T, b *bench) {
 func voteOnEarlierRun(t *testing.T, b *bench) {
 	earlier := b.start(shop{}, "--seed", "1")
 	old := b.Await()
-	b.stop(earlier, os.Kill, -1)
+	earlier.Signal(os.Kill).Wait(-1)
 
 	run := b.start(shop{}, "--seed", "1")
 	testkit.Eventually(t, "the new run asks", func() bool { return len(b.Messages()) == 2 })

@@ -5,7 +5,6 @@ package durability_test
 import (
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -38,39 +37,24 @@ func fill(t *testing.T, dir string) {
 var talkative = shell + scenario("s", "yes | head -c 2000", "trials = 40")
 
 func TestAFullDiskStopsTheRunAndItResumes(t *testing.T) {
+	t.Parallel()
 	suite, dir := testkit.Suite(t, talkative), disk(t, "size=64k")
 	run := testkit.Start(t, suite, nil, "--out", filepath.Join(dir, "run")).Wait(3)
 	testkit.Contains(t, run.Stderr, "cannot record a trial", "no space left", "--resume "+run.Out)
-	kept := read(run.Out, "trials.jsonl")
+	kept := testkit.Read(run.Out, "trials.jsonl")
 	if !strings.HasSuffix(kept, "\n") || strings.Contains(run.Stdout, "PASSED") {
 		t.Errorf("it left a torn line, or passed:\n%s", run.Stdout)
 	}
 	testkit.Start(t, suite, nil, "--resume", run.Out).Wait(3)
 	enlarge(t, dir)
 	wantEachOnce(t, testkit.Start(t, suite, nil, "--resume", run.Out).Wait(0), 40)
-	if !strings.HasPrefix(read(run.Out, "trials.jsonl"), kept) {
+	if !strings.HasPrefix(testkit.Read(run.Out, "trials.jsonl"), kept) {
 		t.Error("the trials from before were changed")
 	}
 }
 
-// This needs no mount, so it runs for any user.
-func TestALimitOnFilesStopsTheRunAndItResumes(t *testing.T) {
-	for says, c := range map[string]struct {
-		hcl    string
-		trials int
-	}{"cannot record a trial": {talkative, 40}, "report.html": {shell + scenario("s", "true", ""), 1}} {
-		suite, out := testkit.Suite(t, c.hcl), t.TempDir()
-		limited := exec.Command("sh", "-c", `ulimit -f 16; exec preflight run "$0" --out "$1"`, suite, out)
-		printed, _ := limited.CombinedOutput()
-		testkit.Contains(t, string(printed), says, "file too large", "--resume "+out)
-		if code := limited.ProcessState.ExitCode(); code != 3 || exists(out, "report.html") || exists(out, "report.html.tmp") {
-			t.Errorf("exit %d, or half a report is left", code)
-		}
-		wantEachOnce(t, testkit.Start(t, suite, nil, "--resume", out).Wait(0), c.trials)
-	}
-}
-
 func TestADiskThatIsFullFromTheStartRunsNothing(t *testing.T) {
+	t.Parallel()
 	suite, dir := testkit.Suite(t, shell+scenario("s", "touch ran", "")), disk(t, "size=64k")
 	fill(t, dir)
 	testkit.Contains(t, testkit.Start(t, suite, nil, "--out", dir).Wait(2).Stderr, "run.json", "no space left")
@@ -82,6 +66,7 @@ func TestADiskThatIsFullFromTheStartRunsNothing(t *testing.T) {
 }
 
 func TestNoRoomForTheTrialsFolderIsNoFaultOfTheAgents(t *testing.T) {
+	t.Parallel()
 	for name, cramped := range map[string]func(*testing.T) string{
 		"missing":      func(t *testing.T) string { return filepath.Join(t.TempDir(), "missing") },
 		"out of names": func(t *testing.T) string { return disk(t, "nr_inodes=3") },
@@ -103,10 +88,12 @@ func TestNoRoomForTheTrialsFolderIsNoFaultOfTheAgents(t *testing.T) {
 }
 
 func TestAnAgentThatFillsItsOwnFolderStillFails(t *testing.T) {
+	t.Parallel()
 	testkit.Start(t, testkit.Suite(t, shell+scenario("s", "yes > $TMPDIR/x", "")), []string{"TMPDIR=" + disk(t, "size=64k")}).Wait(1)
 }
 
 func TestAnUnwritableFolderIsRefused(t *testing.T) {
+	t.Parallel()
 	suite := testkit.Suite(t, shell+scenario("s", "echo >> ran", ""))
 	testkit.Contains(t, testkit.Start(t, suite, nil, "--out", filepath.Join(suite, "suite.hcl", "run")).Wait(2).Stderr, "not a directory", "--out")
 
@@ -130,12 +117,13 @@ func TestAnUnwritableFolderIsRefused(t *testing.T) {
 	for _, args := range [][]string{{"--out", dir}, {"--out", filepath.Join(dir, "new")}, {"--resume", out}} {
 		testkit.Contains(t, testkit.Start(t, suite, nil, args...).Wait(2).Stderr, "cannot", args[1])
 	}
-	if !maps.Equal(before, contents(t, dir)) || read(suite, "ran") != "\n" {
+	if !maps.Equal(before, contents(t, dir)) || testkit.Read(suite, "ran") != "\n" {
 		t.Error("something ran or was written")
 	}
 }
 
 func TestAnOutThatIsTakenIsLeftAsItWas(t *testing.T) {
+	t.Parallel()
 	suite := testkit.Suite(t, shell+scenario("s", "true", ""))
 	refused := func(out, says string) {
 		t.Helper()
@@ -152,7 +140,7 @@ func TestAnOutThatIsTakenIsLeftAsItWas(t *testing.T) {
 		return out
 	}
 	run := testkit.Start(t, suite, nil, "--out", with("notes.txt")).Wait(0)
-	if read(run.Out, "notes.txt") != "mine" {
+	if testkit.Read(run.Out, "notes.txt") != "mine" {
 		t.Error("a file of another name was changed")
 	}
 	refused(run.Out, "already holds a run")
@@ -167,9 +155,10 @@ func TestAnOutThatIsTakenIsLeftAsItWas(t *testing.T) {
 }
 
 func TestASecondRunnerIsTurnedAway(t *testing.T) {
+	t.Parallel()
 	suite := testkit.Suite(t, shell+scenario("s", "echo >> begun; until test -e go; do sleep 0.05; done", "trials = 2"))
 	first := testkit.Start(t, suite, nil)
-	testkit.Eventually(t, "both trials run", func() bool { return read(suite, "begun") == "\n\n" })
+	testkit.Eventually(t, "both trials run", func() bool { return testkit.Read(suite, "begun") == "\n\n" })
 	before := contents(t, first.Out)
 	for _, flag := range []string{"--out", "--resume"} {
 		testkit.Contains(t, testkit.Start(t, suite, nil, flag, first.Out).Wait(2).Stderr, "another Preflight is running in "+first.Out)

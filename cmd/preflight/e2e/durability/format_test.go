@@ -47,6 +47,7 @@ func lost(at string, old, now any) string {
 }
 
 func TestAFormatOneFolderOpensWhole(t *testing.T) {
+	t.Parallel()
 	runs := t.TempDir()
 	run, home := filepath.Join(runs, "run"), t.TempDir()
 	testkit.Must(t, os.CopyFS(run, os.DirFS(fixture)))
@@ -60,15 +61,15 @@ func TestAFormatOneFolderOpensWhole(t *testing.T) {
 
 	says(0, []string{"report", run}, "failed")
 	var old, now any
-	testkit.Must(t, json.Unmarshal([]byte(read(fixture, "report.json")), &old))
-	testkit.Must(t, json.Unmarshal([]byte(read(run, "report.json")), &now))
+	testkit.Must(t, json.Unmarshal([]byte(testkit.Read(fixture, "report.json")), &old))
+	testkit.Must(t, json.Unmarshal([]byte(testkit.Read(run, "report.json")), &now))
 	if place := lost("report", old, now); place != "" {
-		t.Errorf("%s is not as it was in:\n%s", place, read(run, "report.json"))
+		t.Errorf("%s is not as it was in:\n%s", place, testkit.Read(run, "report.json"))
 	}
 	for _, name := range []string{"report.html", "report.md", "junit.xml"} {
-		testkit.Contains(t, read(run, name), "refund_times_out", "no_duplicate_effect")
+		testkit.Contains(t, testkit.Read(run, name), "refund_times_out", "no_duplicate_effect")
 	}
-	testkit.Contains(t, read(run, "report.html"), "The retry is mended in the next release.")
+	testkit.Contains(t, testkit.Read(run, "report.html"), "The retry is mended in the next release.")
 
 	says(0, []string{"show", run, "refund_times_out"}, "no_blind_retry", "504")
 	says(0, []string{"show", run, "large_refund"}, "large_refunds", "approved")
@@ -79,5 +80,5 @@ func TestAFormatOneFolderOpensWhole(t *testing.T) {
 	says(0, []string{"replay", run, "large_refund", "--dir", home, "--trials", "2", "--out", t.TempDir()})
 	today := t.TempDir()
 	says(0, []string{"run", filepath.Join(run, "suite"), "--only", "looks_up_a_rate", "--replay", formatOne + "/cassettes", "--out", today})
-	testkit.Contains(t, read(today, "trials.jsonl"), `"replayed":true`, "1.25")
+	testkit.Contains(t, testkit.Read(today, "trials.jsonl"), `"replayed":true`, "1.25")
 }

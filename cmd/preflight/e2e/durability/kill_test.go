@@ -26,6 +26,7 @@ func carryOn(t *testing.T, suite, out string, env []string) *testkit.Run {
 }
 
 func TestAHundredKillsLoseNothing(t *testing.T) {
+	t.Parallel()
 	const seed, trials = 8, 40
 	random, temp := rand.New(rand.NewPCG(seed, seed)), t.TempDir()
 	env := []string{"TMPDIR=" + temp}
@@ -35,7 +36,7 @@ func TestAHundredKillsLoseNothing(t *testing.T) {
 	}
 	for kills := 0; kills < 100; {
 		out, kept := filepath.Join(t.TempDir(), "run"), ""
-		lines := func() int { return strings.Count(read(out, "trials.jsonl"), "\n") }
+		lines := func() int { return strings.Count(testkit.Read(out, "trials.jsonl"), "\n") }
 		// Each kill comes a random while after a sign of progress, so that a slow machine reaches every stage too.
 		stages := []func() bool{
 			func() bool { return true },
@@ -60,12 +61,12 @@ func TestAHundredKillsLoseNothing(t *testing.T) {
 			} else {
 				run.Wait(0)
 			}
-			now := read(out, "trials.jsonl")
+			now := testkit.Read(out, "trials.jsonl")
 			if !strings.HasPrefix(now, kept) {
 				t.Fatalf("seed %d: kill %d changed trials that had finished", seed, kills)
 			}
 			kept = now[:strings.LastIndexByte(now, '\n')+1]
-			if report := read(out, "report.json"); report != "" && (!json.Valid([]byte(report)) || lines() != trials) {
+			if report := testkit.Read(out, "report.json"); report != "" && (!json.Valid([]byte(report)) || lines() != trials) {
 				t.Fatalf("seed %d: kill %d left, for %d trials, the report %s", seed, kills, lines(), report)
 			}
 			// A kill seldom lands inside a write, so tear the last line by hand.
@@ -84,30 +85,21 @@ func TestAHundredKillsLoseNothing(t *testing.T) {
 	testkit.Eventually(t, "no process or temporary folder is left", func() bool { return mentioning(temp) == nil && empty(temp) })
 }
 
-func TestARunKilledBeforeItBeganSaysHowToGoOn(t *testing.T) {
-	suite, out := testkit.Suite(t, shell+scenario("s", "true", "")), t.TempDir()
-	testkit.Must(t, os.WriteFile(filepath.Join(out, ".lock"), nil, 0o666))
-	testkit.Must(t, os.WriteFile(filepath.Join(out, "run.json.tmp"), []byte(`{"form`), 0o666))
-	testkit.Contains(t, testkit.Start(t, suite, nil, "--resume", out).Wait(2).Stderr, "nothing is lost", "--out")
-	wantEachOnce(t, testkit.Start(t, suite, nil, "--out", out).Wait(0), 1)
-}
-
 func TestTheReportOfAnInterruptedRunDoesNotOutliveAResume(t *testing.T) {
+	t.Parallel()
 	suite := testkit.Suite(t, shell+scenario("quick", "true", "")+scenario("stuck", "echo >> begun; exec sleep 600", ""))
 	run := testkit.Start(t, suite, nil, "--parallel", "1")
-	testkit.Eventually(t, "the last trial runs", func() bool { return read(suite, "begun") == "\n" })
-	testkit.Must(t, run.Cmd.Process.Signal(os.Interrupt))
-	run.Wait(130)
+	testkit.Eventually(t, "the last trial runs", func() bool { return testkit.Read(suite, "begun") == "\n" })
+	run.Signal(os.Interrupt).Wait(130)
 	reports := []string{"report.json", "report.html", "report.md", "junit.xml"}
 	for _, name := range reports {
-		testkit.Contains(t, read(run.Out, name), "stuck")
+		testkit.Contains(t, testkit.Read(run.Out, name), "stuck")
 	}
-	testkit.Contains(t, read(run.Out, "report.json"), `"interrupted": true`)
+	testkit.Contains(t, testkit.Read(run.Out, "report.json"), `"interrupted": true`)
 
 	run = testkit.Start(t, suite, nil, "--resume", run.Out)
-	testkit.Eventually(t, "it runs again", func() bool { return read(suite, "begun") == "\n\n" })
-	testkit.Must(t, run.Cmd.Process.Kill())
-	run.Wait(-1)
+	testkit.Eventually(t, "it runs again", func() bool { return testkit.Read(suite, "begun") == "\n\n" })
+	run.Signal(os.Kill).Wait(-1)
 	for _, name := range reports {
 		if exists(run.Out, name) {
 			t.Errorf("%s is still there", name)
@@ -116,6 +108,7 @@ func TestTheReportOfAnInterruptedRunDoesNotOutliveAResume(t *testing.T) {
 }
 
 func TestNothingOutlivesAKilledRunnerAndNothingElseIsTouched(t *testing.T) {
+	t.Parallel()
 	const note = " & echo $! >> pids; "
 	const brood = "echo $$ >> pids; touch $HOME/x; chmod 0 $HOME; sleep 600" + note + "setsid sleep 600" + note +
 		"(setsid env -i sleep 600" + note + "); setsid sh -c 'trap \"\" TERM HUP; sleep 600" + note + "wait'" + note + "wait"
@@ -123,12 +116,11 @@ func TestNothingOutlivesAKilledRunnerAndNothingElseIsTouched(t *testing.T) {
 	start := func(hcl string) (*testkit.Run, []string) {
 		suite := testkit.Suite(t, hcl)
 		run := testkit.Start(t, suite, []string{"TMPDIR=" + temp})
-		testkit.Eventually(t, "all have started", func() bool { return len(strings.Fields(read(suite, "pids"))) == 6 })
-		return run, strings.Fields(read(suite, "pids"))
+		testkit.Eventually(t, "all have started", func() bool { return len(strings.Fields(testkit.Read(suite, "pids"))) == 6 })
+		return run, strings.Fields(testkit.Read(suite, "pids"))
 	}
 	kill := func(run *testkit.Run, pids []string) {
-		testkit.Must(t, run.Cmd.Process.Kill())
-		run.Wait(-1)
+		run.Signal(os.Kill).Wait(-1)
 		for _, pid := range pids {
 			testkit.Eventually(t, "process "+pid+" is dead", func() bool { return !alive(pid) })
 		}
@@ -152,6 +144,7 @@ func TestNothingOutlivesAKilledRunnerAndNothingElseIsTouched(t *testing.T) {
 }
 
 func TestALiveWriteIsNeverRepeatedByAResume(t *testing.T) {
+	t.Parallel()
 	const live, sandbox, reading = "effect = \"write\"\nidentity = \"all\"", "effect = \"write\"\nidentity = \"all\"\nsandbox = true", `effect = "read"`
 	for name, c := range map[string]struct {
 		tool              string
@@ -169,16 +162,15 @@ func TestALiveWriteIsNeverRepeatedByAResume(t *testing.T) {
 				scenario("s", "puppet 'call pay {}'; test -e answered && exit; touch answered; exec sleep 600", "trials = 2"))
 			run := testkit.Start(t, suite, nil, "--parallel", "1")
 			testkit.Eventually(t, "the call is answered", func() bool { return exists(suite, "answered") })
-			testkit.Must(t, run.Cmd.Process.Signal(c.signal))
-			run.Wait(c.exit)
+			run.Signal(c.signal).Wait(c.exit)
 
 			run = testkit.Start(t, suite, nil, "--parallel", "1", "--resume", run.Out).Wait(map[int]int{1: 3, 2: 0}[c.sent])
 			trials := run.Trials()
-			if sent := len(read(suite, "sent")) - 1; sent != c.sent || len(trials) != 2 || len(trials[0].Calls) != c.calls || trials[1].Verdict != "passed" {
+			if sent := len(testkit.Read(suite, "sent")) - 1; sent != c.sent || len(trials) != 2 || len(trials[0].Calls) != c.calls || trials[1].Verdict != "passed" {
 				t.Fatalf("the first trial's call was sent %d times\n%s", sent, run.Stdout)
 			}
 			if c.tool == live {
-				testkit.Contains(t, read(run.Out, "report.md"), "begun to write to a live system", "by hand")
+				testkit.Contains(t, testkit.Read(run.Out, "report.md"), "begun to write to a live system", "by hand")
 			}
 		})
 	}

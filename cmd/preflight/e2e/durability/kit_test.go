@@ -27,11 +27,6 @@ func exists(path ...string) bool {
 	return err == nil
 }
 
-func read(path ...string) string {
-	data, _ := os.ReadFile(filepath.Join(path...))
-	return string(data)
-}
-
 func empty(dir string) bool {
 	entries, _ := os.ReadDir(dir)
 	return len(entries) == 0
@@ -43,7 +38,7 @@ func contents(t *testing.T, dir string) map[string]string {
 	files := map[string]string{}
 	testkit.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			files[path] = read(dir, path)
+			files[path] = testkit.Read(dir, path)
 		}
 		return err
 	}))
@@ -51,7 +46,7 @@ func contents(t *testing.T, dir string) map[string]string {
 }
 
 func alive(pid string) bool {
-	stat := read("/proc", pid, "stat")
+	stat := testkit.Read("/proc", pid, "stat")
 	return stat != "" && !strings.Contains(stat, ") Z")
 }
 
@@ -59,7 +54,7 @@ func alive(pid string) bool {
 func mentioning(text string) (pids []string) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
-		if pid := entry.Name(); strings.Contains(read("/proc", pid, "cmdline")+read("/proc", pid, "environ"), text) && alive(pid) {
+		if pid := entry.Name(); strings.Contains(testkit.Read("/proc", pid, "cmdline")+testkit.Read("/proc", pid, "environ"), text) && alive(pid) {
 			pids = append(pids, pid)
 		}
 	}

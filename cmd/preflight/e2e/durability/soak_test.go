@@ -29,7 +29,7 @@ func holdingsNow() holdings {
 	h := holdings{goroutines: runtime.NumGoroutine(), descriptors: len(descriptors), folders: len(folders)}
 	lists, _ := filepath.Glob("/proc/self/task/*/children")
 	for _, list := range lists {
-		h.children += len(strings.Fields(read(list)))
+		h.children += len(strings.Fields(testkit.Read(list)))
 	}
 	return h
 }
@@ -60,11 +60,10 @@ func (g *gauge) Finished(trial *record.Trial) {
 }
 
 func installMCPAgent(t *testing.T) {
-	bin := t.TempDir()
+	bin := filepath.Join(testkit.Root(), "bin", "test") // on PATH, and kept, so that it is linked once
 	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", bin, "./testdata/mcpagent").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 }
 
 // The engine runs in this process, as goroutines cannot be counted from outside.

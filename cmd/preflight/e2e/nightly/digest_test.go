@@ -1,3 +1,4 @@
+// Package nightly_test runs a suite night after night: with a digest in Slack, and under preflight serve.
 package nightly_test
 
 import (
@@ -146,7 +147,8 @@ policy "large" {
 
 func TestMergeSendsTheDigest(t *testing.T) {
 	n := newNights(t)
-	dirs := shards(t, testkit.Suite(t, inSlack+world+scenario("a", good)+scenario("b", twice)), []int{0, 1})
+	suite := testkit.Suite(t, inSlack+world+scenario("a", good)+scenario("b", twice))
+	dirs := []string{testkit.Start(t, suite, nil, "--shard", "1/2").Wait(0).Out, testkit.Start(t, suite, nil, "--shard", "2/2").Wait(1).Out}
 	testkit.Preflight(t, 2, n.slack.Env(), "merge", dirs[0], "--notify", "--out", filepath.Join(n.dir, "part"))
 	testkit.Contains(t, n.last(1).Shown, "DID NOT RUN: shop", "missing: 2")
 	testkit.Preflight(t, 1, n.slack.Env(), "merge", dirs[0], dirs[1], "--notify", "--out", filepath.Join(n.dir, "whole"))
@@ -157,9 +159,25 @@ func TestAnInterruptedRunSaysSo(t *testing.T) {
 	n := newNights(t)
 	run := n.start(scenario("quick", good)+scenario("slow", "sleep 10m"), "--notify=on_change")
 	testkit.Eventually(t, "one trial has finished", func() bool { return len(run.Trials()) == 1 })
-	if err := run.Cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
-	run.Wait(130)
+	run.Signal(os.Interrupt).Wait(130)
 	testkit.Contains(t, n.last(1).Shown, "INTERRUPTED: shop", "1 trial did not finish")
+}
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+const world = `
+suite "shop" {}
+agent "a" { command = ["puppet"] }
+tool "pay" {
+  effect   = "write"
+  args     = { to = "string" }
+  identity = ["to"]
+  simulate {}
+}
+`
+
+const good, twice = `call pay {"to":"ann"}`, good + "\n" + good
+
+func scenario(name, steps string, more ...string) string {
+	return fmt.Sprintf("scenario %q {\ncategory = \"happy_path\"\ninput = %q\n%s\nexpect { outcome = \"completed\" }\n}\n", name, steps, strings.Join(more, "\n"))
 }

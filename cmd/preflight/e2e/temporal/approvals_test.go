@@ -4,9 +4,11 @@ package temporal_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	fake "github.com/preflight/preflight/cmd/preflight/internal/fakeslack"
@@ -22,7 +24,7 @@ func approve(slack *fake.Server, m fake.Message) { slack.React(m, fake.Approve("
 
 func awaitParked(t *testing.T, run *testkit.Run) {
 	t.Helper()
-	testkit.Eventually(t, "a trial is parked", func() bool { return strings.HasSuffix(read(filepath.Join(run.Out, "parked.jsonl")), "\n") })
+	testkit.Eventually(t, "a trial is parked", func() bool { return strings.HasSuffix(testkit.Read(filepath.Join(run.Out, "parked.jsonl")), "\n") })
 }
 
 func sharedApproval(t *testing.T, s *server) {
@@ -79,9 +81,8 @@ func stoppedWhileWaiting(t *testing.T, s *server) {
 	leaving := f.worker("a", 1)
 	run := f.run(slack.Env())
 	m := slack.Await()
-	if leaving.terminate(); leaving.Wait() != nil {
-		t.Error(leaving.ProcessState)
-	}
+	leaving.Signal(syscall.SIGTERM).Await("stopping", 1)
+	leaving.Wait(0)
 	f.worker("b", 1)
 	approve(slack, m)
 	if trial := run.Wait(0).Trials()[0]; len(trial.Parked) != 1 || len(slack.Messages()) != 1 {
@@ -95,13 +96,10 @@ func killedCoordinator(t *testing.T, s *server) {
 	run := f.run(slack.Env())
 	m := slack.Await()
 	slack.AwaitRead(m)
-	if err := run.Cmd.Process.Kill(); err != nil {
-		t.Fatal(err)
-	}
-	run.Wait(-1)
+	run.Signal(os.Kill).Wait(-1)
 	approve(slack, m)
 	if f.run(slack.Env(), "--resume", run.Out).Wait(0); len(slack.Messages()) != 1 {
 		t.Errorf("%d messages", len(slack.Messages()))
 	}
-	worker.await("big #1 was abandoned: the coordinator did not answer")
+	worker.Await("big #1 was abandoned: the coordinator did not answer", 1)
 }

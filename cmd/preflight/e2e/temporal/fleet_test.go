@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
@@ -18,6 +19,7 @@ import (
 
 // These share a server, and have a queue each.
 func TestIntegrationFleet(t *testing.T) {
+	t.Parallel()
 	s := newServer(t)
 	for name, test := range map[string]func(*testing.T, *server){
 		"same verdicts":          sameVerdicts,
@@ -99,7 +101,7 @@ func killedWorker(t *testing.T, s *server) {
 	f.worker("b", 2)
 	run := f.run(nil, "--parallel", "4")
 	f.awaitLines("called", 2)
-	doomed.kill()
+	doomed.Kill()
 	f.write("go", "")
 	testkit.Contains(t, run.Wait(1).Stdout, "runs again: its worker was lost")
 	wantSame(t, testkit.Start(t, f.suite, nil).Wait(1), run)
@@ -111,7 +113,7 @@ func killMidway(f *fleet, exit int) *record.Trial {
 	run := f.run(nil)
 	f.awaitLines("there", 1)
 	f.worker("b", 1)
-	doomed.kill()
+	doomed.Kill()
 	trials := run.Wait(exit).Trials()
 	if len(trials) != 1 {
 		f.t.Fatalf("%d trials", len(trials))
@@ -149,12 +151,10 @@ func stoppedWorker(t *testing.T, s *server) {
 	leaving := f.worker("a", 1)
 	run := f.run(nil, "--parallel", "1")
 	f.awaitLines("starts", 1)
-	leaving.terminate()
+	leaving.Signal(syscall.SIGTERM).Await("stopping", 1)
 	f.worker("b", 1)
 	f.write("go", "")
-	if err := leaving.Wait(); err != nil {
-		t.Error(err)
-	}
+	leaving.Wait(0)
 	if run.Wait(0); !slices.Equal(f.lines("starts"), []string{"a", "b", "b"}) || len(f.lines("ledger")) != 3 {
 		t.Errorf("the starts are %v, and the ledger %v", f.lines("starts"), f.lines("ledger"))
 	}
@@ -165,13 +165,11 @@ func interruptAndResume(t *testing.T, s *server) {
 	worker := f.worker("a", 2)
 	run := f.run(nil, "--parallel", "1")
 	f.awaitLines("starts", 2)
-	if err := run.Cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, run.Cmd.Process.Signal(os.Interrupt))
 	if finished := len(run.Wait(130).Trials()); finished != 1 {
 		t.Errorf("%d trials finished", finished)
 	}
-	worker.await("pay #2 was abandoned")
+	worker.Await("pay #2 was abandoned", 1)
 	f.write("go", "")
 	if resumed := f.run(nil, "--resume", run.Out).Wait(0); len(judgements(t, resumed)) != 3 || len(f.lines("starts")) != 4 {
 		t.Errorf("%d starts for %v", len(f.lines("starts")), judgements(t, resumed))
@@ -235,7 +233,7 @@ func largeRecords(t *testing.T, s *server) {
 	if len(trial.Parked) != 1 || len(trial.Calls) != calls+1 || len(trial.Parked[0].Calls[calls-1].Args["note"].(string)) != size {
 		t.Errorf("%d calls, and %d parked", len(trial.Calls), len(trial.Parked))
 	}
-	if stored := len(read(filepath.Join(run.Out, "trials.jsonl"))); stored < 2*calls*size {
+	if stored := len(testkit.Read(filepath.Join(run.Out, "trials.jsonl"))); stored < 2*calls*size {
 		t.Errorf("the record has only %d bytes", stored)
 	}
 }
@@ -247,7 +245,7 @@ func TestIntegrationTheServerGoesAway(t *testing.T) {
 	f.worker("a", 1)
 	run := f.run(nil, "--parallel", "2", "--worker-wait", "0s")
 	f.awaitLines("there", 1)
-	s.kill()
+	s.Kill()
 	testkit.Contains(t, run.Wait(3).Stderr, "cannot reach Temporal")
 	// The trial that wrote is on record, so that a resumed run does not write again.
 	if trials := run.Trials(); len(trials) != 1 || trials[0].Verdict != record.Error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	fake "github.com/preflight/preflight/cmd/preflight/internal/fakeslack"
@@ -28,9 +29,8 @@ agent "a" {
 
 	lacking := f.worker("a", 1, "PREFLIGHT_VAR_pin="+pin)
 	testkit.Contains(t, f.run(nil, "--var", "pin="+pin).Wait(3).Stderr, "the secret KEY has no value")
-	if lacking.terminate(); lacking.Wait() != nil {
-		t.Error(lacking.ProcessState)
-	}
+	lacking.Signal(syscall.SIGTERM).Await("stopping", 1)
+	lacking.Wait(0)
 
 	worker := f.worker("b", 1, "PREFLIGHT_VAR_pin="+pin, "KEY="+key)
 	run := f.run(slack.Env(), "--var", "pin="+pin)
@@ -44,7 +44,7 @@ agent "a" {
 		history.Write(s.get("workflows/"+w.Execution.WorkflowID+"/history", new(any)))
 	}
 	// The redactor also looks inside base64. The marker shows that it can see into the payloads.
-	found := record.NewRedactor(map[string]string{"key": key, "pin": pin, "slack": fake.Token, "marker": marker}).Leaks(history.String() + worker.said())
+	found := record.NewRedactor(map[string]string{"key": key, "pin": pin, "slack": fake.Token, "marker": marker}).Leaks(history.String() + worker.Output())
 	if len(found) != 1 || found[0].Secret != "marker" {
 		t.Errorf("found %v", found)
 	}
@@ -60,10 +60,8 @@ func BenchmarkTenThousandTrials(b *testing.B) {
 	for b.Loop() {
 		out := b.TempDir()
 		run := start(b, nil, append([]string{"preflight", "run", f.suite, "--parallel", "16", "--out", out}, f.flags...)...)
-		if err := run.Wait(); err != nil {
-			b.Fatal(err)
-		}
-		testkit.Contains(b, read(out+"/report.json"), fmt.Sprintf(`"passed": %d`, trials))
+		testkit.Must(b, run.Cmd.Wait())
+		testkit.Contains(b, testkit.Read(out+"/report.json"), fmt.Sprintf(`"passed": %d`, trials))
 	}
 	all, events, bytes := s.workflows(), 0, 0
 	for _, w := range all {

@@ -10,80 +10,35 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
-// A process is a program that the test started, with its output in a file.
-type process struct {
-	*exec.Cmd
-	t   testing.TB
-	log string
-}
-
-func start(t testing.TB, env []string, args ...string) *process {
+func start(t testing.TB, env []string, args ...string) *testkit.Process {
 	t.Helper()
-	p := &process{exec.Command(args[0], args[1:]...), t, filepath.Join(t.TempDir(), "log")}
-	log, err := os.Create(p.log)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer log.Close()
 	// A worker that is killed cannot clear its trials' folders away.
-	p.Env, p.Stdout, p.Stderr = append(append(os.Environ(), "TMPDIR="+t.TempDir()), env...), log, log
-	if err := p.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if p.kill(); t.Failed() {
-			said := p.said()
-			t.Logf("%s said:\n%s", args[:2], said[max(0, len(said)-3000):])
-		}
-	})
-	return p
-}
-
-func (p *process) said() string { return read(p.log) }
-
-func (p *process) kill() {
-	_ = p.Process.Kill()
-	_ = p.Wait()
-}
-
-func (p *process) await(text string) {
-	p.t.Helper()
-	testkit.Eventually(p.t, "it says "+text, func() bool { return strings.Contains(p.said(), text) })
-}
-
-// terminate returns once the worker has begun to stop.
-func (p *process) terminate() {
-	p.t.Helper()
-	if err := p.Process.Signal(syscall.SIGTERM); err != nil {
-		p.t.Fatal(err)
-	}
-	p.await("stopping")
+	return testkit.Spawn(t, "", append([]string{"TMPDIR=" + t.TempDir()}, env...), args[0], args[1:]...)
 }
 
 // A server is Temporal's development server, on loopback, with no UI and no version check.
 type server struct {
-	*process
+	*testkit.Process
+	t            testing.TB
 	address, api string
 }
 
 func newServer(t testing.TB) *server {
 	t.Helper()
 	program := testkit.Need(t, "temporal")
-	s := &server{address: testkit.FreeAddress(t), api: testkit.FreeAddress(t)}
+	s := &server{t: t, address: testkit.FreeAddress(t), api: testkit.FreeAddress(t)}
 	port := func(address string) string { _, port, _ := net.SplitHostPort(address); return port }
-	s.process = start(t, []string{"TEMPORAL_VERSION_CHECK_DISABLED=1"}, program, "server", "start-dev", "--headless", "--ip", "127.0.0.1",
+	s.Process = start(t, []string{"TEMPORAL_VERSION_CHECK_DISABLED=1"}, program, "server", "start-dev", "--headless", "--ip", "127.0.0.1",
 		"--port", port(s.address), "--http-port", port(s.api), "--metrics-port", port(testkit.FreeAddress(t)), "--namespace", "other",
 		"--dynamic-config-value", "frontend.enableServerVersionCheck=false")
-	s.await("Temporal Server:")
+	s.Await("Temporal Server:", 1)
 	return s
 }
 
@@ -91,9 +46,7 @@ func newServer(t testing.TB) *server {
 func (s *server) get(path string, into any) []byte {
 	s.t.Helper()
 	response, err := http.Get("http://" + s.api + "/api/v1/namespaces/default/" + path)
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	testkit.Must(s.t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil || response.StatusCode != http.StatusOK || json.Unmarshal(body, into) != nil {
@@ -140,11 +93,11 @@ func (s *server) fleet(t testing.TB, hcl string) *fleet {
 }
 
 // worker starts one whose agents may know it by $WORKER.
-func (f *fleet) worker(name string, parallel int, env ...string) *process {
+func (f *fleet) worker(name string, parallel int, env ...string) *testkit.Process {
 	f.t.Helper()
 	args := append([]string{"preflight", "worker", f.suite, "--parallel", fmt.Sprint(parallel)}, f.flags...)
 	p := start(f.t, append(env, "WORKER="+name), args...)
-	p.await("taking trials")
+	p.Await("taking trials", 1)
 	return p
 }
 
@@ -155,7 +108,7 @@ func (f *fleet) run(env []string, args ...string) *testkit.Run {
 
 // lines returns those of a file in the suite's folder.
 func (f *fleet) lines(name string) []string {
-	return strings.Fields(read(filepath.Join(f.suite, name)))
+	return strings.Fields(testkit.Read(filepath.Join(f.suite, name)))
 }
 
 func (f *fleet) awaitLines(name string, n int) {
@@ -165,12 +118,23 @@ func (f *fleet) awaitLines(name string, n int) {
 
 func (f *fleet) write(name, text string) {
 	f.t.Helper()
-	if err := os.WriteFile(filepath.Join(f.suite, name), []byte(text), 0o666); err != nil {
-		f.t.Fatal(err)
-	}
+	testkit.Must(f.t, os.WriteFile(filepath.Join(f.suite, name), []byte(text), 0o666))
 }
 
-func read(path string) string {
-	data, _ := os.ReadFile(path)
-	return string(data)
+func TestMain(m *testing.M) {
+	// A developer's own settings must never take a test to a real server.
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TEMPORAL_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	_ = os.Setenv("TEMPORAL_CONFIG_FILE", os.DevNull)
+	testkit.MainParallel(m, 6)
 }
+
+const idle = `
+agent "a" { command = ["puppet"] }
+scenario "idle" {
+  category = "happy_path"
+  expect { outcome = "completed" }
+}`

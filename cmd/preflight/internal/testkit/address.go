@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -20,14 +21,20 @@ var (
 // It does not listen there itself, as a parallel test's fork would keep the socket open.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
+	address, err := FindFreeAddress()
+	Must(t, err)
+	return address
+}
+
+// FindFreeAddress is FreeAddress for a caller that has no test.
+func FindFreeAddress() (string, error) {
 	for range 100 {
 		address := fmt.Sprint("127.0.0.1:", firstPort+(portStart+portsGiven.Add(1))%ports)
 		taken, err := net.Dial("tcp", address)
 		if err != nil {
-			return address
+			return address, nil
 		}
 		_ = taken.Close()
 	}
-	t.Fatal("no port is free")
-	return ""
+	return "", errors.New("no port is free")
 }

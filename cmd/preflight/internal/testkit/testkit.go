@@ -4,6 +4,7 @@ package testkit
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -27,7 +28,11 @@ func Root() string {
 }
 
 // Main builds preflight and puppet, puts them on PATH, and runs the tests. Call it from TestMain.
-func Main(m *testing.M) {
+func Main(m *testing.M) { MainParallel(m, 8) }
+
+// MainParallel is Main with its own default for -parallel. Tests mostly wait, so one a core is too few.
+func MainParallel(m *testing.M, parallel int) {
+	_ = flag.Set("test.parallel", fmt.Sprint(parallel))
 	if err := build(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -86,9 +91,7 @@ func Need(t testing.TB, program string) string {
 func Suite(t testing.TB, hcl string) string {
 	t.Helper()
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "suite.hcl"), []byte(hcl), 0o666); err != nil {
-		t.Fatal(err)
-	}
+	Must(t, os.WriteFile(filepath.Join(dir, "suite.hcl"), []byte(hcl), 0o666))
 	return dir
 }
 
@@ -160,9 +163,7 @@ func Start(t testing.TB, suite string, env []string, args ...string) *Run {
 	r.Cmd = exec.Command("preflight", append([]string{"run", suite}, args...)...)
 	r.Cmd.Env = append(os.Environ(), env...)
 	r.Cmd.Stdout, r.Cmd.Stderr, r.Cmd.WaitDelay = &r.stdout, &r.stderr, 5*time.Second
-	if err := r.Cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	Must(t, r.Cmd.Start())
 	t.Cleanup(func() {
 		if r.Cmd.ProcessState == nil {
 			_ = r.Cmd.Process.Kill()
@@ -188,14 +189,34 @@ func (r *Run) Wait(exit int) *Run {
 	return r
 }
 
+// Signal sends the signal, and returns r so that a Wait can follow.
+func (r *Run) Signal(signal os.Signal) *Run {
+	r.t.Helper()
+	Must(r.t, r.Cmd.Process.Signal(signal))
+	return r
+}
+
+// AwaitParked waits until a trial's agent has left and the trial waits for a decision.
+func (r *Run) AwaitParked() {
+	r.t.Helper()
+	Eventually(r.t, "the trial is parked", func() bool { return strings.Contains(Read(r.Out, "parked.jsonl"), "\n") })
+}
+
+// ByScenario returns each scenario's last trial.
+func (r *Run) ByScenario() map[string]*record.Trial {
+	trials := map[string]*record.Trial{}
+	for _, trial := range r.Trials() {
+		trials[trial.Scenario] = trial
+	}
+	return trials
+}
+
 // Trials returns the trials that have finished so far.
 func (r *Run) Trials() []*record.Trial {
 	r.t.Helper()
 	var trials []*record.Trial
 	for trial, err := range (&record.Folder{Dir: r.Out}).Trials() {
-		if err != nil {
-			r.t.Fatal(err)
-		}
+		Must(r.t, err)
 		trials = append(trials, trial)
 	}
 	return trials
@@ -217,9 +238,7 @@ func (r *Run) Scenarios() map[string]Scenario {
 	if err == nil {
 		err = json.Unmarshal(data, &report)
 	}
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	Must(r.t, err)
 	byID := map[string]Scenario{}
 	for _, s := range report.Scenarios {
 		byID[s.ID] = s
