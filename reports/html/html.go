@@ -41,7 +41,7 @@ func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
 	if err != nil {
 		return err
 	}
-	style, script := asset("report.css"), asset("dom.js", "words.js", "timeline.js", "trial.js", "matrix.js", "main.js")
+	style, script := asset("report.css"), asset("dom.js", "timeline.js", "trial.js", "matrix.js", "main.js")
 	return templates.ExecuteTemplate(w, "page.html", map[string]any{
 		"Title": visible(fmt.Sprintf("%s: %s", s.Suite, s.Verdict)),
 		"Policy": fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",

@@ -26,8 +26,11 @@ func compare(t record.Table) table {
 	for _, row := range t.After {
 		if key := prose.JSON(row); unmatched[key] == 0 {
 			result.Added = append(result.Added, row)
-		} else if unmatched[key]--; len(result.Same) < mostUnchangedRows {
-			result.Same = append(result.Same, row)
+		} else {
+			unmatched[key]--
+			if len(result.Same) < mostUnchangedRows {
+				result.Same = append(result.Same, row)
+			}
 		}
 	}
 	for _, row := range t.Before {

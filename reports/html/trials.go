@@ -7,6 +7,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/reports/internal/story"
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
@@ -33,27 +34,28 @@ type kept struct {
 	line  string
 }
 
-// A shelf holds the trials with the strongest claims that fit its budget.
-type shelf struct {
+// A trialStore holds the trials with the strongest claims that fit its budget.
+type trialStore struct {
 	budget  int
 	byClaim [claims][]kept
 	sizes   [claims]int
 	full    [claims]bool
 }
 
-func (s *shelf) used(from int) (bytes int) {
+func (s *trialStore) used(from int) (bytes int) {
 	for _, size := range s.sizes[from:] {
 		bytes += size
 	}
 	return bytes
 }
 
-func (s *shelf) put(claim int, k kept) {
+func (s *trialStore) put(claim int, k kept) {
 	s.byClaim[claim] = append(s.byClaim[claim], k)
 	s.sizes[claim] += len(k.line) + lineOverhead
 	for weakest := claims - 1; weakest >= 0 && (s.used(0) > s.budget || s.used(firstPass) > passingBudget); {
 		list := s.byClaim[weakest]
-		if s.full[weakest] = true; len(list) == 0 {
+		s.full[weakest] = true
+		if len(list) == 0 {
 			weakest--
 			continue
 		}
@@ -79,12 +81,12 @@ func chooseTrials(folder *record.Folder, s *reports.Summary, m *matrix, budget i
 		wanted += min(quota, r.Passed)
 	}
 	unread := s.Counts.Trials.Total - s.Counts.Trials.Passed
-	shelf, passes, failures := shelf{budget: budget}, map[*row]int{}, map[*row]int{}
+	store, passes, failures := trialStore{budget: budget}, map[*row]int{}, map[*row]int{}
 	for t, err := range folder.Trials() {
 		if err != nil {
 			return chosen{}, err
 		}
-		if unread == 0 && !s.Interrupted && (wanted == 0 || shelf.full[firstPass]) {
+		if unread == 0 && !s.Interrupted && (wanted == 0 || store.full[firstPass]) {
 			break
 		}
 		if t.Verdict != record.Passed {
@@ -97,26 +99,30 @@ func chooseTrials(folder *record.Folder, s *reports.Summary, m *matrix, budget i
 		r.Trials[t.Index-1] = t.Verdict[0]
 		claim := example
 		if t.Verdict == record.Passed {
-			if passes[r]++; passes[r] > quota {
+			passes[r]++
+			if passes[r] > quota {
 				continue
 			}
 			wanted--
 			claim = min(firstPass+passes[r]-1, laterPass)
-		} else if failures[r]++; !examples[t.ID] {
-			claim = min(firstFailure+failures[r]-1, laterFailure)
+		} else {
+			failures[r]++
+			if !examples[t.ID] {
+				claim = min(firstFailure+failures[r]-1, laterFailure)
+			}
 		}
-		if !shelf.full[claim] {
+		if !store.full[claim] {
 			line, err := encodeTrial(t)
 			if err != nil {
 				return chosen{}, err
 			}
 			if len(line) <= 2*largestTrial { // one that no cut could shrink stays in the folder
-				shelf.put(claim, kept{r, t.Index, line})
+				store.put(claim, kept{r, t.Index, line})
 			}
 		}
 	}
-	c := chosen{passed: len(shelf.byClaim[firstPass]) + len(shelf.byClaim[laterPass])}
-	for line, k := range slices.Concat(shelf.byClaim[:]...) {
+	c := chosen{passed: len(store.byClaim[firstPass]) + len(store.byClaim[laterPass])}
+	for line, k := range slices.Concat(store.byClaim[:]...) {
 		if k.row.Lines == nil {
 			k.row.Lines = map[int]int{}
 		}
@@ -131,9 +137,28 @@ const largestTrial = 250_000 // bytes
 // encodeTrial writes a trial on one line. One that is too large has its long texts and lists cut.
 func encodeTrial(t *record.Trial) (string, error) {
 	shown := struct {
-		*record.Trial
-		Tables []table `json:"tables,omitempty"`
-	}{Trial: t}
+		record.Result
+		ID         string           `json:"id"`
+		DurationMS float64          `json:"duration_ms"`
+		Input      any              `json:"input,omitempty"`
+		Usage      *record.Usage    `json:"usage,omitempty"`
+		Replayed   bool             `json:"replayed,omitempty"`
+		Problems   []record.Problem `json:"problems,omitempty"`
+		Timeline   timeline         `json:"timeline"`
+		Parked     []timeline       `json:"parked,omitempty"`
+		Tables     []table          `json:"tables,omitempty"`
+		Evidence   []story.Exhibit  `json:"evidence,omitempty"`
+		Leaks      []phrase         `json:"leaks,omitempty"`
+	}{
+		Result: t.Result, ID: t.ID, DurationMS: t.DurationMS, Input: t.Input, Usage: t.Usage, Replayed: t.Replayed, Problems: t.Problems,
+		Timeline: timelineOf("Timeline", t), Evidence: story.Evidence(t),
+	}
+	for i := range t.Parked {
+		shown.Parked = append(shown.Parked, timelineOf(story.ParkedTitle(i+1), &t.Parked[i]))
+	}
+	for _, leak := range t.Leaks {
+		shown.Leaks = append(shown.Leaks, phraseOf(story.Leak(leak)))
+	}
 	for _, changed := range t.Tables {
 		shown.Tables = append(shown.Tables, compare(changed))
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
-	"github.com/preflight/preflight/reports/internal/story"
+	"github.com/preflight/preflight/reports/internal/unpassed"
 	"github.com/preflight/preflight/reports/terminal"
 )
 
@@ -112,7 +112,7 @@ func name(s *reports.Summary) string {
 func hiddenFailures(s *reports.Summary) []reports.Requirement {
 	hidden := slices.DeleteFunc(slices.Clone(s.Gate), func(r reports.Requirement) bool {
 		return r.Verdict == record.Passed || slices.ContainsFunc(s.Scenarios, func(scenario reports.Scenario) bool {
-			return r.Name == "category."+scenario.Category && story.Has(&scenario)
+			return r.Name == "category."+scenario.Category && unpassed.Has(&scenario)
 		})
 	})
 	if n := s.Counts.Scenarios; len(hidden) == 0 && s.Verdict != record.Passed && n.Passed+n.Skipped == n.Total {
@@ -153,25 +153,25 @@ type scenarios struct {
 }
 
 func (s scenarios) MarshalXML(encoder *xml.Encoder, _ xml.StartElement) error {
-	for told, err := range story.All(s.folder, s.run) {
+	for told, err := range unpassed.All(s.folder, s.run) {
 		if err != nil {
 			return err
 		}
-		c, kind, message := s.testCase(told.Scenario), string(told.Verdict), told.Reason
-		if f := told.FirstFailure; f != nil && f.Verdict == told.Verdict {
+		c, kind, message := s.testCase(told.Scenario), string(told.Scenario.Verdict), told.Scenario.Reason
+		if f := told.Scenario.FirstFailure; f != nil && f.Verdict == told.Scenario.Verdict {
 			kind, message = cmp.Or(f.Check, kind), f.Message
 			if f.Check != "" {
 				message = f.Check + ": " + message
 			}
 		}
-		c.Result = resultOf(told.Verdict, kind, message, told.Text())
+		c.Result = resultOf(told.Scenario.Verdict, kind, message, told.Text())
 		if err := encoder.Encode(c); err != nil {
 			return err
 		}
 	}
 	for i := range s.run.Scenarios {
 		scenario := &s.run.Scenarios[i]
-		if story.Has(scenario) {
+		if unpassed.Has(scenario) {
 			continue
 		}
 		c := s.testCase(scenario)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
-	"github.com/preflight/preflight/reports/internal/story"
+	"github.com/preflight/preflight/reports/internal/unpassed"
 )
 
 // These are in bytes. The sections' rooms come to well under the limit, and the failures get what is left of it.
@@ -28,7 +28,7 @@ func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, before+told.String()+after)
+	_, err = io.WriteString(w, before+told.Scenario.String()+after)
 	return err
 }
 
@@ -59,11 +59,11 @@ func opening(s *reports.Summary) string {
 func failures(folder *record.Folder, s *reports.Summary, room int) (*section, error) {
 	all := titled("What broke", room)
 	examples, rest := make([]string, len(s.Examples)), []string{}
-	for told, err := range story.All(folder, s) {
+	for told, err := range unpassed.All(folder, s) {
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(s.Examples, func(e reports.Example) bool { return e.Scenario.ID == told.ID }); i >= 0 {
+		if i := slices.IndexFunc(s.Examples, func(e reports.Example) bool { return e.Scenario.ID == told.Scenario.ID }); i >= 0 {
 			examples[i] = fenced(told.Text())
 		} else if room > 0 {
 			rest = append(rest, fenced(told.Text()))

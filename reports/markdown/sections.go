@@ -11,7 +11,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/diff"
-	"github.com/preflight/preflight/reports/internal/story"
+	"github.com/preflight/preflight/reports/internal/unpassed"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
@@ -125,7 +125,7 @@ func categories(s *reports.Summary) *section {
 func notPassed(s *reports.Summary) *section {
 	out := table("Not passed", large, "Scenario", "Verdict", "Trials passed", "Failed checks")
 	for i := range s.Scenarios {
-		if scenario := &s.Scenarios[i]; story.Has(scenario) {
+		if scenario := &s.Scenarios[i]; unpassed.Has(scenario) {
 			out.add(row(code(scenario.ID), verdict(scenario.Verdict), fmt.Sprintf("%d of %d", scenario.Passed, scenario.Trials), codes(scenario.FailedChecks)))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/reports/internal/story"
 )
 
 const (
@@ -150,7 +151,7 @@ func (p *page) verdict(s *reports.Summary, took time.Duration, cutShort string) 
 	if len(names) > 0 {
 		text += "; the gate is not met: " + some(names, 3)
 	}
-	about := fmt.Sprintf("%s, %s", prose.Count(s.Counts.Trials.Total, "trial"), duration(took))
+	about := fmt.Sprintf("%s, %s", prose.Count(s.Counts.Trials.Total, "trial"), story.Duration(took))
 	if s.Interrupted {
 		about = fmt.Sprintf("%s after %d of %s", cutShort, s.Counts.Trials.Total, prose.Count(s.Counts.Trials.Total+missing, "trial"))
 	}

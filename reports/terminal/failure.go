@@ -9,6 +9,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/reports/internal/story"
 )
 
 // A failure fits on a screen or two. The timeline has the rest.
@@ -32,7 +33,7 @@ func (p *page) failure(s *reports.Summary, e reports.Example, dir string) {
 		}
 		p.indented(2, dim.of(note))
 	}
-	p.story(t, e.Scenario.Source)
+	p.account(t, e.Scenario.Source)
 	p.line()
 	if len(e.Alike) > 0 {
 		p.wrapped(label("likewise"), plain.of(some(e.Alike, 4)))
@@ -45,8 +46,8 @@ func (p *page) failure(s *reports.Summary, e reports.Example, dir string) {
 	p.line(append(label("rerun"), plain.of(rerun(s.Command, t.Scenario)))...)
 }
 
-// story prints why a trial did not pass, the calls involved, and the agent's last words.
-func (p *page) story(t *record.Trial, scenario record.Source) {
+// account prints why a trial did not pass, the calls involved, and the agent's last words.
+func (p *page) account(t *record.Trial, scenario record.Source) {
 	findings := reports.Objections(t)
 	p.reasons(t, findings[:min(len(findings), mostFindings)], scenario)
 	if rest := len(findings) - mostFindings; rest > 0 {
@@ -127,13 +128,13 @@ func (p *page) reasons(t *record.Trial, findings []record.Finding, scenario reco
 			name = dim.of(f.Check + " (not judged)")
 		}
 		if f.Parked > 0 {
-			message += fmt.Sprintf(" (in %s)", earlierGo(f.Parked))
+			message += fmt.Sprintf(" (in %s)", parkedRun(f.Parked))
 		}
 		p.diagnostic(name, message, place(f.Source), f.Values)
 	}
 }
 
-func earlierGo(n int) string { return fmt.Sprintf("parked run %d of this trial", n) }
+func parkedRun(n int) string { return fmt.Sprintf("parked run %d of this trial", n) }
 
 func (p *page) diagnostic(name span, message string, at record.Source, values []record.Value) {
 	const mostLines = 12
@@ -166,7 +167,7 @@ func (p *page) diagnostic(name span, message string, at record.Source, values []
 
 // callsInvolved prints the calls that the findings name, or else the last few.
 func (p *page) callsInvolved(t *record.Trial, findings []record.Finding) {
-	named := map[int][]int{} // by go; 0 is the trial itself
+	named := map[int][]int{} // by execution; 0 is the trial itself
 	for _, f := range findings {
 		named[f.Parked] = append(named[f.Parked], f.Calls...)
 	}
@@ -180,7 +181,7 @@ func (p *page) callsInvolved(t *record.Trial, findings []record.Finding) {
 	}
 	shown := false
 	for i := range t.Parked {
-		shown = p.calls("Calls involved, in "+earlierGo(i+1), &t.Parked[i], numbered(t.Parked[i].Calls, named[i+1])) || shown
+		shown = p.calls("Calls involved, in "+parkedRun(i+1), &t.Parked[i], numbered(t.Parked[i].Calls, named[i+1])) || shown
 	}
 	switch {
 	case p.calls("Calls involved", t, numbered(t.Calls, named[0])) || shown:
@@ -234,7 +235,7 @@ func (p *page) lastWords(t *record.Trial, findings []record.Finding) {
 		stream, lines = "stdout", linesOf(last.Stdout.String())
 	}
 	p.line()
-	ending := "Agent " + last.Agent + " " + endOf(last)
+	ending := "Agent " + last.Agent + " " + story.Ending(last)
 	switch {
 	case len(lines) == 0:
 		p.indented(2, dim.f("%s and printed nothing", ending))
@@ -246,23 +247,4 @@ func (p *page) lastWords(t *record.Trial, findings []record.Finding) {
 	for _, line := range lines[max(0, len(lines)-lastLines):] {
 		p.wrapped(gutter(4), plain.of(clip(line, 2*longestInBrief)))
 	}
-}
-
-func endOf(process record.Process) string {
-	switch process.EndedBy {
-	case "":
-		if process.Response != nil {
-			return process.Response.String()
-		}
-		return fmt.Sprintf("exited with %d", process.ExitCode)
-	case record.TimedOut:
-		return "was ended at its timeout"
-	case record.OverBudget:
-		return "was ended for going over its budget"
-	case record.Crashed:
-		return "was killed by a crash fault"
-	case record.SetAside:
-		return "was set aside while a person was deciding"
-	}
-	return "was ended: " + string(process.EndedBy)
 }

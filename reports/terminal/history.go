@@ -10,6 +10,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/history"
 	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/reports/internal/story"
 )
 
 // History prints the runs in dir and how their scenarios went. With picked, it prints only the view's scenarios, and all of them.
@@ -86,7 +87,7 @@ func (p *page) pastRuns(runs []*history.Run) {
 		verdict := strings.Join(append([]string{string(r.Verdict)}, r.Notes()...), ", ")
 		g.rows = append(g.rows, []span{
 			plain.of(r.Folder), plain.of(minuteOf(r.Started)), plain.of(r.Track()), pastStyle(r.Verdict).of(verdict), plain.of(r.Tally()),
-			plain.of(r.Agent("").Short()), figureOr(r.Cost, costText), figureOr(r.MedianMS, millis),
+			plain.of(r.Agent("").Short()), figureOr(r.Cost, costText), figureOr(r.MedianMS, story.Millis),
 		})
 	}
 	p.table(g)
@@ -177,8 +178,8 @@ func (p *page) trends(points []history.Point) {
 	}
 	p.heading("  Trends, for one trial")
 	p.sparkline("cost", cost, costText)
-	p.sparkline("median latency", median, millis)
-	p.sparkline("p95 latency", p95, millis)
+	p.sparkline("median latency", median, story.Millis)
+	p.sparkline("p95 latency", p95, story.Millis)
 }
 
 // sparkline draws from zero, so that noise does not look like a trend.
@@ -223,13 +224,13 @@ func (p *page) pastResults(results []history.ResultView) {
 		verdict := r.Mark.String()
 		g.rows = append(g.rows, []span{
 			plain.of(r.Folder), plain.of(commitOf(r.Moment)), pastStyle(record.Verdict(verdict)).of(verdict), plain.f("%d/%d", r.Passed, r.Trials),
-			figureOr(r.MeanCost, costText), figureOr(r.MeanMS, millis), plain.of(strings.Join(strings.Fields(r.Reason), " ")),
+			figureOr(r.MeanCost, costText), figureOr(r.MeanMS, story.Millis), plain.of(strings.Join(strings.Fields(r.Reason), " ")),
 		})
 	}
 	slices.Reverse(g.rows)
 	p.line()
 	p.sparkline("cost", cost, costText)
-	p.sparkline("latency", latency, millis)
+	p.sparkline("latency", latency, story.Millis)
 	p.table(g)
 }
 

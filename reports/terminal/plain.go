@@ -21,7 +21,7 @@ func Explain(s *reports.Summary, scenario *reports.Scenario, t *record.Trial) st
 			p.line()
 			p.indented(2, plain.f("Trial %d of %d (%s)", t.Index, scenario.Offset+scenario.Trials, t.Verdict))
 		}
-		p.story(t, scenario.Source)
+		p.account(t, scenario.Source)
 	}
 	p.line()
 	p.line(append(label("rerun"), plain.of(rerun(s.Command, scenario.ID)))...)

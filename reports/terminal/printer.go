@@ -13,6 +13,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/reports/internal/story"
 )
 
 const (
@@ -147,7 +148,7 @@ func (p *Printer) Finished(t *record.Trial) {
 func (p *Printer) trialLine(out *page, t *record.Trial) {
 	line := []span{styleOf(t.Verdict).of(pad(string(t.Verdict), 8)), plain.of(p.name(t.Scenario, t.Index))}
 	if t.Verdict == record.Passed {
-		line = append(line, dim.f(" (%s)", millis(t.DurationMS)))
+		line = append(line, dim.f(" (%s)", story.Millis(t.DurationMS)))
 	} else if failure := reports.FailureOf(t); failure.Message != "" {
 		first, _, _ := strings.Cut(failure.Message, "\n")
 		line = append(line, dim.of(": "+clip(first, longestInBrief)))

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
@@ -71,18 +70,6 @@ func some(names []string, most int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
-
-func duration(d time.Duration) string {
-	switch {
-	case d < time.Second:
-		return fmt.Sprintf("%dms", d.Milliseconds())
-	case d < time.Minute:
-		return fmt.Sprintf("%.1fs", d.Seconds())
-	}
-	return d.Round(time.Second).String()
-}
-
-func millis(ms float64) string { return duration(time.Duration(ms * float64(time.Millisecond))) }
 
 var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+:,./=-]*$`)
 

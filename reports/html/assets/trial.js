@@ -3,6 +3,7 @@
 const verdicts = { p: "passed", f: "failed", e: "error", b: "blocked", m: "missing", s: "skipped" };
 const trialHref = (row, index) => `#trial/${index}/${encodeURIComponent(row.id)}`;
 const section = (title, ...children) => el("section", el("h2", title), children);
+const valuesOf = values => (values ?? []).map(v => el("p.value", el("code", v.expr), el("span.dim", " is "), el("code", el("b", v.value))));
 
 let trialLines;
 function readTrial(row, index) {
@@ -51,24 +52,15 @@ function stateOf(t) {
 function evidenceOf(t) {
   const quote = (title, text) => [el("h3", title), text && attributes(el("pre", text), { tabindex: 0 })];
   const parts = [t.input !== undefined && quote("Input", typeof t.input === "string" ? t.input : json(t.input))];
-  for (const p of t.processes ?? []) {
-    const who = p.agent + (p.attempt > 1 ? `, attempt ${p.attempt}` : "");
-    parts.push(p.stdout && quote("Stdout of " + who, outputOf(p.stdout)), p.stderr && quote("Stderr of " + who, outputOf(p.stderr)));
-  }
-  for (const a of t.artifacts ?? []) {
-    parts.push(quote("Artifact " + a.path + (a.unreadable ? " cannot be read: " + a.unreadable : !a.exists ? " does not exist" : a.text ? "" : " is empty"), outputOf(a.text)));
-  }
-  for (const v of t.verifications ?? []) parts.push(quote(`Verify ${v.name}` + (v.problem ? ": " + v.problem : " exited with " + v.exit_code), outputOf(v.output)));
-  for (const leak of t.leaks ?? []) parts.push(quote(`Secret ${leak.secret} (${leak.form}) was found in ${leak.where}`));
+  parts.push(...(t.evidence ?? []).map(e => quote(e.title, e.text)), t.leaks && [quote("Secrets found"), paragraphs(t.leaks)]);
   return section("Input, output and artifacts", parts.some(Boolean) ? parts : el("p.dim", "There were none."));
 }
 
 function decisionsOf(t) {
-  const rows = (t.calls ?? []).filter(c => c.rulings || c.refused_by).map(c => el("tr",
+  const rows = (t.timeline.steps ?? []).map(step => step.call).filter(c => c?.rulings || c?.refusal).map(c => el("tr",
     el("td", callLink(c.number), " ", c.tool),
-    el("td", c.refused_by ? [el("b", "refused"), ": " + (refusals[c.refused_by] ?? c.refused_by), c.message && el("p.dim", c.message)] : "not refused"),
-    el("td", (c.rulings ?? []).map(r => [el("p", el("b", r.policy), " " + (rulings[r.result] ?? r.result)), r.condition && el("p.value", el("code", r.condition)), valuesOf(r.values)]),
-      (t.approvals ?? []).filter(a => a.call === c.number).map(approvalOf))));
+    el("td", c.refusal ? [say(c.refusal), c.message && el("p.dim", c.message)] : "not refused"),
+    el("td", (c.rulings ?? []).map(r => [el("p", say(r.says)), r.condition && el("p.value", el("code", r.condition)), valuesOf(r.values)]), paragraphs(c.approvals))));
   return section("Decision log", rows.length
     ? el("table", el("thead", el("tr", ["Call", "Result", "Rules"].map(name => el("th", name)))), el("tbody", rows))
     : el("p.dim", "No policy looked at a call, and none was refused."));
@@ -94,8 +86,6 @@ function trialPage(row, index) {
       t.usage?.tokens && ` · ${t.usage.tokens} tokens`, t.usage?.cost && ` · cost ${t.usage.cost.toFixed(4)}`, t.replayed && " · from a cassette"]),
     row.description && el("p", row.description), siblingsOf(row, index));
   if (!t) return [head, el("p.note", verdict === "missing" ? "This trial did not finish." : ["This trial's detail is not in this page. ", elsewhere()])];
-  const findings = parked => (t.findings ?? []).filter(f => (f.parked ?? 0) === parked);
   return [head, t.cut && el("p.note", "This trial is very large, so its long texts and lists are cut short. ", elsewhere()), findingsOf(t),
-    (t.parked ?? []).map((go, i) => section(`Parked run ${i + 1}, which ended while a person was deciding`, timeline(go, findings(i + 1), `call-${i + 1}-`))),
-    section("Timeline", timeline(t, findings(0), "call-0-")), stateOf(t), evidenceOf(t), decisionsOf(t)];
+    (t.parked ?? []).map((line, i) => timeline(line, t.findings, i + 1)), timeline(t.timeline, t.findings, 0), stateOf(t), evidenceOf(t), decisionsOf(t)];
 }

@@ -1,5 +1,5 @@
-// Package story tells why each scenario of a run did not pass, in the terminal's words.
-package story
+// Package unpassed tells why each scenario of a run did not pass, in the terminal's words.
+package unpassed
 
 import (
 	"iter"
@@ -11,9 +11,9 @@ import (
 
 // A Story is a scenario that did not pass, with the earliest of its gravest trials if it has one.
 type Story struct {
-	*reports.Scenario
-	run   *reports.Summary
-	trial *record.Trial
+	Scenario *reports.Scenario
+	run      *reports.Summary
+	trial    *record.Trial
 }
 
 // Text returns the reasons and the calls, as lines without control characters.
@@ -40,7 +40,8 @@ func All(folder *record.Folder, s *reports.Summary) iter.Seq2[Story, error] {
 				return
 			}
 			if scenario := untold[t.Scenario]; scenario != nil && scenario.FirstFailure != nil && scenario.FirstFailure.Trial == t.Index {
-				if delete(untold, t.Scenario); !yield(Story{scenario, s, t}, nil) || len(untold) == 0 {
+				delete(untold, t.Scenario)
+				if !yield(Story{scenario, s, t}, nil) || len(untold) == 0 {
 					return
 				}
 			}
