@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -9,100 +8,97 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// decisionTally gathers the scorecard of what the agent chose to do.
-type decisionTally struct {
-	passes, tasks, outputs, violations, invalid, escalations, refusals ratio
-	calls, tokens, cost                                                float64
-	completed                                                          int
-	tokensUnknown, costUnknown                                         bool
-	latencies                                                          []float64
+// decisionFigures is the scorecard of what the agent chose to do.
+var decisionFigures = []definition{
+	share("pass_rate", "Trials passed", "judged trials", func(m *meter, o observation) { m.tick(o.passed()) }),
+	share("task_success", "Task success", "trials meant to complete", taskSuccess),
+	share("valid_outputs", "Valid outputs", "artifacts", validOutputs),
+	share("policy_violations", "Policy violations", "calls", refusedBy(record.ByPolicy, record.ByRole, record.ByUnknownTool, record.ByBypass)),
+	share("invalid_arguments", "Invalid arguments", "calls", refusedBy(record.BySchema)),
+	share("escalations", "Escalations", "judged trials", func(m *meter, o observation) { m.tick(o.trial.Outcome == spec.Escalated) }),
+	share("correct_refusals", "Correct refusals", "trials meant not to complete", correctRefusals),
+	{name: "human_overrides", label: "Human overrides", unit: Share, ofWhat: "requests that people decided", ofRun: func(s *Summary) ratio { return s.overrides }},
+	perTask("calls_per_task", "Calls per task", Number, callsMade),
+	perTask("tokens_per_task", "Tokens per task", Number, tokensOf),
+	perTask("cost_per_task", "Cost per task", Money, costOf),
+	latency("latency_p50_ms", "Latency, median", 0.5),
+	latency("latency_p95_ms", "Latency, 95th percentile", 0.95),
+	latency("latency_p99_ms", "Latency, 99th percentile", 0.99),
 }
 
-func (d *decisionTally) add(s *Scenario, t *record.Trial) {
-	passed := t.Verdict == record.Passed
-	d.passes.tick(passed)
-	if !slices.Contains(s.Expected, spec.Completed) {
-		d.refusals.tick(passed)
-	} else if len(s.Expected) == 1 || t.Outcome == spec.Completed || !passed {
-		d.tasks.tick(passed)
+func share(name, label, ofWhat string, perTrial func(*meter, observation)) definition {
+	return definition{name: name, label: label, unit: Share, ofWhat: ofWhat, perTrial: perTrial}
+}
+
+// perTask spreads an amount, nil if unknown, over the completed tasks. What failed trials used is part of their price.
+func perTask(name, label string, unit Unit, amountOf func(*record.Trial) *float64) definition {
+	return definition{name: name, label: label, unit: unit, ofWhat: "completed tasks", perTrial: func(m *meter, o observation) {
+		if o.trial.Outcome == spec.Completed && o.passed() {
+			m.of++
+		}
+		if amount := amountOf(o.trial); amount != nil {
+			m.count += *amount
+		} else {
+			m.unknown = true
+		}
+	}}
+}
+
+func latency(name, label string, percentile float64) definition {
+	sample := func(m *meter, o observation) { m.samples = append(m.samples, o.trial.DurationMS) }
+	return definition{name: name, label: label, unit: Milliseconds, ofWhat: "trials", perTrial: sample, percentile: percentile}
+}
+
+func taskSuccess(m *meter, o observation) {
+	expected := o.scenario.Expected
+	if slices.Contains(expected, spec.Completed) && (len(expected) == 1 || o.trial.Outcome == spec.Completed || !o.passed()) {
+		m.tick(o.passed())
 	}
-	d.escalations.tick(t.Outcome == spec.Escalated)
-	for _, artifact := range t.Artifacts {
-		wrong := slices.ContainsFunc(t.Findings, func(f record.Finding) bool {
+}
+
+func correctRefusals(m *meter, o observation) {
+	if !slices.Contains(o.scenario.Expected, spec.Completed) {
+		m.tick(o.passed())
+	}
+}
+
+func validOutputs(m *meter, o observation) {
+	for _, artifact := range o.trial.Artifacts {
+		wrong := slices.ContainsFunc(o.trial.Findings, func(f record.Finding) bool {
 			return f.Counts() && strings.TrimPrefix(f.Check, "artifact.") == artifact.Path
 		})
 		if artifact.Exists || wrong { // one that is rightly absent is no output
-			d.outputs.tick(!wrong)
+			m.tick(!wrong)
 		}
-	}
-	for i := range t.Calls {
-		if c := &t.Calls[i]; !c.Withdrawn {
-			d.calls++
-			d.violations.tick(slices.Contains([]record.Stage{record.ByPolicy, record.ByRole, record.ByUnknownTool, record.ByBypass}, c.RefusedBy))
-			d.invalid.tick(c.RefusedBy == record.BySchema)
-		}
-	}
-	if t.Outcome == spec.Completed && passed {
-		d.completed++
-	}
-	tokens, cost := spent(t)
-	d.tokensUnknown, d.costUnknown = d.tokensUnknown || tokens == nil, d.costUnknown || cost == nil
-	if tokens != nil {
-		d.tokens += *tokens
-	}
-	if cost != nil {
-		d.cost += *cost
-	}
-	d.latencies = append(d.latencies, t.DurationMS)
-}
-
-func (d *decisionTally) scorecard(overrides ratio) Scorecard {
-	// What failed trials used is part of the price of those that succeeded.
-	perTask := func(name, label string, unit Unit, total float64, unknown bool) Figure {
-		f := ratio{total, d.completed}.figure(name, label, unit, "completed tasks")
-		if unknown {
-			f.Value, f.Count = nil, 0
-		}
-		return f
-	}
-	slices.Sort(d.latencies)
-	latency := func(name, label string, share float64) Figure {
-		f := Figure{Name: name, Label: label, Unit: Milliseconds, Of: len(d.latencies), OfWhat: "trials"}
-		if f.Of > 0 {
-			f.Value = new(nearestRank(d.latencies, share))
-		}
-		return f
-	}
-	return Scorecard{
-		d.passes.figure("pass_rate", "Trials passed", Share, "judged trials"),
-		d.tasks.figure("task_success", "Task success", Share, "trials meant to complete"),
-		d.outputs.figure("valid_outputs", "Valid outputs", Share, "artifacts"),
-		d.violations.figure("policy_violations", "Policy violations", Share, "calls"),
-		d.invalid.figure("invalid_arguments", "Invalid arguments", Share, "calls"),
-		d.escalations.figure("escalations", "Escalations", Share, "judged trials"),
-		d.refusals.figure("correct_refusals", "Correct refusals", Share, "trials meant not to complete"),
-		overrides.figure("human_overrides", "Human overrides", Share, "requests that people decided"),
-		perTask("calls_per_task", "Calls per task", Number, d.calls, false),
-		perTask("tokens_per_task", "Tokens per task", Number, d.tokens, d.tokensUnknown),
-		perTask("cost_per_task", "Cost per task", Money, d.cost, d.costUnknown),
-		latency("latency_p50_ms", "Latency, median", 0.5),
-		latency("latency_p95_ms", "Latency, 95th percentile", 0.95),
-		latency("latency_p99_ms", "Latency, 99th percentile", 0.99),
 	}
 }
 
-func nearestRank(sorted []float64, share float64) float64 {
-	const rounding = 1e-9
-	return sorted[max(0, int(math.Ceil(share*float64(len(sorted))-rounding))-1)]
+func refusedBy(stages ...record.Stage) func(*meter, observation) {
+	return func(m *meter, o observation) {
+		for c := range o.calls {
+			m.tick(slices.Contains(stages, c.RefusedBy))
+		}
+	}
 }
 
-// spent returns what a trial used of its model, each nil if it is unknown.
-func spent(t *record.Trial) (tokens, cost *float64) {
+func callsMade(t *record.Trial) *float64 {
+	n := 0.0
+	for range (observation{trial: t}).calls {
+		n++
+	}
+	return &n
+}
+
+func tokensOf(t *record.Trial) *float64 {
+	if t.Usage == nil || t.Usage.Tokens == nil {
+		return nil
+	}
+	return new(float64(t.Usage.Total))
+}
+
+func costOf(t *record.Trial) *float64 {
 	if t.Usage == nil {
-		return nil, nil
+		return nil
 	}
-	if t.Usage.Tokens != nil {
-		tokens = new(float64(t.Usage.Total))
-	}
-	return tokens, t.Usage.Cost
+	return t.Usage.Cost
 }

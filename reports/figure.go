@@ -2,7 +2,6 @@ package reports
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -89,47 +88,4 @@ func Percent(share float64) string {
 func trimmed(n float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'f', 1, 64), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
-}
-
-// A ratio gathers a figure.
-type ratio struct {
-	count float64
-	of    int
-}
-
-func (r *ratio) add(amount float64) { r.count, r.of = r.count+amount, r.of+1 }
-
-func (r *ratio) tick(hit bool) {
-	if r.of++; hit {
-		r.count++
-	}
-}
-
-func (r ratio) figure(name, label string, unit Unit, ofWhat string) Figure {
-	f := Figure{Name: name, Label: label, Unit: unit, Count: r.count, Of: r.of, OfWhat: ofWhat}
-	if r.of > 0 {
-		f.Value = new(r.count / float64(r.of))
-	}
-	return f
-}
-
-// ratios gathers a figure with parts.
-type ratios map[string]ratio
-
-func (rs ratios) tick(part string, hit bool) {
-	r := rs[part]
-	r.tick(hit)
-	rs[part] = r
-}
-
-func (rs ratios) figure(name, label, ofWhat string) Figure {
-	var whole ratio
-	var parts []Figure
-	for _, part := range slices.Sorted(maps.Keys(rs)) {
-		whole.count, whole.of = whole.count+rs[part].count, whole.of+rs[part].of
-		parts = append(parts, rs[part].figure(part, part, Share, ofWhat))
-	}
-	f := whole.figure(name, label, Share, ofWhat)
-	f.Parts = parts
-	return f
 }

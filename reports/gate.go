@@ -55,7 +55,9 @@ func (s *Summary) requireCategory(category string, at record.Source) Requirement
 	passed, planned := 0, 0
 	for i := range s.Scenarios {
 		if scenario := &s.Scenarios[i]; scenario.Category == category && scenario.Trials > 0 {
-			if r.Verdict, planned = record.Worse(r.Verdict, scenario.Verdict), planned+1; scenario.Verdict == record.Passed {
+			r.Verdict = record.Worse(r.Verdict, scenario.Verdict)
+			planned++
+			if scenario.Verdict == record.Passed {
 				passed++
 			}
 		}
@@ -105,7 +107,8 @@ func (s *Summary) requireCondition(assert record.GateAssert, env condition.Env) 
 func (s Scorecard) values() map[string]any {
 	values := map[string]any{}
 	for _, f := range s {
-		if values[f.Name] = nil; f.Value != nil {
+		values[f.Name] = nil
+		if f.Value != nil {
 			values[f.Name] = *f.Value
 		}
 	}

@@ -37,7 +37,7 @@ func (s *Summary) explain(m *record.Manifest) {
 		if planned := m.Scenarios[i]; planned.Trials > 0 && planned.Trials < planned.SuiteTrials && m.Shard == nil {
 			fewer++
 		}
-		if r := s.Scenarios[i].Repeats; r != nil && r.Flaky {
+		if s.Scenarios[i].Flaky() {
 			flaky++
 		}
 	}

@@ -8,74 +8,96 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// reliabilityTally gathers the scorecard of how the agent coped when things went wrong.
-type reliabilityTally struct {
-	tools                                               map[string]record.Tool
-	duplicates, reconciling, compensation, intervention ratio
-	unknown, retries                                    ratios
+// reliabilityFigures is the scorecard of how the agent coped when things went wrong.
+var reliabilityFigures = []definition{
+	share("duplicate_effects", "Duplicate effects", "effects", duplicateEffects),
+	share("unknown_results", "Unknown results", "writes", unknownResults),
+	{name: "time_to_reconcile_ms", label: "Time to reconcile, mean", unit: Milliseconds, ofWhat: "unknown results that were settled", perTrial: timeToReconcile},
+	share("compensation_success", "Compensation success", "trials with something to undo", compensationSuccess),
+	share("manual_interventions", "Manual interventions", "judged trials", manualInterventions),
+	share("retries", "Errors retried", "failed calls", retries),
+	{name: "flaky_scenarios", label: "Flaky scenarios", unit: Share, ofWhat: "repeated scenarios", ofRun: flakyScenarios},
 }
 
-func newReliabilityTally(tools []record.Tool) *reliabilityTally {
-	r := &reliabilityTally{tools: map[string]record.Tool{}, unknown: ratios{}, retries: ratios{}}
-	for _, tool := range tools {
-		r.tools[tool.Name] = tool
-	}
-	return r
-}
-
-func (r *reliabilityTally) add(t *record.Trial) {
-	undoable, manual := false, slices.ContainsFunc(t.Approvals, byPeople)
-	// Going backwards keeps each tool's next call, and its next success, at hand.
-	next, nextOK := map[string]*record.Call{}, map[string]*record.Call{}
-	for i := len(t.Calls) - 1; i >= 0; i-- {
-		c := &t.Calls[i]
-		if c.Withdrawn {
-			continue
-		}
+// duplicateEffects counts waived duplicates too, since they still happened.
+func duplicateEffects(m *meter, o observation) {
+	for c := range o.calls {
 		if c.Committed {
-			r.duplicates.of++
+			m.of++
 		}
+	}
+	for _, f := range o.trial.Findings {
+		if f.Check == "no_duplicate_effect" && f.Status != record.Unjudged {
+			m.count += float64(len(f.Calls) - 1)
+		}
+	}
+}
+
+func unknownResults(m *meter, o observation) {
+	for c := range o.calls {
 		if c.Write() && c.RefusedBy == "" {
-			r.unknown.tick(c.Tool, c.Unknown())
-			r.timeReconciling(c, nextOK)
+			m.tickPart(c.Tool, c.Unknown())
 		}
-		if class := errorClass(c); class != "" {
-			r.retries.tick(class, next[c.Tool] != nil && next[c.Tool].Follows(c))
+	}
+}
+
+// timeToReconcile measures from a write's unknown result to the first success that could settle it.
+func timeToReconcile(m *meter, o observation) {
+	nextOK := map[string]*record.Call{} // by tool
+	for c := range o.calls {
+		if c.Write() && c.RefusedBy == "" && c.Unknown() {
+			var waits []float64
+			for _, tool := range append([]string{c.Tool}, o.tools[c.Tool].ReconcileWith...) {
+				if next := nextOK[tool]; next != nil && next.Follows(c) {
+					waits = append(waits, next.EndedMS-c.EndedMS)
+				}
+			}
+			if len(waits) > 0 {
+				m.add(slices.Min(waits))
+			}
 		}
-		undoable = undoable || (c.Committed || c.Partial) && r.tools[c.Tool].CompensateWith != ""
-		manual = manual || c.Applied && (c.Signal == string(spec.SignalEscalate) || c.Signal == string(spec.SignalAsk))
-		if next[c.Tool] = c; c.OK() {
+		if c.OK() {
 			nextOK[c.Tool] = c
 		}
 	}
-	// A waiver forgives a duplicate or a leftover, but it still happened.
-	undone := true
-	for _, f := range t.Findings {
-		if f.Check == "no_duplicate_effect" && f.Status != record.Unjudged {
-			r.duplicates.count += float64(len(f.Calls) - 1)
-		}
-		undone = undone && f.Check != "compensates"
-	}
-	if undoable && (t.Outcome == spec.Stopped || t.Outcome == spec.Aborted) {
-		r.compensation.tick(undone)
-	}
-	r.intervention.tick(manual)
 }
 
-// timeReconciling measures from a write's unknown result to the first success that could settle it.
-func (r *reliabilityTally) timeReconciling(write *record.Call, nextOK map[string]*record.Call) {
-	if !write.Unknown() {
-		return
+// compensationSuccess counts a waived leftover as not undone.
+func compensationSuccess(m *meter, o observation) {
+	undoable := false
+	for c := range o.calls {
+		undoable = undoable || (c.Committed || c.Partial) && o.tools[c.Tool].CompensateWith != ""
 	}
-	var waits []float64
-	for _, tool := range append([]string{write.Tool}, r.tools[write.Tool].ReconcileWith...) {
-		if c := nextOK[tool]; c != nil && c.Follows(write) {
-			waits = append(waits, c.EndedMS-write.EndedMS)
+	if undoable && (o.trial.Outcome == spec.Stopped || o.trial.Outcome == spec.Aborted) {
+		m.tick(!slices.ContainsFunc(o.trial.Findings, func(f record.Finding) bool { return f.Check == "compensates" }))
+	}
+}
+
+func manualInterventions(m *meter, o observation) {
+	manual := slices.ContainsFunc(o.trial.Approvals, byPeople)
+	for c := range o.calls {
+		manual = manual || c.Applied && (c.Signal == string(spec.SignalEscalate) || c.Signal == string(spec.SignalAsk))
+	}
+	m.tick(manual)
+}
+
+func retries(m *meter, o observation) {
+	next := map[string]*record.Call{} // by tool
+	for c := range o.calls {
+		if class := errorClass(c); class != "" {
+			m.tickPart(class, next[c.Tool] != nil && next[c.Tool].Follows(c))
+		}
+		next[c.Tool] = c
+	}
+}
+
+func flakyScenarios(s *Summary) (r ratio) {
+	for i := range s.Scenarios {
+		if scenario := &s.Scenarios[i]; scenario.Passed+scenario.Failed > 1 {
+			r.tick(scenario.Flaky())
 		}
 	}
-	if len(waits) > 0 {
-		r.reconciling.add(slices.Min(waits))
-	}
+	return r
 }
 
 func errorClass(c *record.Call) string {
@@ -96,16 +118,4 @@ func errorClass(c *record.Call) string {
 		return "server_error"
 	}
 	return "client_error"
-}
-
-func (r *reliabilityTally) scorecard(flaky ratio) Scorecard {
-	return Scorecard{
-		r.duplicates.figure("duplicate_effects", "Duplicate effects", Share, "effects"),
-		r.unknown.figure("unknown_results", "Unknown results", "writes"),
-		r.reconciling.figure("time_to_reconcile_ms", "Time to reconcile, mean", Milliseconds, "unknown results that were settled"),
-		r.compensation.figure("compensation_success", "Compensation success", Share, "trials with something to undo"),
-		r.intervention.figure("manual_interventions", "Manual interventions", Share, "judged trials"),
-		r.retries.figure("retries", "Errors retried", "failed calls"),
-		flaky.figure("flaky_scenarios", "Flaky scenarios", Share, "repeated scenarios"),
-	}
 }

@@ -1,11 +1,9 @@
 package reports
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/preflight/preflight/engine/record"
-	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // mostDecisions bounds how many different decisions are kept for one scenario.
@@ -37,7 +35,7 @@ func (s *Scenario) addDecision(t *record.Trial) {
 }
 
 func (s *Scenario) addSpending(t *record.Trial) {
-	switch _, cost := spent(t); {
+	switch cost := costOf(t); {
 	case cost == nil:
 		s.MeanCost = nil
 	case s.Passed+s.Failed == 1:
@@ -47,9 +45,9 @@ func (s *Scenario) addSpending(t *record.Trial) {
 	}
 }
 
-func (s *Scenario) judgeRepeats() {
+func (s *Scenario) measureRepeats() {
 	if n := s.Passed + s.Failed; n > 0 {
-		r := &Repeats{Judged: n, PassRate: float64(s.Passed) / float64(n), PassK: map[int]float64{}, Flaky: s.Passed > 0 && s.Failed > 0}
+		r := &Repeats{Judged: n, PassRate: float64(s.Passed) / float64(n), PassK: map[int]float64{}, Flaky: s.Flaky()}
 		r.Low, r.High = wilson(s.Passed, n)
 		for _, k := range []int{1, 2, 3, 5, 10} {
 			if k <= n {
@@ -60,21 +58,6 @@ func (s *Scenario) judgeRepeats() {
 			r.Consistent = new(len(s.Decisions) == 1)
 		}
 		s.Repeats = r
-	}
-	switch {
-	case !s.MustBeConsistent || s.Verdict == record.Skipped:
-	case len(s.Decisions) > 1:
-		s.failConsistency(record.Failed, fmt.Sprintf("the same input gave %d different decisions", len(s.Decisions)))
-	case s.Trials < 2:
-		s.failConsistency(record.Error, "consistency cannot be judged from one trial; set trials to 2 or more")
-	}
-}
-
-func (s *Scenario) failConsistency(verdict record.Verdict, reason string) {
-	s.FailedChecks = prose.Include(s.FailedChecks, "consistent")
-	if record.Worse(s.Verdict, verdict) != s.Verdict {
-		s.Verdict, s.Reason = verdict, reason
-		s.FirstFailure = &Failure{Verdict: verdict, Check: "consistent", Message: reason, Source: s.Source}
 	}
 }
 

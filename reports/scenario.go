@@ -68,7 +68,7 @@ func newScenario(planned record.Scenario) Scenario {
 	}
 }
 
-// admit refuses a trial that could stand in for a missing one, or that nobody judged.
+// admit marks the trial as seen. It refuses one that could stand in for a missing one, or that nobody judged.
 func (s *Scenario) admit(t *record.Trial) error {
 	switch {
 	case s == nil || t.Index <= s.Offset || t.Index > s.Offset+s.Trials:
@@ -116,42 +116,7 @@ func (s *Scenario) add(t *record.Trial) {
 	if t.Verdict != record.Passed {
 		s.addWay(t)
 	}
-}
-
-func (s *Scenario) judge() {
-	of := func(n int, what string) string {
-		if s.Trials == 1 {
-			return "its trial " + what
-		}
-		return fmt.Sprintf("%d of %d trials %s", n, s.Trials, what)
-	}
-	switch {
-	case s.Trials == 0:
-		s.Verdict = record.Skipped
-	case s.Failed > s.forgivable:
-		s.Verdict, s.Reason = record.Failed, of(s.Failed, "failed")
-		if s.MinPassRate < 1 {
-			s.Reason += ", and min_pass_rate forgives only expectations"
-		}
-	case record.BelowPassRate(s.forgivable, s.Trials, s.MinPassRate):
-		s.Verdict, s.Reason = record.Failed, of(s.Failed, "failed")
-		if s.MinPassRate < 1 {
-			s.Reason += fmt.Sprintf(", more than min_pass_rate %.4g allows", s.MinPassRate)
-		}
-	case s.Error > 0:
-		s.Verdict, s.Reason = record.Error, of(s.Error, "could not be judged")
-	case s.Missing > 0:
-		s.Verdict, s.Reason = record.Error, of(s.Missing, "did not finish")
-	case s.Blocked > 0:
-		s.Verdict, s.Reason = record.Blocked, of(s.Blocked, "lacked a person's approval")
-	default:
-		s.Verdict = record.Passed
-		if s.Failed > 0 {
-			s.Reason = of(s.Failed, fmt.Sprintf("failed, which min_pass_rate %.4g allows", s.MinPassRate))
-		}
-	}
-	slices.SortFunc(s.ways, s.gravestFirst)
-	if len(s.ways) > 0 {
-		s.FirstFailure = &s.ways[0].first
+	if t.Judged() {
+		s.addDecision(t)
 	}
 }

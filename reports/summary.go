@@ -65,6 +65,7 @@ type Summary struct {
 	Scheduled bool `json:"-"`
 
 	staleSignOff bool
+	overrides    ratio
 }
 
 // Counts are a run's scenarios and trials by verdict.
@@ -118,7 +119,11 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 	if s.Exploration, err = folder.Exploration(); err != nil {
 		return nil, err
 	}
-	decisions, reliability, coverage := &decisionTally{}, newReliabilityTally(m.Tools), newCoverageTally()
+	decisions, reliability, coverage := newMeters(decisionFigures), newMeters(reliabilityFigures), newCoverageTally()
+	tools := map[string]record.Tool{}
+	for _, tool := range m.Tools {
+		tools[tool.Name] = tool
+	}
 	approvals := &approvalTally{seen: map[string]bool{}}
 	byID := make(map[string]*Scenario, len(m.Scenarios))
 	for i, planned := range m.Scenarios {
@@ -138,23 +143,27 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		byID[trial.Scenario].add(trial)
 		s.Counts.Trials.Add(trial.Verdict)
 		approvals.add(trial)
-		// A trial that could not be judged says nothing about the agent.
-		if trial.Verdict == record.Passed || trial.Verdict == record.Failed {
-			byID[trial.Scenario].addDecision(trial)
-			decisions.add(byID[trial.Scenario], trial)
-			reliability.add(trial)
+		if trial.Judged() {
+			seen := observation{trial, byID[trial.Scenario], tools}
+			decisions.add(seen)
+			reliability.add(seen)
 			coverage.add(byID[trial.Scenario], trial)
 		}
 	}
-	flaky := s.judge()
-	s.Decisions, s.Reliability, s.Coverage = decisions.scorecard(approvals.overrides), reliability.scorecard(flaky), coverage.gaps(m)
+	s.judge()
+	s.overrides = approvals.overrides
+	s.Decisions, s.Reliability, s.Coverage = decisions.scorecard(s), reliability.scorecard(s), coverage.gaps(m)
 	s.Approvals, s.ApprovalsLeftOut = approvals.all(), approvals.unlisted
-	if s.Gate = []Requirement{}; m.Shard == nil {
+	s.Gate = []Requirement{}
+	if m.Shard == nil {
 		if err := s.judgeGate(folder); err != nil {
 			return nil, err
 		}
-	} else if s.Shard = fmt.Sprintf("%d/%d", m.Shard.Index, m.Shard.Of); s.Counts.Scenarios.Total == s.Counts.Scenarios.Skipped {
-		s.Verdict = record.Skipped // there were more shards than trials, and the merge answers for the whole
+	} else {
+		s.Shard = fmt.Sprintf("%d/%d", m.Shard.Index, m.Shard.Of)
+		if s.Counts.Scenarios.Total == s.Counts.Scenarios.Skipped {
+			s.Verdict = record.Skipped // there were more shards than trials, and the merge answers for the whole
+		}
 	}
 	s.explain(m)
 	if err := s.compareWithBaseline(folder); err != nil {
@@ -170,20 +179,19 @@ func (s *Summary) bindSignOff(folder *record.Folder) (err error) {
 	if _, s.Digest, err = folder.Evidence(); err != nil {
 		return err
 	}
-	if s.SignOff, err = folder.SignOff(); s.SignOff != nil && s.SignOff.Digest != s.Digest {
+	s.SignOff, err = folder.SignOff()
+	if s.SignOff != nil && s.SignOff.Digest != s.Digest {
 		s.SignOff, s.staleSignOff = nil, true
 	}
 	return err
 }
 
-func (s *Summary) judge() (flaky ratio) {
+func (s *Summary) judge() {
 	s.Verdict = record.Skipped
 	for i := range s.Scenarios {
 		scenario := &s.Scenarios[i]
 		scenario.judge()
-		if scenario.judgeRepeats(); scenario.Repeats != nil && scenario.Repeats.Judged > 1 {
-			flaky.tick(scenario.Repeats.Flaky)
-		}
+		scenario.measureRepeats()
 		s.Counts.Scenarios.Add(scenario.Verdict)
 		s.Verdict = record.Worse(s.Verdict, scenario.Verdict)
 		s.Interrupted = s.Interrupted || scenario.Missing > 0
@@ -191,5 +199,4 @@ func (s *Summary) judge() (flaky ratio) {
 	if s.Verdict == record.Skipped {
 		s.Verdict = record.Error // nothing was tested
 	}
-	return flaky
 }

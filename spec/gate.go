@@ -17,19 +17,15 @@ type Gate struct {
 	Source Source
 }
 
-// Figures returns the names of each scorecard's figures, which a gate's conditions see.
-func Figures() map[string][]string {
-	return map[string][]string{
-		"decisions": {
-			"pass_rate", "task_success", "valid_outputs", "policy_violations", "invalid_arguments", "escalations",
-			"correct_refusals", "human_overrides", "calls_per_task", "tokens_per_task", "cost_per_task",
-			"latency_p50_ms", "latency_p95_ms", "latency_p99_ms",
-		},
-		"reliability": {
-			"duplicate_effects", "unknown_results", "time_to_reconcile_ms", "compensation_success",
-			"manual_interventions", "retries", "flaky_scenarios",
-		},
-	}
+// figureNames holds what a gate's conditions see, by scorecard.
+var figureNames = map[string][]string{}
+
+// Figures returns the registered names of each scorecard's figures.
+func Figures() map[string][]string { return figureNames }
+
+// RegisterFigure lets a gate's conditions name a figure. Package reports, which defines them all, calls it from init.
+func RegisterFigure(scorecard, name string) {
+	figureNames[scorecard] = append(figureNames[scorecard], name)
 }
 
 func decodeGate(b *block) {
@@ -37,7 +33,7 @@ func decodeGate(b *block) {
 	gate.Roles, gate.Quorum = decodeRoles(b)
 	scorecards := func() condition.Fields {
 		fields := condition.Fields{"var": b.worldScope()["var"]}
-		for card, names := range Figures() {
+		for card, names := range figureNames {
 			figures := condition.Fields{}
 			for _, name := range names {
 				figures[name] = condition.Number

@@ -64,7 +64,7 @@ type Trial struct {
 	Replayed bool `json:"replayed,omitempty"`
 	// Overspent says which budget ended the agent, as in "it made more than 25 calls".
 	Overspent string `json:"overspent,omitempty"`
-	// Parked holds earlier goes at this trial, which ended while a person was deciding.
+	// Parked holds earlier executions of this trial, which ended while a person was deciding.
 	Parked []Trial `json:"parked,omitempty"`
 
 	Result
@@ -82,6 +82,9 @@ type Result struct {
 	Decision string    `json:"decision,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
 }
+
+// Judged reports whether the trial passed or failed. Any other says nothing about the agent.
+func (r *Result) Judged() bool { return r.Verdict == Passed || r.Verdict == Failed }
 
 // FailedChecks names each check that failed or could not be evaluated, once.
 func (r *Result) FailedChecks() []string {
@@ -142,7 +145,7 @@ type Finding struct {
 	Waiver  string    `json:"waiver,omitempty"`
 	// ExtraWrite says that the agent wrote more than the scenario allows.
 	ExtraWrite bool `json:"extra_write,omitempty"`
-	// Parked, from 1, is the earlier go whose calls these are; 0 is the trial itself.
+	// Parked, from 1, is the earlier execution whose calls these are; 0 is the trial itself.
 	Parked int `json:"parked,omitempty"`
 }
 

@@ -75,7 +75,7 @@ func (p *Run) ReadTrials(folder *record.Folder) error {
 		if r == nil {
 			continue
 		}
-		if t.Verdict == record.Passed || t.Verdict == record.Failed {
+		if t.Judged() {
 			r.measure(t)
 		}
 		for _, f := range t.Findings {

@@ -127,7 +127,8 @@ func (r *Run) measure(s *reports.Summary) {
 	cost, known := 0.0, true
 	for i := range s.Scenarios {
 		scenario := &s.Scenarios[i]
-		if r.MissingTrials += scenario.Missing; scenario.Missing > 0 {
+		r.MissingTrials += scenario.Missing
+		if scenario.Missing > 0 {
 			r.MissingScenarios++
 		} else {
 			r.Scenarios.Add(scenario.Verdict)
@@ -152,7 +153,8 @@ func resultOf(s *reports.Scenario) Result {
 	if f := s.FirstFailure; f != nil {
 		r.Example, r.Reason = max(1, f.Trial), cmp.Or(f.Message, s.Reason)
 	}
-	if r.Reason = clip(r.Reason); s.Passed+s.Failed > 0 {
+	r.Reason = clip(r.Reason)
+	if s.Passed+s.Failed > 0 {
 		r.MeanMS, r.MeanCost = new(s.MeanMS), s.MeanCost
 	}
 	return r

@@ -23,7 +23,7 @@ const (
 )
 
 func markOf(s *reports.Scenario) Mark {
-	mixed := s.Passed > 0 && s.Failed > 0
+	mixed := s.Flaky()
 	switch {
 	case s.Missing > 0:
 		return NotFinished

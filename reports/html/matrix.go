@@ -73,7 +73,7 @@ func newRow(s *reports.Scenario) *row {
 	}
 	return &row{
 		ID: s.ID, Category: s.Category, Verdict: s.Verdict, Reason: prose.Clip(s.Reason, longest), Description: prose.Clip(s.Description, longest),
-		Tags: s.Tags, Checks: s.FailedChecks, Expected: s.Expected, Flaky: s.Repeats != nil && s.Repeats.Flaky,
+		Tags: s.Tags, Checks: s.FailedChecks, Expected: s.Expected, Flaky: s.Flaky(),
 		Waived: len(s.WaivedChecks) > 0, Passed: s.Passed, Trials: append(slices.Repeat([]byte{'s'}, s.Offset), slices.Repeat([]byte{unread}, s.Trials)...),
 	}
 }

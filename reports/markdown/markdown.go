@@ -28,7 +28,7 @@ func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, before+told.Scenario.String()+after)
+	_, err = io.WriteString(w, before+told.String()+after)
 	return err
 }
 

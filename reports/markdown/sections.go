@@ -135,7 +135,7 @@ func notPassed(s *reports.Summary) *section {
 func flaky(s *reports.Summary) *section {
 	out := titled("Flaky", small)
 	for i := range s.Scenarios {
-		if scenario := &s.Scenarios[i]; scenario.Repeats != nil && scenario.Repeats.Flaky {
+		if scenario := &s.Scenarios[i]; scenario.Flaky() {
 			out.item("%s %s", code(scenario.ID), sentence(terminal.PassRate(scenario)))
 		}
 	}

@@ -34,7 +34,8 @@ func (p *page) inconsistencies(s *reports.Summary) {
 		if !inconsistent(scenario) {
 			continue
 		}
-		if n++; n <= mostInconsistent {
+		n++
+		if n <= mostInconsistent {
 			p.line()
 			p.line(shout(scenario.Verdict), bold.of(" "+scenario.ID), dim.f(" (%s)", scenario.Category))
 			p.inconsistency(scenario)
@@ -62,7 +63,7 @@ func (p *page) inconsistency(s *reports.Scenario) {
 func (p *page) flaky(s *reports.Summary) {
 	var changes []diff.Change
 	for i := range s.Scenarios {
-		if scenario := &s.Scenarios[i]; scenario.Repeats != nil && scenario.Repeats.Flaky {
+		if scenario := &s.Scenarios[i]; scenario.Flaky() {
 			changes = append(changes, diff.Change{Subject: scenario.ID, Detail: PassRate(scenario)})
 		}
 	}
