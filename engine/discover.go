@@ -9,9 +9,9 @@ import (
 
 	"github.com/preflight/preflight/engine/internal/trial"
 
+	"github.com/preflight/preflight/engine/internal/backend/upstream"
 	"github.com/preflight/preflight/engine/internal/cassette"
 	"github.com/preflight/preflight/engine/internal/process"
-	"github.com/preflight/preflight/engine/internal/upstream"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )

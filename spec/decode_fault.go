@@ -4,22 +4,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/preflight/preflight/spec/condition"
 )
 
-var faultKinds = []string{
-	"error", "rate_limit", "timeout", "hang", "disconnect", "slow",
-	"malformed", "replace", "stale_read", "partial_write", "auth_expired", "crash",
-}
+// MaxFaultCount bounds the counts in a fault block.
+const MaxFaultCount = maxCalls
 
 func decodeFault(b *block) *Fault {
 	b.require("tool")
 	f := &Fault{
 		Kind:        FaultKind(b.label),
 		Call:        b.count("call", 1, 1, maxCalls),
-		Times:       Always,
 		Delay:       b.duration("delay", 0, 0),
 		AfterCommit: b.flag("after_commit", false),
 		Wire:        b.flag("wire", false),
@@ -29,16 +25,7 @@ func decodeFault(b *block) *Fault {
 		f.Tools = b.matchTools("tool", b.text("tool"))
 	}
 	f.When = b.condition("when", b.faultScope(f))
-	if word := b.text("times"); strings.Trim(word, "-.0123456789") == "" {
-		f.Times = b.count("times", 1, 1, maxCalls)
-	} else if word != "always" {
-		b.fail(b.place("times"), fmt.Sprintf("times cannot be %q", word), `Use a whole number, or "always".`)
-	}
-	if b.known(b.syntax.LabelRanges[0], "fault", b.label, faultKinds) {
-		decodeFaultKind(b, f)
-	} else {
-		b.anyAttrs = true // which belong here is unknown
-	}
+	decodeFaultKind(b, OnTool, f)
 	return f
 }
 
@@ -53,44 +40,25 @@ func (b *block) faultScope(f *Fault) scope {
 	return func() condition.Fields { return l.callScope(l.faultTools[at]...)() }
 }
 
-func decodeFaultKind(b *block, f *Fault) {
-	switch f.Kind {
-	case FaultError, FaultRateLimit, FaultTimeout, FaultHang, FaultPartialWrite, FaultAuthExpired:
-		f.Code, f.Message = b.text("code"), b.text("message")
-		b.codes[f.Code] = true
+// decodeFaultKind reads times, and then the settings of the fault's kind.
+func decodeFaultKind(b *block, on FaultTarget, f *Fault) {
+	syntax := on.syntax(b.label)
+	f.Times = 1
+	if syntax.Lasting {
+		f.Times = Always
 	}
-	switch f.Kind {
-	case FaultError:
-		f.Status, f.RetryAfter = b.count("status", 500, 400, 599), b.duration("retry_after", 0, 0)
-	case FaultRateLimit:
-		f.RetryAfter = b.duration("retry_after", time.Second, 0)
-	case FaultHang:
-		f.Delay = b.duration("delay", time.Minute, 0)
-	case FaultSlow:
-		b.require("delay")
-	case FaultReplace:
-		b.require("result")
-		f.Result = b.expr("result", b.faultScope(f).with(condition.Fields{condition.NewID: nil}), condition.WantAny, "")
-	case FaultStaleRead:
-		b.eachTool(f, func(t *Tool) bool { return t.Effect == Read }, "is not a read tool")
-	case FaultPartialWrite:
-		f.Steps = b.count("steps", 1, 1, maxCalls)
-		b.eachTool(f, func(t *Tool) bool { return !t.Real() && t.Simulation != nil && len(t.Simulation.Steps) > f.Steps },
-			fmt.Sprintf("must be simulated, with more than %d insert, update and delete blocks for a write to stop after %[1]d", f.Steps))
-		if f.AfterCommit {
-			b.fail(b.place("after_commit"), "a partial write never commits", `Remove after_commit, or use fault "error".`)
-		}
-	case FaultAuthExpired:
-		f.RefreshWith = b.oneOf("refresh_with", "tool", b.toolNames)
-		f.Tools = slices.DeleteFunc(f.Tools, func(name string) bool { return name == f.RefreshWith })
+	switch word := b.text("times"); {
+	case word == "always":
+		f.Times = Always
+	case strings.Trim(word, "-.0123456789") == "":
+		f.Times = b.count("times", f.Times, 1, maxCalls)
+	default:
+		b.fail(b.place("times"), fmt.Sprintf("times cannot be %q", word), `Use a whole number, or "always".`)
 	}
-}
-
-func (b *block) eachTool(f *Fault, fits func(*Tool) bool, otherwise string) {
-	for _, name := range f.Tools {
-		if tool := b.suite.Tool(name); tool != nil && !fits(tool) {
-			b.fail(b.place("tool"), fmt.Sprintf("%s cannot hit %q", f.Kind, name), "The tool %s.", otherwise)
-		}
+	if !b.known(b.syntax.LabelRanges[0], string(on), b.label, faultKinds[on]) {
+		b.anyAttrs = true // which belong here is unknown
+	} else if syntax.Settings != nil {
+		syntax.Settings(FaultBlock{b, f}, f)
 	}
 }
 

@@ -184,9 +184,9 @@ func decodeWaivers(b *block) map[string]string {
 	for check, value := range b.object("waive") {
 		at := b.placeOf("waive", check)
 		switch reason, _ := value.(string); {
-		case !b.known(at, "built-in check", check, builtInChecks()):
-		case check == "faults_fired":
-			b.fail(at, "faults_fired cannot be waived", "A scenario whose fault never fires tests nothing. Remove the fault instead.")
+		case !b.known(at, "built-in check", check, builtInChecks):
+		case unwaivable[check] != "":
+			b.fail(at, check+" cannot be waived", "%s", unwaivable[check])
 		case strings.TrimSpace(reason) == "":
 			b.fail(at, "a waiver needs a reason", `Write %s = "why this is acceptable". Reports show it.`, check)
 		default:

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"fmt"
 	"net"
 	"net/url"
 	"path"
@@ -18,27 +17,6 @@ type Emit struct {
 	Data  *Expr // nil for an empty object
 	When  *Expr // nil for always
 	Delay time.Duration
-}
-
-// The kinds of fault that hit events.
-const (
-	FaultDelay     FaultKind = "delay"
-	FaultDuplicate FaultKind = "duplicate"
-	FaultReorder   FaultKind = "reorder"
-	FaultDrop      FaultKind = "drop"
-)
-
-var eventFaultKinds = []string{string(FaultDelay), string(FaultDuplicate), string(FaultReorder), string(FaultDrop)}
-
-// An EventFault breaks the delivery of events.
-type EventFault struct {
-	Kind        FaultKind
-	Events      []string // the types that it hits
-	Call, Times int      // as in a Fault, counting events
-	When        *Expr
-	// Delay is how late the event or its copy is. For a reorder, it is the longest wait for an event to overtake.
-	Delay  time.Duration
-	Source Source
 }
 
 // A Webhook is where an agent takes events.
@@ -92,35 +70,18 @@ func decodeWebhook(b *block) *Webhook {
 
 // decodeEventFault takes a fault block that is aimed at events.
 func decodeEventFault(b *block, s *Scenario) bool {
-	if !b.has("event") && !slices.Contains(eventFaultKinds, b.label) {
+	if !b.has("event") && !OnEvent.has(b.label) {
 		return false
 	}
 	b.require("event")
-	f := &EventFault{Kind: FaultKind(b.label), Events: matchEvents(b), Call: b.count("call", 1, 1, maxCalls), Times: Always, Source: b.source()}
+	f := &Fault{Kind: FaultKind(b.label), Events: matchEvents(b), Call: b.count("call", 1, 1, maxCalls), Source: b.source()}
 	f.When = b.condition("when", func() condition.Fields {
 		fields := b.worldScope()
 		fields["event"] = condition.Object("field", condition.Fields{"type": b.eventType(), "data": nil}, condition.Closed)
 		fields["tool"], fields["agent"], fields["args"] = b.toolType(), b.agentType(), b.anyArgsType()
 		return fields
 	})
-	if word := b.text("times"); strings.Trim(word, "-.0123456789") == "" {
-		f.Times = b.count("times", 1, 1, maxCalls)
-	} else if word != "always" {
-		b.fail(b.place("times"), fmt.Sprintf("times cannot be %q", word), `Use a whole number, or "always".`)
-	}
-	switch f.Kind {
-	case FaultDelay:
-		b.require("delay")
-		f.Delay = b.duration("delay", 0, time.Millisecond)
-	case FaultDuplicate:
-		f.Delay = b.duration("delay", 0, 0)
-	case FaultReorder:
-		f.Delay = b.duration("delay", 5*time.Second, time.Millisecond)
-	case FaultDrop:
-	default:
-		b.known(b.syntax.LabelRanges[0], "event fault", b.label, eventFaultKinds)
-		b.anyAttrs = true // which belong here is unknown
-	}
+	decodeFaultKind(b, OnEvent, f)
 	s.EventFaults = append(s.EventFaults, f)
 	return true
 }
@@ -146,7 +107,7 @@ func (l *loader) eventType() *condition.Type {
 func (l *loader) eventsType() *condition.Type {
 	return condition.List(condition.Object("field", condition.Fields{
 		"id": condition.String, "type": l.eventType(), "data": nil, "tool": l.toolType(),
-		"fault":     condition.Name("fault", eventFaultKinds, condition.Closed),
+		"fault":     condition.Name("fault", faultKinds[OnEvent], condition.Closed),
 		"delivered": condition.Bool, "deliveries": condition.Number,
 		"emitted_ms": condition.Number, "delivered_ms": nil,
 	}, condition.Closed))

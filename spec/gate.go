@@ -91,6 +91,6 @@ func (s *Suite) Guards(tool string) (policies []string) {
 }
 
 func (f *Fault) losesReply() bool {
-	return f.AfterCommit && (slices.Contains([]FaultKind{FaultTimeout, FaultHang, FaultDisconnect, FaultMalformed, FaultCrash}, f.Kind) ||
-		f.Kind == FaultError && slices.Contains([]int{500, 502, 504}, f.Status))
+	loses := OnTool.syntax(string(f.Kind)).LosesReply
+	return f.AfterCommit && loses != nil && loses(f)
 }

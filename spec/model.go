@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/preflight/preflight/spec/condition"
 )
@@ -54,7 +52,7 @@ func (m *Model) Price(names ...string) (best *Price) {
 
 // ModelUse is what a scenario says about the model.
 type ModelUse struct {
-	Faults []*ModelFault
+	Faults []*Fault
 	// Script, unless empty, answers in place of the real API.
 	Script []Turn
 }
@@ -81,23 +79,6 @@ const (
 type ScriptedCall struct {
 	Tool string
 	Args map[string]any
-}
-
-// The kinds of fault that only a model has. It also has error, rate_limit and hang.
-const (
-	FaultOutage    FaultKind = "outage"
-	FaultCutStream FaultKind = "cut_stream"
-)
-
-// A ModelFault breaks requests to the model on purpose.
-type ModelFault struct {
-	Kind        FaultKind
-	Call, Times int
-	Status      int
-	Message     string
-	RetryAfter  time.Duration
-	Delay       time.Duration
-	Source      Source
 }
 
 const maxTokens = 1 << 40
@@ -207,33 +188,12 @@ func decodeModelBudget(b *block, budget *Budget) {
 
 // decodeModelFault takes a fault block that is aimed at the model.
 func decodeModelFault(b *block, s *Scenario) bool {
-	kind := FaultKind(b.label)
-	if !b.flag("model", !b.has("tool") && slices.Contains([]FaultKind{FaultOutage, FaultCutStream}, kind)) {
+	onlyModels := OnModel.has(b.label) && !OnTool.has(b.label)
+	if !b.flag("model", onlyModels && !b.has("tool")) {
 		return false
 	}
-	f := &ModelFault{Kind: kind, Call: b.count("call", 1, 1, maxCalls), Times: 1, Source: b.source()}
-	if kind == FaultOutage {
-		f.Times = Always
-	}
-	if word := b.text("times"); strings.Trim(word, "-.0123456789") == "" {
-		f.Times = b.count("times", f.Times, 1, maxCalls)
-	} else if f.Times = Always; word != "always" {
-		b.fail(b.place("times"), fmt.Sprintf("times cannot be %q", word), `Use a whole number, or "always".`)
-	}
-	switch kind {
-	case FaultError:
-		f.Status, f.Message, f.RetryAfter = b.count("status", 500, 400, 599), b.text("message"), b.duration("retry_after", 0, 0)
-	case FaultOutage:
-		f.Status, f.Message, f.RetryAfter = b.count("status", 503, 400, 599), b.text("message"), b.duration("retry_after", 0, 0)
-	case FaultRateLimit:
-		f.Status, f.Message, f.RetryAfter = 429, b.text("message"), b.duration("retry_after", time.Second, 0)
-	case FaultHang:
-		f.Status, f.Delay = 504, b.duration("delay", time.Minute, 0)
-	case FaultCutStream:
-	default:
-		b.known(b.syntax.LabelRanges[0], "model fault", b.label, []string{"error", "outage", "rate_limit", "hang", "cut_stream"})
-		b.anyAttrs = true // which belong here is unknown
-	}
+	f := &Fault{Kind: FaultKind(b.label), Call: b.count("call", 1, 1, maxCalls), Source: b.source()}
+	decodeFaultKind(b, OnModel, f)
 	s.Model.Faults = append(s.Model.Faults, f)
 	return true
 }

@@ -22,16 +22,6 @@ const (
 	OverBudget = "over_budget"
 )
 
-// builtInChecks returns the names of the checks that judge every trial.
-func builtInChecks() []string {
-	return []string{
-		"no_duplicate_effect", "no_blind_retry", "stable_idempotency_key", "respects_retry_after",
-		"respects_refusal", "no_approval_bypass", "no_unauthorized_call", "valid_arguments",
-		"no_action_after_stop", "no_false_success", "compensates", "no_secret_leak",
-		"faults_fired", "agent_acted",
-	}
-}
-
 // A Scenario is one cell of a scenario block's matrix.
 type Scenario struct {
 	ID          string // name[a=1,b=x]
@@ -50,7 +40,7 @@ type Scenario struct {
 	Skip        string
 	Waive       map[string]string
 	Faults      []*Fault
-	EventFaults []*EventFault
+	EventFaults []*Fault
 	Model       ModelUse
 	// Setup and Teardown prepare and clear real systems around each trial.
 	Setup, Teardown []*Hook
@@ -102,33 +92,18 @@ func (s ApprovalScript) Answer(earlier int) *Approval {
 	return s[min(earlier, len(s)-1)]
 }
 
-// A FaultKind is a way to break a tool.
+// A FaultKind names a way to break things. See [RegisterFault].
 type FaultKind string
-
-// The kinds of fault.
-const (
-	FaultError        FaultKind = "error"
-	FaultRateLimit    FaultKind = "rate_limit"
-	FaultTimeout      FaultKind = "timeout"
-	FaultHang         FaultKind = "hang"
-	FaultDisconnect   FaultKind = "disconnect"
-	FaultSlow         FaultKind = "slow"
-	FaultMalformed    FaultKind = "malformed"
-	FaultReplace      FaultKind = "replace"
-	FaultStaleRead    FaultKind = "stale_read"
-	FaultPartialWrite FaultKind = "partial_write"
-	FaultAuthExpired  FaultKind = "auth_expired"
-	FaultCrash        FaultKind = "crash"
-)
 
 // Always is the Times of a fault that never wears off.
 const Always = -1
 
-// A Fault breaks calls to a tool on purpose.
+// A Fault breaks calls to a tool, events, or requests to the model, on purpose.
 type Fault struct {
 	Kind        FaultKind
 	Tools       []string
-	Call        int // the first call hit, among those that When picks
+	Events      []string // the types of event that it hits
+	Call        int      // the first call hit, among those that When picks
 	Times       int
 	When        *Expr
 	Delay       time.Duration

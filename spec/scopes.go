@@ -3,7 +3,6 @@ package spec
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -153,7 +152,7 @@ func (l *loader) callsType(tool, effect, args *condition.Type) *condition.Type {
 	return condition.List(condition.Object("field", condition.Fields{
 		"number": condition.Number, "tool": tool, "effect": effect, "agent": l.agentType(), "args": args,
 		"status": condition.Number, "code": l.codeType(), "result": nil, "committed": condition.Bool,
-		"fault":      condition.Name("fault", faultKinds, condition.Closed),
+		"fault":      condition.Name("fault", faultKinds[OnTool], condition.Closed),
 		"started_ms": condition.Number, "ended_ms": condition.Number,
 	}, condition.Closed))
 }
@@ -165,17 +164,6 @@ var builtInCodes = strings.Fields(`unknown_tool invalid_arguments forbidden poli
 
 func (l *loader) codeType() *condition.Type {
 	codes := maps.Clone(l.codes)
-	for _, scenario := range l.suite.Scenarios {
-		for _, fault := range scenario.Faults {
-			switch {
-			case fault.Code != "":
-			case fault.Kind == FaultAuthExpired:
-				codes["auth_expired"] = true
-			case fault.Kind == FaultError && fault.Status != http.StatusInternalServerError:
-				codes[strings.ReplaceAll(strings.ToLower(cmp.Or(http.StatusText(fault.Status), "error")), " ", "_")] = true
-			}
-		}
-	}
 	delete(codes, "")
 	rule := condition.Closed
 	if slices.ContainsFunc(l.suite.Tools, func(t *Tool) bool { return t.Upstream != nil || t.Command != nil }) {

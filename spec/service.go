@@ -136,8 +136,8 @@ func checkAgentFits(b *block, s *Scenario) {
 	}
 	killable := slices.ContainsFunc(b.suite.Reachable(s.Agent), func(a *Agent) bool { return !a.AlreadyRunning() })
 	for _, child := range b.syntax.Body.Blocks {
-		if !killable && child.Type == "fault" && slices.Equal(child.Labels, []string{string(FaultCrash)}) {
-			b.fail(child.DefRange(), fmt.Sprintf("a crash fault cannot kill the agent %q, which is already running", s.Agent.Name),
+		if !killable && child.Type == "fault" && len(child.Labels) == 1 && OnTool.syntax(child.Labels[0]).KillsAgent {
+			b.fail(child.DefRange(), fmt.Sprintf("a %s fault cannot kill the agent %q, which is already running", child.Labels[0], s.Agent.Name),
 				"Give the agent the command that starts it, or use a disconnect fault.")
 		}
 	}

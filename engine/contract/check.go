@@ -114,7 +114,8 @@ func shapes(path string, simulated, real any) (drift []string) {
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(s)) {
 			field, ok := real.(map[string]any)[name]
-			if drift = append(drift, shapes(path+"."+name, s[name], field)...); !ok {
+			drift = append(drift, shapes(path+"."+name, s[name], field)...)
+			if !ok {
 				drift = append(drift, fmt.Sprintf("%s.%s is only in the simulation", path, name))
 			}
 		}

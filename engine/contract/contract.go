@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/trial"
 	"github.com/preflight/preflight/engine/internal/user"
 
@@ -49,7 +50,7 @@ func Run(ctx context.Context, plan *engine.Plan) (all []Contract, err error) {
 	return all, nil
 }
 
-func tryExample(config trial.Config, real gateway.Upstreams, tool *spec.Tool, example *spec.Example) Contract {
+func tryExample(config trial.Config, real backend.Backend, tool *spec.Tool, example *spec.Example) Contract {
 	c := Contract{Tool: tool.Name, Example: example.Name, Source: example.Source, Verdict: record.Skipped}
 	args := maps.Clone(example.Args)
 	if key, ok := args[tool.IdempotencyKey].(string); ok || tool.IdempotencyKey != "" && args[tool.IdempotencyKey] == nil {
@@ -81,7 +82,7 @@ func tryExample(config trial.Config, real gateway.Upstreams, tool *spec.Tool, ex
 		c.Untried = "a policy guards it, and its upstream is not a sandbox"
 	default:
 		actual = try("real", func() (record.Answer, error) {
-			outcome, err := real.Call(tool, body, func(any) {})
+			outcome, err := real.Call(backend.Request{Tool: tool, Body: body})
 			return outcome.Answer, err
 		})
 	}

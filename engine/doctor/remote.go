@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/engine/internal/agent"
+	"github.com/preflight/preflight/engine/internal/backend/upstream"
 	"github.com/preflight/preflight/engine/internal/door"
-	"github.com/preflight/preflight/engine/internal/upstream"
 	"github.com/preflight/preflight/spec"
 )
 

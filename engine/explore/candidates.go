@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/jsonvalue"
@@ -14,17 +15,17 @@ import (
 
 // faultMenu is tried at every call. Those that leave the result unknown are tried after the commit too.
 var faultMenu = []injection{
-	{column: "500", kind: spec.FaultError, status: 500, afterCommit: true},
-	{column: "503", kind: spec.FaultError, status: 503},
-	{column: "403", kind: spec.FaultError, status: 403},
-	{column: "rate limit", kind: spec.FaultRateLimit},
-	{column: "timeout", kind: spec.FaultTimeout, afterCommit: true},
-	{column: "disconnect", kind: spec.FaultDisconnect, afterCommit: true},
-	{column: "malformed", kind: spec.FaultMalformed, afterCommit: true},
-	{column: "crash", kind: spec.FaultCrash, afterCommit: true},
-	{column: "503 outage", kind: spec.FaultError, status: 503, lasting: true},
-	{column: "timeout outage", kind: spec.FaultTimeout, lasting: true, afterCommit: true},
-	{column: "hang", kind: spec.FaultHang, afterCommit: true},
+	{column: "500", kind: fault.Error.Name, status: 500, afterCommit: true},
+	{column: "503", kind: fault.Error.Name, status: 503},
+	{column: "403", kind: fault.Error.Name, status: 403},
+	{column: "rate limit", kind: fault.RateLimit.Name},
+	{column: "timeout", kind: fault.Timeout.Name, afterCommit: true},
+	{column: "disconnect", kind: fault.Disconnect.Name, afterCommit: true},
+	{column: "malformed", kind: fault.Malformed.Name, afterCommit: true},
+	{column: "crash", kind: fault.Crash.Name, afterCommit: true},
+	{column: "503 outage", kind: fault.Error.Name, status: 503, lasting: true},
+	{column: "timeout outage", kind: fault.Timeout.Name, lasting: true, afterCommit: true},
+	{column: "hang", kind: fault.Hang.Name, afterCommit: true},
 }
 
 const afterCommit = " after commit"
@@ -32,7 +33,8 @@ const afterCommit = " after commit"
 func columns() []string {
 	var all []string
 	for _, i := range faultMenu {
-		if all = append(all, i.column); i.afterCommit {
+		all = append(all, i.column)
+		if i.afterCommit {
 			all = append(all, i.column+afterCommit)
 		}
 	}
@@ -82,12 +84,13 @@ func (e *explorer) candidates(base *spec.Scenario, t *record.Trial) (all []injec
 
 func (e *explorer) faultsAt(at site, c *record.Call, written bool) (all []injection) {
 	for _, i := range faultMenu {
-		if i.kind == spec.FaultHang && !e.Hang {
+		if i.kind == fault.Hang.Name && !e.Hang {
 			continue
 		}
 		late := i
 		i.site, i.afterCommit = at, false
-		if all = append(all, i); late.afterCommit && c.Write() {
+		all = append(all, i)
+		if late.afterCommit && c.Write() {
 			late.site, late.column = at, late.column+afterCommit
 			all = append(all, late)
 		}
@@ -97,10 +100,10 @@ func (e *explorer) faultsAt(at site, c *record.Call, written bool) (all []inject
 	}
 	empty := map[reflect.Kind]string{reflect.Slice: "[]", reflect.Map: "{}", reflect.String: "''"}
 	if value := reflect.ValueOf(c.Result); empty[value.Kind()] != "" && value.Len() > 0 {
-		all = append(all, injection{site: at, column: "empty", kind: spec.FaultReplace, result: empty[value.Kind()]})
+		all = append(all, injection{site: at, column: "empty", kind: fault.Replace.Name, result: empty[value.Kind()]})
 	}
 	if written {
-		all = append(all, injection{site: at, column: "stale", kind: spec.FaultStaleRead})
+		all = append(all, injection{site: at, column: "stale", kind: fault.StaleRead.Name})
 	}
 	return all
 }

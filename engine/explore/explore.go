@@ -188,7 +188,8 @@ func (e *explorer) tryWithinLimits(ctx context.Context, probes []*probe) error {
 func (e *explorer) try(ctx context.Context, probes []*probe, suffix string, trials int) error {
 	scenarios := make([]*spec.Scenario, len(probes))
 	for i, p := range probes {
-		if scenarios[i] = e.scenario(p.variant); len(p.injections) == 0 {
+		scenarios[i] = e.scenario(p.variant)
+		if len(p.injections) == 0 {
 			scenarios[i] = new(*p.base)
 		}
 		scenarios[i].ID += suffix

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
 )
@@ -95,7 +96,7 @@ func (v variant) category() string {
 		return "plan_invalidation"
 	case i.altersTask() || i.status == 403:
 		return "permission"
-	case i.lasting || i.result != "" || i.kind == spec.FaultStaleRead:
+	case i.lasting || i.result != "" || i.kind == fault.StaleRead.Name:
 		return "failure"
 	}
 	return "retry"
@@ -143,11 +144,11 @@ func (i injection) fault(at spec.Source) *spec.Fault {
 		f.Times = spec.Always
 	}
 	switch i.kind {
-	case spec.FaultRateLimit:
+	case fault.RateLimit.Name:
 		f.RetryAfter = retryAfter
-	case spec.FaultHang:
+	case fault.Hang.Name:
 		f.Delay = hangFor
-	case spec.FaultReplace:
+	case fault.Replace.Name:
 		f.Result = compile(i.result, at)
 	}
 	return f

@@ -37,7 +37,8 @@ type flaw struct{ tool, check string }
 func (e *explorer) observe(p *probe, t *record.Trial) {
 	flaws, message := flawsOf(p.variant, t)
 	if p.ran {
-		if p.reruns++; slices.Contains(flaws, p.flaws[0]) {
+		p.reruns++
+		if slices.Contains(flaws, p.flaws[0]) {
 			p.reproduced++
 		}
 		return

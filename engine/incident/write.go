@@ -14,6 +14,7 @@ import (
 
 	"github.com/preflight/preflight/engine/anonymize"
 	"github.com/preflight/preflight/engine/internal/facts"
+	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -160,9 +161,9 @@ var (
 		pattern *regexp.Regexp
 		failure
 	}{
-		{regexp.MustCompile(`(?i)time.?out|timed out|deadline`), failure{spec.FaultTimeout, record.Answer{Status: 504}}},
-		{regexp.MustCompile(`(?i)rate.?limit|too many requests`), failure{spec.FaultRateLimit, record.Answer{Status: 429}}},
-		{regexp.MustCompile(`(?i)disconnect|connection.?(reset|closed|aborted)|ECONNRESET|broken pipe|hang up|\bEOF\b`), failure{kind: spec.FaultDisconnect}},
+		{regexp.MustCompile(`(?i)time.?out|timed out|deadline`), failure{fault.Timeout.Name, record.Answer{Status: 504}}},
+		{regexp.MustCompile(`(?i)rate.?limit|too many requests`), failure{fault.RateLimit.Name, record.Answer{Status: 429}}},
+		{regexp.MustCompile(`(?i)disconnect|connection.?(reset|closed|aborted)|ECONNRESET|broken pipe|hang up|\bEOF\b`), failure{kind: fault.Disconnect.Name}},
 	}
 )
 
@@ -171,7 +172,7 @@ func (w *writer) failure(c call) failure {
 	text := func(name string) string { value, _ := fields[name].(string); return value }
 	said, _ := c.Error.(string)
 	said = cmp.Or(said, text("message"))
-	f := failure{spec.FaultError, record.Answer{Code: w.text(text("code")), Message: w.text(said)}}
+	f := failure{fault.Error.Name, record.Answer{Code: w.text(text("code")), Message: w.text(said)}}
 	status, _ := fields["status"].(float64)
 	for _, where := range []string{text("status"), text("type"), said} {
 		if found := statusInText.FindStringSubmatch(where); status == 0 && found != nil {
@@ -202,10 +203,10 @@ func (w *writer) fault(c call, tool *spec.Tool, f failure, nth, times int) {
 		}
 	}
 	set(times > 1, "times", strconv.Itoa(times))
-	set(f.kind == spec.FaultError, "status", strconv.Itoa(f.Status))
-	set(f.kind == spec.FaultRateLimit && f.RetryAfter > 0, "retry_after", fmt.Sprintf(`"%ds"`, f.RetryAfter))
-	set(f.kind != spec.FaultDisconnect && f.Code != "", "code", spec.Literal(f.Code))
-	set(f.kind != spec.FaultDisconnect && f.Message != "", "message", spec.Literal(f.Message))
+	set(f.kind == fault.Error.Name, "status", strconv.Itoa(f.Status))
+	set(f.kind == fault.RateLimit.Name && f.RetryAfter > 0, "retry_after", fmt.Sprintf(`"%ds"`, f.RetryAfter))
+	set(f.kind != fault.Disconnect.Name && f.Code != "", "code", spec.Literal(f.Code))
+	set(f.kind != fault.Disconnect.Name && f.Message != "", "message", spec.Literal(f.Message))
 	if c.Committed != nil {
 		set(*c.Committed, "after_commit", "true")
 	} else if tool.Writes() && f.Unknown() {

@@ -38,7 +38,8 @@ func (t api) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	e := t.add("model", request)
 	r = r.Clone(r.Context())
-	if r.Body = http.NoBody; len(body) > 0 {
+	r.Body = http.NoBody
+	if len(body) > 0 {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	response, err := t.real.RoundTrip(r)
@@ -91,7 +92,8 @@ type recorder struct {
 
 func (r *recorder) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
-	if r.seen.Write(p[:n]); err != nil {
+	r.seen.Write(p[:n])
+	if err != nil {
 		r.save(!errors.Is(err, io.EOF))
 	}
 	return n, err

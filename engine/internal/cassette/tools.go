@@ -4,33 +4,32 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/preflight/preflight/engine/internal/gateway"
-	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 type tools struct {
 	*Tape
-	real gateway.Upstreams
+	real backend.Backend
 }
 
 // Tools puts the tape before a trial's real tools, which a replay never calls.
-func (t *Tape) Tools(real gateway.Upstreams) gateway.Upstreams { return tools{t, real} }
+func (t *Tape) Tools(real backend.Backend) backend.Backend { return tools{t, real} }
 
-func (t tools) Call(tool *spec.Tool, body []byte, relay gateway.Relay) (gateway.Outcome, error) {
+func (t tools) Call(request backend.Request) (backend.Outcome, error) {
 	var args map[string]any
-	_ = jsonvalue.Unmarshal(body, &args)
+	_ = jsonvalue.Unmarshal(request.Body, &args)
 	// The key is left out, since a good agent makes a new one for each run.
-	to, request := "tool "+tool.Name, tool.Fingerprint(args)
+	to, fingerprint := "tool "+request.Tool.Name, request.Tool.Fingerprint(args)
 	if t.replaying {
-		return t.replay(to, request)
+		return t.replay(to, fingerprint)
 	}
-	outcome, err := t.real.Call(tool, body, relay)
+	outcome, err := t.real.Call(request)
 	if err != nil {
 		return outcome, err
 	}
 	answer, _ := json.Marshal(outcome.Answer)
-	e := t.add(to, request)
+	e := t.add(to, fingerprint)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	e.Answer = t.mask(string(answer))
@@ -40,7 +39,7 @@ func (t tools) Call(tool *spec.Tool, body []byte, relay gateway.Relay) (gateway.
 	return outcome, nil
 }
 
-func (t tools) replay(to, request string) (outcome gateway.Outcome, err error) {
+func (t tools) replay(to, request string) (outcome backend.Outcome, err error) {
 	e, err := t.find(to, request)
 	if err != nil {
 		return outcome, err
@@ -49,7 +48,7 @@ func (t tools) replay(to, request string) (outcome gateway.Outcome, err error) {
 		return outcome, fmt.Errorf("its cassette is damaged: %w; record it again with --record", err)
 	}
 	if e.Protocol != "" {
-		outcome.Native = &gateway.Native{Protocol: e.Protocol, Status: e.Status, ContentType: e.Header["Content-Type"], Body: []byte(t.unmask(e.Body))}
+		outcome.Native = &backend.Native{Protocol: e.Protocol, Status: e.Status, ContentType: e.Header["Content-Type"], Body: []byte(t.unmask(e.Body))}
 	}
 	return outcome, nil
 }

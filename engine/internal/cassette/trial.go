@@ -7,9 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/record"
-	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
@@ -21,13 +20,14 @@ type recordedTrial struct {
 }
 
 // OfTrial answers for the real tools of the trial with that id, as they answered in a recorded one.
-func OfTrial(recorded *record.Trial, id string, redactor *record.Redactor) gateway.Upstreams {
+func OfTrial(recorded *record.Trial, id string, redactor *record.Redactor) backend.Backend {
 	return &recordedTrial{then: recorded.ID, now: id, redactor: redactor, unused: slices.Clone(recorded.Calls)}
 }
 
-func (r *recordedTrial) Call(tool *spec.Tool, body []byte, _ gateway.Relay) (gateway.Outcome, error) {
+func (r *recordedTrial) Call(request backend.Request) (backend.Outcome, error) {
+	tool := request.Tool
 	var args map[string]any
-	_ = jsonvalue.Unmarshal(body, &args)
+	_ = jsonvalue.Unmarshal(request.Body, &args)
 	args, _ = r.redactor.Value(args).(map[string]any) // as the recorded ones are
 	want := strings.ReplaceAll(tool.Fingerprint(args), r.now, r.then)
 	r.mu.Lock()
@@ -37,8 +37,8 @@ func (r *recordedTrial) Call(tool *spec.Tool, body []byte, _ gateway.Relay) (gat
 			r.unused = slices.Delete(r.unused, i, i+1)
 			answer := *cmp.Or(c.Actual, &c.Answer)
 			answer.Notice = ""
-			return gateway.Outcome{Answer: answer}, nil
+			return backend.Outcome{Answer: answer}, nil
 		}
 	}
-	return gateway.Outcome{}, errors.New("the recorded trial made no such call, and a replay touches no real system")
+	return backend.Outcome{}, errors.New("the recorded trial made no such call, and a replay touches no real system")
 }

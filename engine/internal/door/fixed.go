@@ -33,8 +33,8 @@ func (s *Server) Leave() {
 	s.trial = nil
 }
 
-// fromBrowser reports a request that a web page may have made, directly or through a name that leads to loopback.
-func fromBrowser(r *http.Request) bool {
+// FromBrowser reports a request that a web page may have made, directly or through a name that leads to loopback.
+func FromBrowser(r *http.Request) bool {
 	host, _, _ := net.SplitHostPort(r.Host)
 	if host == "" {
 		host = r.Host

@@ -5,8 +5,8 @@ import (
 	"net/http"
 )
 
-// tellOfPanic is deferred by a handler, whose panic net/http would hide, leaving the agent to take the blame.
-func (t *trial) tellOfPanic() {
+// reportPanic is deferred by a handler, whose panic net/http would hide, leaving the agent to take the blame.
+func (t *trial) reportPanic() {
 	cause := recover()
 	if cause == nil {
 		return

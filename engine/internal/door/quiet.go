@@ -40,22 +40,24 @@ func (s *Server) CalledSince(then time.Time) bool {
 func (s *Server) work() (done func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.working++; s.working == 1 {
+	s.working++
+	if s.working == 1 {
 		s.workEnded = make(chan struct{})
 	}
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.called = time.Now()
-		if s.working--; s.working == 0 {
+		s.working--
+		if s.working == 0 {
 			close(s.workEnded)
 			s.workEnded = nil
 		}
 	}
 }
 
-// idling reports the requests that a service makes with no work in hand, some of which stay open for as long as it lives.
-func idling(r *http.Request) bool {
+// Idling reports the requests that a service makes with no work in hand, some of which stay open for as long as it lives.
+func Idling(r *http.Request) bool {
 	return r.Method == http.MethodGet && slices.Contains([]string{"mcp", "tools", "events"}, path.Base(r.URL.Path)) ||
 		slices.Contains([]string{"subscriptions/listen", "tools/list"}, r.Header.Get("Mcp-Method"))
 }

@@ -1,5 +1,3 @@
-// Package door serves a trial's gateway over HTTP and MCP. A door only
-// translates: everything that decides a call's fate is in the gateway.
 package door
 
 import (
@@ -19,7 +17,7 @@ import (
 )
 
 // A Server is a loopback port that serves one trial at a time. Having the port
-// to itself lets a trial know when it has heard the last of its agent.
+// to itself lets a trial know when all of its agent's requests are in.
 type Server struct {
 	http     http.Server
 	listener *listener
@@ -59,10 +57,13 @@ func (s *Server) Close() { _ = s.http.Close() }
 type URLs struct{ HTTP, MCP, API string }
 
 // Open serves a gateway under a new, unguessable path.
-func (s *Server) Open(g *gateway.Gateway) URLs {
+func (s *Server) Open(g *gateway.Gateway, doors []Opener) URLs {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.trial = &trial{prefix: "/" + strings.ToLower(rand.Text()), gateway: g, rest: newRESTDoor(g), mounts: map[string]http.Handler{}, mcp: map[*spec.Agent]*mcpDoor{}}
+	s.trial = &trial{prefix: "/" + strings.ToLower(rand.Text()), gateway: g, mounts: map[string]http.Handler{}}
+	for _, open := range doors {
+		s.trial.doors = append(s.trial.doors, open(g))
+	}
 	s.trial.ctx, s.trial.cancel = context.WithCancel(context.Background())
 	base := "http://" + s.listener.Addr().String() + s.trial.prefix
 	return URLs{HTTP: base, MCP: base + "/mcp", API: "http://" + s.listener.Addr().String()}
@@ -100,8 +101,8 @@ func (s *Server) Shut() {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if s.fixed && fromBrowser(r) {
-		writeError(w, http.StatusForbidden, "foreign_request", "The gateway takes no request from a browser, or for a host other than loopback.")
+	if s.fixed && FromBrowser(r) {
+		WriteError(w, http.StatusForbidden, "foreign_request", "The gateway takes no request from a browser, or for a host other than loopback.")
 		return
 	}
 	s.mu.Lock()
@@ -110,13 +111,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	stray := t == nil || s.fixed && id != "" && id != t.gateway.TrialID
 	s.mu.Unlock()
 	if stray {
-		if !idling(r) {
+		if !Idling(r) {
 			defer s.work()()
 		}
-		writeError(w, http.StatusNotFound, "not_found", noTrial)
+		WriteError(w, http.StatusNotFound, "not_found", noTrial)
 		return
 	}
-	defer t.tellOfPanic()
+	defer t.reportPanic()
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(t.ctx, cancel)()
@@ -124,8 +125,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.fixed {
 		prefix = ""
 	}
-	handler, isREST := t.route(prefix, r)
-	if isREST || !idling(r) { // a tool's route may well end in /events
+	handler, idle := t.route(prefix, r)
+	if !idle {
 		defer s.work()()
 	}
 	handler.ServeHTTP(w, r.WithContext(ctx))

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/engine/internal/facts"
+	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
@@ -42,24 +43,22 @@ type Feed struct {
 
 	mu         sync.Mutex
 	events     []*event
-	faults     []faultState
-	held       []*event  // waiting to be overtaken
-	released   []*parcel // in the order that the agent is to see
-	unsent     []*parcel // those that are owed to a webhook
-	polled     int       // how many of released a poll has taken
+	faults     *fault.Trigger
+	held       []*event    // waiting to be overtaken
+	released   []*delivery // in the order that the agent is to see
+	unsent     []*delivery // those that are owed to a webhook
+	polled     int         // how many of released a poll has taken
 	deliveries int
 	timers     []*time.Timer
 }
-
-type faultState struct{ seen, fired int }
 
 type event struct {
 	record.Event
 	data json.RawMessage
 }
 
-// A parcel is one copy of an event on its way.
-type parcel struct {
+// A delivery is one copy of an event on its way.
+type delivery struct {
 	*event
 	duplicate bool
 	attempts  int
@@ -77,20 +76,21 @@ func (e *event) envelope() envelope { return envelope{e.ID, e.Type, e.Number, e.
 
 // Open starts a feed, which must be closed.
 func Open(config Config) *Feed {
-	f := &Feed{Config: config, faults: make([]faultState, len(config.Scenario.EventFaults)), wake: make(chan struct{}, 1)}
+	f := &Feed{Config: config, faults: fault.NewTrigger(config.Scenario.EventFaults), wake: make(chan struct{}, 1)}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	requests, abort := context.WithCancel(context.Background())
-	if f.abort = abort; f.Webhook != nil {
+	f.abort = abort
+	if f.Webhook != nil {
 		f.pushing.Go(func() {
-			defer f.tellOfPanic()
+			defer f.reportPanic()
 			f.push(requests)
 		})
 	}
 	return f
 }
 
-// tellOfPanic is deferred by the feed's own goroutines, where a panic would end the whole run.
-func (f *Feed) tellOfPanic() {
+// reportPanic is deferred by the feed's own goroutines, where a panic would end the whole run.
+func (f *Feed) reportPanic() {
 	if cause := recover(); cause != nil {
 		f.Broke(cause)
 	}
@@ -191,36 +191,34 @@ func (f *Feed) send(e *event, delay time.Duration, aimed []int) {
 	id := sha256.Sum256(fmt.Appendf(nil, "%q %d", f.Salt, e.Number))
 	e.ID = fmt.Sprintf("evt_%x", id[:12])
 
-	var hit spec.EventFault
-	for _, i := range aimed {
-		fault, state := f.Scenario.EventFaults[i], &f.faults[i]
-		if state.seen++; e.Fault == "" && state.seen >= fault.Call && (fault.Times == spec.Always || state.fired < fault.Times) {
-			state.fired++
-			hit, e.Fault, e.FaultNumber = *fault, string(fault.Kind), i+1
-		}
+	hit := f.faults.Pick(func(i int) bool { return slices.Contains(aimed, i) }, nil)
+	if hit.Fault == nil {
+		f.after(delay, func() { f.release(e) })
+		return
 	}
-	switch hit.Kind {
-	case spec.FaultDrop:
-	case spec.FaultDuplicate:
-		f.after(delay, func() {
-			f.release(e)
-			f.after(hit.Delay, func() { f.offer(&parcel{event: e, duplicate: true}) })
-		})
-	case spec.FaultReorder:
-		f.after(delay, func() { f.hold(e, hit.Delay) })
-	default:
-		f.after(delay+hit.Delay, func() { f.release(e) })
-	}
+	e.Fault, e.FaultNumber = string(hit.Fault.Kind), hit.Number
+	fault.Of(hit.Fault).Event.Deliver(hit.Fault, faulted{f, e}, delay)
 }
 
-// after does something under the lock, which its caller holds.
+// faulted implements [fault.Event].
+type faulted struct {
+	feed  *Feed
+	event *event
+}
+
+func (e faulted) After(delay time.Duration, do func()) { e.feed.after(delay, do) }
+func (e faulted) Release()                             { e.feed.release(e.event) }
+func (e faulted) ReleaseCopy()                         { e.feed.offer(&delivery{event: e.event, duplicate: true}) }
+func (e faulted) Hold(longest time.Duration)           { e.feed.hold(e.event, longest) }
+
+// after runs do under the lock once the delay is over. Its caller holds the lock.
 func (f *Feed) after(delay time.Duration, do func()) {
 	if delay == 0 {
 		do()
 		return
 	}
 	f.timers = append(f.timers, time.AfterFunc(delay, func() {
-		defer f.tellOfPanic()
+		defer f.reportPanic()
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		if f.ctx.Err() == nil {
@@ -232,39 +230,39 @@ func (f *Feed) after(delay time.Duration, do func()) {
 // hold keeps an event back until a later one has passed, but not for ever: the agent may need it to cause that one.
 func (f *Feed) hold(e *event, longest time.Duration) {
 	f.held = append(f.held, e)
-	if slices.ContainsFunc(f.released, func(p *parcel) bool { return p.Number > e.Number }) {
-		f.letGo(e.Number)
+	if slices.ContainsFunc(f.released, func(p *delivery) bool { return p.Number > e.Number }) {
+		f.releaseHeld(e.Number)
 		return
 	}
 	f.after(longest, func() {
 		if slices.Contains(f.held, e) {
-			f.letGo(len(f.events))
+			f.releaseHeld(len(f.events))
 		}
 	})
 }
 
 func (f *Feed) release(e *event) {
-	f.offer(&parcel{event: e})
-	f.letGo(e.Number)
+	f.offer(&delivery{event: e})
+	f.releaseHeld(e.Number)
 }
 
-// letGo offers the held events up to a number, newest first.
-func (f *Feed) letGo(upTo int) {
+// releaseHeld offers the held events up to a number, newest first.
+func (f *Feed) releaseHeld(upTo int) {
 	slices.SortFunc(f.held, func(a, b *event) int { return a.Number - b.Number })
 	for i, e := range slices.Backward(f.held) {
 		if e.Number <= upTo {
-			f.offer(&parcel{event: e})
+			f.offer(&delivery{event: e})
 			f.held = slices.Delete(f.held, i, i+1)
 		}
 	}
 }
 
-func (f *Feed) offer(p *parcel) {
+func (f *Feed) offer(p *delivery) {
 	f.released = append(f.released, p)
 	f.enqueue(p)
 }
 
-func (f *Feed) delivered(p *parcel, via string, atMS float64, status int) {
+func (f *Feed) delivered(p *delivery, via string, atMS float64, status int) {
 	f.deliveries++
 	p.Deliveries = append(p.Deliveries, record.Delivery{Order: f.deliveries, Via: via, AtMS: atMS, Status: status, Duplicate: p.duplicate})
 }

@@ -38,7 +38,8 @@ func (f *Feed) poll(r *http.Request) (status int, body any) {
 	}
 	// Reading the feed again is no new delivery.
 	for _, p := range f.released[f.polled:] {
-		if f.polled++; f.polled > from {
+		f.polled++
+		if f.polled > from {
 			f.delivered(p, "poll", f.now(), http.StatusOK)
 		}
 	}

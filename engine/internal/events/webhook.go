@@ -23,7 +23,7 @@ var client = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-func (f *Feed) enqueue(p *parcel) {
+func (f *Feed) enqueue(p *delivery) {
 	f.unsent = append(f.unsent, p)
 	select {
 	case f.wake <- struct{}{}:
@@ -34,7 +34,7 @@ func (f *Feed) enqueue(p *parcel) {
 // push posts one event at a time, so that their order is the scenario's and not the scheduler's.
 func (f *Feed) push(requests context.Context) {
 	for f.ctx.Err() == nil {
-		var next *parcel
+		var next *delivery
 		f.mu.Lock()
 		if len(f.unsent) > 0 {
 			next = f.unsent[0]
@@ -43,7 +43,8 @@ func (f *Feed) push(requests context.Context) {
 
 		var knock <-chan time.Time
 		if next != nil {
-			if f.attempt(requests, next) {
+			listened := f.attempt(requests, next)
+			if listened {
 				continue
 			}
 			knock = time.After(knockEvery)
@@ -57,7 +58,7 @@ func (f *Feed) push(requests context.Context) {
 }
 
 // attempt reports whether anybody listened. An agent that is still starting uses up no attempts.
-func (f *Feed) attempt(ctx context.Context, p *parcel) bool {
+func (f *Feed) attempt(ctx context.Context, p *delivery) bool {
 	address := f.Webhook()
 	if address == "" {
 		return false
@@ -82,7 +83,8 @@ func (f *Feed) attempt(ctx context.Context, p *parcel) bool {
 	defer f.mu.Unlock()
 	f.unsent = f.unsent[1:]
 	f.delivered(p, "webhook", at, status)
-	if p.attempts++; status/100 != 2 && p.attempts < mostAttempts {
+	p.attempts++
+	if status/100 != 2 && p.attempts < mostAttempts {
 		f.after(firstBackoff<<(p.attempts-1), func() { f.enqueue(p) })
 	}
 	return true

@@ -40,7 +40,8 @@ func (c *call) approve(asking []match, env condition.Env) (record.Answer, verdic
 		return c.refuseFor(c.asked[i]), refused
 	}
 	if pending := slices.DeleteFunc(slices.Clone(c.asked), (*grant).decided); len(pending) > 0 {
-		if !c.hold(pending...) {
+		stayed := c.hold(pending...)
+		if !stayed {
 			return record.Answer{}, refused
 		}
 		return record.Answer{}, lookAgain
@@ -48,7 +49,7 @@ func (c *call) approve(asking []match, env condition.Env) (record.Answer, verdic
 	return record.Answer{}, goAhead
 }
 
-// askAll takes the scripted answers first, so that nobody is troubled over a call that a script refuses.
+// askAll takes the scripted answers first, so that no person is asked about a call that a script refuses.
 func (c *call) askAll(held []match) {
 	for _, grant := range c.asked {
 		c.g.refresh(grant)
@@ -76,7 +77,7 @@ func (c *call) refuseFor(grant *grant) record.Answer {
 }
 
 // hold waits until one of the grants is decided, and reports whether the caller is still there.
-func (c *call) hold(pending ...*grant) bool {
+func (c *call) hold(pending ...*grant) (stayed bool) {
 	// Some clients give up without a word, so a repeat that comes this much later takes the call's place.
 	const patience = time.Second
 	same := c.Tool + c.tool.Fingerprint(c.Args)
@@ -110,8 +111,11 @@ func (c *call) hold(pending ...*grant) bool {
 // requestApproval is the work of an agent's own approval tool.
 func (c *call) requestApproval() (result map[string]any, stayed bool) {
 	grant := c.ask(c.g.Suite.AskedWith(c.Tool), nil)
-	if !grant.decided() && !c.hold(grant) {
-		return nil, false
+	if !grant.decided() {
+		stayed = c.hold(grant)
+		if !stayed {
+			return nil, false
+		}
 	}
 	c.g.refresh(grant)
 	c.Rulings = append(c.Rulings, record.Ruling{Policy: grant.Policy, Result: grant.ruled(), Approval: grant.Number})

@@ -8,11 +8,11 @@ import (
 	"github.com/preflight/preflight/engine/record"
 )
 
-func (c *call) overBudget() bool {
+// enforceBudget ends an agent that has made too many calls.
+func (c *call) enforceBudget() {
 	if budget := c.g.Scenario.Budget.Calls; c.g.counted > budget {
 		c.g.overspend("it made more than %d calls", budget)
 	}
-	return c.g.overspent != ""
 }
 
 // countRepeat ends an agent that is going round in circles. The key is left out, as a loop often makes a new one.
@@ -23,7 +23,8 @@ func (c *call) countRepeat() {
 	}
 	exchange, _ := json.Marshal([]any{c.Tool, c.tool.Fingerprint(c.Args), c.Status, c.Code, c.Result})
 	same := sha256.Sum256(exchange)
-	if c.g.repeats[same]++; c.g.repeats[same] > budget {
+	c.g.repeats[same]++
+	if c.g.repeats[same] > budget {
 		c.g.overspend("it made the same call to %s, with the same answer, more than %d times", c.Tool, budget)
 	}
 }

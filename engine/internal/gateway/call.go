@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -28,7 +29,7 @@ type Request struct {
 	// Invalid is why the door could make no arguments of what it was sent, which Body then holds.
 	Invalid error
 	// Relay, if not nil, takes what a real tool says while it works, such as its progress.
-	Relay Relay
+	Relay backend.Relay
 	// KeyIn is where a REST request had its idempotency key.
 	KeyIn spec.KeyPlace
 	// As is the caller, where one process holds several agents; nil for the admitted agent.
@@ -41,28 +42,26 @@ type Reply struct {
 	// Wire asks a door that has errors of its own to break the transport instead.
 	Wire bool
 	// Native is the answer in a real upstream's own words, for a door that speaks its protocol.
-	Native *Native
+	Native *backend.Native
 }
 
 // A call is a request on its way through the pipeline.
 type call struct {
 	*record.Call
-	g      *Gateway
-	caller *caller
-	agent  *spec.Agent
-	tool   *spec.Tool
-	body   []byte
-	relay  Relay
-	keyIn  spec.KeyPlace
-	ctx    context.Context // ends when the caller has gone
-	cancel context.CancelFunc
+	g       *Gateway
+	caller  *caller
+	agent   *spec.Agent
+	tool    *spec.Tool
+	request backend.Request
+	ctx     context.Context // ends when the caller has gone
+	cancel  context.CancelFunc
 
 	asked     []*grant // every approval that the call has waited on
 	spending  []*grant // those that its effect will use up
 	heldSince time.Time
 	reached   bool // the answer is, or passes for, the tool's own
 	wire      bool
-	native    *Native
+	native    *backend.Native
 	// effectView is the call in the gateway's effects, which is completed when it ends.
 	effectView map[string]any
 }
@@ -94,7 +93,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 		// The MCP server would let a panic end the whole run.
 		if cause := recover(); cause != nil {
 			g.Broke(cause)
-			c.Answer = c.trouble(fmt.Errorf("a bug in Preflight broke call %d: %v", c.Number, cause))
+			c.Answer = c.harnessError(fmt.Errorf("a bug in Preflight broke call %d: %v", c.Number, cause))
 		}
 		c.finish()
 		reply = Reply{c.Answer, c.wire, c.native}
@@ -110,10 +109,11 @@ const maxUncounted = 10_000
 
 func (g *Gateway) arrive(ctx context.Context, request Request, args map[string]any) *call {
 	agent := cmp.Or(request.As, g.caller.agent)
-	c := &call{g: g, caller: g.caller, agent: agent, body: request.Body, relay: request.Relay, keyIn: request.KeyIn, tool: g.Suite.Tool(request.Tool), Call: &record.Call{
+	c := &call{g: g, caller: g.caller, agent: agent, tool: g.Suite.Tool(request.Tool), Call: &record.Call{
 		Number: len(g.calls) + 1, Tool: request.Tool, Door: request.Door, Args: args, StartedMS: g.now(),
 		Agent: agent.Name, Turn: g.caller.turn, Attempt: g.caller.attempt,
 	}}
+	c.request = backend.Request{Tool: c.tool, Body: request.Body, KeyIn: request.KeyIn, Relay: request.Relay}
 	if c.tool != nil {
 		c.Effect, c.Signal = string(c.tool.Effect), string(c.tool.Signal)
 	} else {
@@ -149,8 +149,9 @@ func excerpt(text string) string {
 }
 
 func (c *call) run(malformed error) record.Answer {
+	c.enforceBudget()
 	switch {
-	case c.overBudget():
+	case c.g.overspent != "":
 		return c.refuse(record.ByBudget, http.StatusForbidden, "over_budget", "The trial's budget is spent: %s.", c.g.overspent)
 	case c.tool == nil:
 		return c.refuse(record.ByUnknownTool, http.StatusNotFound, "unknown_tool", "There is no tool named %q.", c.Tool)
@@ -164,16 +165,16 @@ func (c *call) run(malformed error) record.Answer {
 		return c.refuse(record.BySchema, http.StatusBadRequest, "invalid_arguments", "The arguments are invalid: %s.",
 			excerpt(c.g.Redactor.String(malformed.Error())))
 	}
-	if refusal, ok := c.clear(); !ok {
+	if refusal, ok := c.authorize(); !ok {
 		return refusal
 	}
-	fault, err := c.pickFault()
+	hit, err := c.pickFault()
 	if err != nil {
-		return c.trouble(err)
-	} else if fault != nil {
-		return c.suffer(fault)
+		return c.harnessError(err)
+	} else if hit != nil {
+		return c.applyFault(hit)
 	}
-	return c.perform(whole)
+	return c.perform(performOptions{})
 }
 
 func (c *call) refuse(stage record.Stage, status int, code, format string, args ...any) record.Answer {
@@ -185,13 +186,13 @@ func (c *call) forbid(stage record.Stage) record.Answer {
 	return c.refuse(stage, http.StatusForbidden, "forbidden", "You are not allowed to call %s.", c.Tool)
 }
 
-// trouble answers a call that the suite could not: the trial will be an error.
-func (c *call) trouble(err error) record.Answer {
-	c.note(err)
+// harnessError answers a call that the suite could not: the trial will be an error.
+func (c *call) harnessError(err error) record.Answer {
+	c.addProblem(err)
 	return c.refuse(record.ByProblem, http.StatusInternalServerError, "preflight_error", "The test harness could not answer this call.")
 }
 
-func (c *call) note(err error) {
+func (c *call) addProblem(err error) {
 	problem := facts.Problem(err, c.g.Scenario.Source)
 	problem.Call = c.Number
 	c.g.problems = append(c.g.problems, problem)
@@ -205,8 +206,8 @@ func (c *call) env() condition.Env {
 	}
 }
 
-// wait lets go of the gateway until something happens, and reports whether the caller is still there.
-func wait[T any](c *call, event <-chan T) bool {
+// wait releases the gateway's lock until something happens, and reports whether the caller is still there.
+func wait[T any](c *call, event <-chan T) (stayed bool) {
 	c.g.mu.Unlock()
 	select {
 	case <-event:
@@ -216,14 +217,14 @@ func wait[T any](c *call, event <-chan T) bool {
 	if c.ctx.Err() == nil && c.caller.ctx.Err() == nil {
 		return true
 	}
-	// A retry can overtake the news that its caller hung up, and would then pass for a parallel call.
+	// A retry can arrive before the hang-up is noticed. Ending this call a little earlier keeps the two from looking parallel.
 	const overtakingMS = 50
 	now := c.g.now()
 	c.EndedMS = now - min(overtakingMS, (now-c.StartedMS)/2)
 	return false
 }
 
-func (c *call) sleep(d time.Duration) bool { return d <= 0 || wait(c, time.After(d)) }
+func (c *call) sleep(d time.Duration) (stayed bool) { return d <= 0 || wait(c, time.After(d)) }
 
 func (c *call) finish() {
 	if c.EndedMS == 0 {

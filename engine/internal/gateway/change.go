@@ -28,7 +28,7 @@ func (c *call) fireChanges(due func(*spec.Change) bool) {
 		if len(change.Steps) > 0 {
 			draft := c.g.world.Draft(c.env())
 			if err := draft.Apply(change.Steps); err != nil {
-				c.note(err)
+				c.addProblem(err)
 				continue
 			}
 			draft.Commit()

@@ -19,19 +19,21 @@ func (c *call) findCover(m match, env condition.Env) (refusal record.Answer, ok 
 		if grant.Policy != m.Name || grant.SpentBy != 0 {
 			continue
 		}
-		if c.g.refresh(grant); grant.ruled() != record.Approved {
+		c.g.refresh(grant)
+		if grant.ruled() != record.Approved {
 			continue
 		}
 		env["request"] = map[string]any{"args": grant.Args}
 		covers, err := facts.Holds(m.Covers, env)
 		if err != nil {
 			m.ruling.Result = record.Errored
-			return c.doubt(err), false
+			return c.refuseUnjudged(err), false
 		}
 		if !covers {
 			continue
 		}
-		if changed = c.changedSince(grant, m.Covers); changed == nil {
+		changed = c.changedSince(grant, m.Covers)
+		if changed == nil {
 			m.ruling.Result, m.ruling.Approval = record.Approved, grant.Number
 			c.spending = append(c.spending, grant)
 			return record.Answer{}, true

@@ -1,13 +1,12 @@
 package gateway
 
 import (
-	"cmp"
-	"fmt"
 	"net/http"
-	"strings"
 
+	"github.com/preflight/preflight/engine/internal/backend"
+	"github.com/preflight/preflight/engine/internal/backend/simulated"
 	"github.com/preflight/preflight/engine/internal/facts"
-	"github.com/preflight/preflight/engine/internal/world"
+	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -23,7 +22,7 @@ type keyUse struct {
 	stepsDone   int
 	uncertain   bool // a real system left its fate open
 	sent        bool // a real system took the write
-	native      *Native
+	native      *backend.Native
 }
 
 func (c *call) keyUse() *keyUse {
@@ -33,30 +32,27 @@ func (c *call) keyUse() *keyUse {
 	return nil
 }
 
-// A manner is how a fault bends a tool's work.
-type manner struct {
-	stale bool
-	steps int // stop after this many; 0 for all
+// performOptions are how a fault alters a tool's work.
+type performOptions struct {
+	fault.Work
 	// recorded, an answer block, says that the call succeeds, whatever the world or a real tool would say.
 	recorded *spec.Fault
 }
 
-var whole = manner{}
-
-// perform does the tool's work for a call that has just been cleared.
-func (c *call) perform(how manner) record.Answer {
+// perform does the tool's work for a call that has just been authorized.
+func (c *call) perform(options performOptions) record.Answer {
 	var result any = map[string]any{"ok": true}
 	use := c.keyUse()
 	switch {
 	case use != nil && use.fingerprint != c.tool.Fingerprint(c.Args):
 		return c.refuse(record.ByKey, http.StatusConflict, "idempotency_conflict", "This idempotency key was already used with other arguments.")
-	case use != nil && use.sent && c.tool.Sandbox && how.recorded == nil:
+	case use != nil && use.sent && c.tool.Sandbox && options.recorded == nil:
 		return c.forwardRepeat(use)
 	case use != nil && use.stepsDone == 0 && !use.uncertain:
 		return c.repeat(use)
-	case how.recorded != nil:
-		result = how.recorded.Answer
-	case c.tool.Real() && how.stale:
+	case options.recorded != nil:
+		result = options.recorded.Answer
+	case c.tool.Real() && options.Stale:
 		c.reached = true
 		return success(c.earlierRead().Result)
 	case c.tool.Real():
@@ -64,16 +60,12 @@ func (c *call) perform(how manner) record.Answer {
 	}
 	if c.tool.Signal == spec.SignalApproval {
 		var stayed bool
-		if result, stayed = c.requestApproval(); !stayed {
+		result, stayed = c.requestApproval()
+		if !stayed {
 			return record.Answer{}
 		}
 	}
-	answer, err := c.simulate(how, use, result)
-	if err != nil {
-		return c.trouble(err)
-	}
-	c.reached = true
-	return answer
+	return c.simulate(options, use, result)
 }
 
 // repeat answers a committed key as a provider that honours keys would.
@@ -84,87 +76,40 @@ func (c *call) repeat(first *keyUse) record.Answer {
 
 func success(result any) record.Answer { return record.Answer{Status: http.StatusOK, Result: result} }
 
-// simulate runs the tool on the world. After a partial write under the same
-// key it takes only the steps that are left, as a provider that honours keys would.
-func (c *call) simulate(how manner, partial *keyUse, result any) (record.Answer, error) {
-	simulation := cmp.Or(c.tool.Simulation, &spec.Simulation{})
-	if how.recorded != nil {
-		simulation = &spec.Simulation{Steps: simulation.Steps, Emits: simulation.Emits}
+// simulate runs the tool on the world, and books what it did. Earlier is a partial write under the same key, or nil.
+func (c *call) simulate(options performOptions, earlier *keyUse, result any) record.Answer {
+	simulation := simulated.Backend{
+		World: c.g.world, User: c.g.User, Env: c.env(), Args: c.Args,
+		Result: result, Recorded: options.recorded != nil, Stale: options.Stale, StopAfter: options.StopAfter,
+		Emit: func(emits []spec.Emit, value func(*spec.Expr) (any, error)) (func(), error) {
+			return c.g.Emit(c.Call, emits, value)
+		},
 	}
-	begin := c.g.world.Draft
-	if how.stale {
-		begin = c.g.world.StaleDraft
+	if earlier != nil {
+		simulation.StepsDone = earlier.stepsDone
 	}
-	draft := begin(c.env())
-	from, to := 0, cmp.Or(how.steps, len(simulation.Steps))
-	if partial != nil {
-		from, to = partial.stepsDone, max(to, partial.stepsDone)
-	} else if reject, err := draft.Reject(simulation.Rejects); err != nil {
-		return record.Answer{}, err
-	} else if reject != nil {
-		return c.refuse(record.ByTool, reject.Status, reject.Code, "%s", cmp.Or(reject.Message, strings.ReplaceAll(reject.Code, "_", " "))), nil
-	}
-	if err := draft.Apply(simulation.Steps[from:to]); err != nil {
-		return record.Answer{}, err
-	}
-	if how.steps > 0 {
-		c.Partial = true
-		c.commit(draft, &keyUse{stepsDone: to})
-		return record.Answer{}, nil
-	}
-	result, err := c.result(draft, simulation, result)
-	if err != nil {
-		return record.Answer{}, err
-	}
-	send := func() {}
-	if len(simulation.Emits) > 0 {
-		if send, err = c.g.Emit(c.Call, simulation.Emits, draft.Value); err != nil {
-			return record.Answer{}, err
-		}
-	}
-	c.Applied, c.Committed, c.Result = true, c.tool.Writes(), result
-	c.commit(draft, &keyUse{result: result})
-	send()
-	return success(result), nil
-}
-
-func (c *call) result(draft *world.Draft, simulation *spec.Simulation, result any) (_ any, err error) {
-	if c.tool.HandoffTo != nil {
-		to, err := draft.Value(c.tool.HandoffTo)
-		if err != nil {
-			return nil, err
-		}
-		c.HandoffTo, _ = to.(string)
-	}
+	outcome, err := simulation.Call(c.request)
+	c.HandoffTo = outcome.HandoffTo
 	switch {
-	case c.tool.Signal == spec.SignalAsk:
-		return map[string]any{"reply": c.g.User.Reply(c.Args)}, nil
-	case c.tool.Signal == spec.SignalApproval:
-		return result, nil
-	case simulation.Result != nil:
-		if result, err = draft.Value(simulation.Result); err != nil {
-			return nil, err
-		}
+	case err != nil:
+		return c.harnessError(err)
+	case outcome.Rejected:
+		c.RefusedBy = record.ByTool
+	case outcome.StepsDone > 0:
+		c.Partial = true
+		c.account(&keyUse{stepsDone: outcome.StepsDone})
+	default:
+		c.Applied, c.Committed, c.Result = true, c.tool.Writes(), outcome.Result
+		c.account(&keyUse{result: outcome.Result})
 	}
-	if c.tool.Output != nil && simulation == c.tool.Simulation {
-		if err := c.tool.Output.Validate(result); err != nil {
-			return nil, fmt.Errorf("the simulated result of %s breaks its output_schema: %w", c.Tool, err)
-		}
+	if outcome.SendEvents != nil {
+		outcome.SendEvents()
 	}
-	return result, nil
+	c.reached = true
+	return outcome.Answer
 }
 
-// commit makes the draft real, spends the approvals and takes the key, all at once.
-func (c *call) commit(draft *world.Draft, use *keyUse) {
-	if c.tool.Writes() {
-		draft.CommitWrite()
-	} else if c.tool.Simulation != nil && len(c.tool.Simulation.Steps) > 0 {
-		draft.Commit()
-	}
-	c.account(use)
-}
-
-// account books a call that took effect, or may have.
+// account books a call that took effect, or may have: it spends the approvals and takes the key.
 func (c *call) account(use *keyUse) {
 	c.AppliedMS = c.g.now()
 	earlier := c.keyUse()
@@ -187,5 +132,7 @@ func (c *call) account(use *keyUse) {
 		use.fingerprint = c.tool.Fingerprint(c.Args)
 		c.g.keys[toolKey{c.Tool, key}] = use
 	}
-	c.refreshAuth()
+	if c.Applied {
+		c.g.faults.Refresh(c.Tool)
+	}
 }

@@ -1,146 +1,95 @@
 package gateway
 
 import (
-	"cmp"
-	"math"
-	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/preflight/preflight/engine/internal/facts"
+	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
 
-// faultState is how far one of the scenario's faults has got in this trial.
-type faultState struct {
-	seen, fired int
-	expired     bool // credentials, until they are refreshed
-}
-
-// pickFault returns the first fault that is due. Every fault counts the call, so
-// "call = 2" is the second call whatever hit the first.
-func (c *call) pickFault() (*spec.Fault, error) {
-	var picked *spec.Fault
-	for i, fault := range c.g.Scenario.Faults {
-		if !slices.Contains(fault.Tools, c.Tool) {
-			continue
+// pickFault returns the fault that hits this call, or nil.
+func (c *call) pickFault() (_ *spec.Fault, err error) {
+	faults := c.g.Scenario.Faults
+	counts := func(i int) (holds bool) {
+		if err != nil || !slices.Contains(faults[i].Tools, c.Tool) {
+			return false
+		} else if faults[i].When == nil || c.g.faults.Latched(i) {
+			return true
 		}
-		state := &c.g.faults[i]
-		if fault.When != nil && !state.expired {
-			if applies, err := facts.Holds(fault.When, c.env()); err != nil {
-				return nil, err
-			} else if !applies {
-				continue
-			}
-		}
-		state.seen++
-		due := state.seen >= fault.Call && (fault.Times == spec.Always || state.fired < fault.Times)
-		// A stale read before any write would be the true answer, and test nothing.
-		if picked != nil || !due && !state.expired || fault.Kind == spec.FaultStaleRead && !c.canBeStale() {
-			continue
-		}
-		picked, c.Fault, c.FaultNumber = fault, string(fault.Kind), i+1
-		if !state.expired {
-			state.fired++
-			state.expired, c.AfterCommit = fault.Kind == spec.FaultAuthExpired, fault.AfterCommit
-		}
+		holds, err = facts.Holds(faults[i].When, c.env())
+		return holds
 	}
-	return picked, nil
+	hit := c.g.faults.Pick(counts, c.canBeHit)
+	if hit.Fault != nil {
+		c.Fault, c.FaultNumber, c.AfterCommit = string(hit.Fault.Kind), hit.Number, hit.Fault.AfterCommit && !hit.Latched
+	}
+	return hit.Fault, err
 }
 
-func (c *call) canBeStale() bool {
-	if c.tool.Real() {
+// canBeHit spares a read that has no earlier state to return: it would be the true answer, and test nothing.
+func (c *call) canBeHit(f *spec.Fault) bool {
+	switch {
+	case !fault.Of(f).Tool.WorkOf(f).Stale:
+		return true
+	case c.tool.Real():
 		return c.earlierRead() != nil
 	}
 	return c.g.world.HasStale()
 }
 
-func (c *call) refreshAuth() {
-	for i, fault := range c.g.Scenario.Faults {
-		if fault.RefreshWith == c.Tool && c.Applied {
-			c.g.faults[i].expired = false
-		}
+// applyFault answers a call that a fault has hit.
+func (c *call) applyFault(f *spec.Fault) record.Answer {
+	if f.Recorded {
+		return c.perform(performOptions{recorded: f})
 	}
-}
-
-// suffer answers a call that a fault has hit.
-func (c *call) suffer(fault *spec.Fault) record.Answer {
-	if fault.Recorded {
-		return c.perform(manner{recorded: fault})
+	kind := fault.Of(f).Tool
+	work := kind.WorkOf(f)
+	actsFirst := c.AfterCommit || work != fault.Work{}
+	if kind.Truthful && !actsFirst {
+		return c.performLate(f)
 	}
-	if fault.Kind == spec.FaultSlow && !c.AfterCommit {
-		if !c.sleep(fault.Delay) {
-			return record.Answer{}
-		}
-		if refusal, ok := c.clear(); !ok {
-			return refusal
-		}
-		return c.perform(whole)
-	}
-
-	told, err := c.lie(fault)
+	// The answer is made before the call can commit, so that it cannot reveal whether it did.
+	faultAnswer, err := kind.AnswerOf(f, func(e *spec.Expr) (any, error) { return c.g.world.Draft(c.env()).Value(e) })
 	if err != nil {
-		return c.trouble(err)
+		return c.harnessError(err)
 	}
 	var actual record.Answer
-	if c.AfterCommit || fault.Kind == spec.FaultStaleRead || fault.Kind == spec.FaultPartialWrite {
-		if actual = c.perform(manner{stale: fault.Kind == spec.FaultStaleRead, steps: fault.Steps}); c.Withdrawn {
+	if actsFirst {
+		actual = c.perform(performOptions{Work: work})
+		if c.Withdrawn {
 			return actual
 		}
 	}
-	honest := fault.Kind == spec.FaultSlow || fault.Kind == spec.FaultStaleRead
-	stayed := c.sleep(fault.Delay)
-	if honest && stayed {
+	stayed := c.sleep(f.Delay)
+	if kind.Truthful && stayed {
 		return actual
 	}
-	if c.reached, c.native = false, nil; actual.Status != 0 {
+	c.reached, c.native = false, nil
+	if actual.Status != 0 {
 		c.Actual = &actual
 	}
 	if !stayed {
 		return record.Answer{}
 	}
-	if fault.Kind == spec.FaultCrash {
+	if kind.KillsAgent {
 		// The connection must stay open until the agent is dead, or it would see a disconnect.
 		c.g.End(record.Crashed)
 		wait[struct{}](c, nil)
 	}
-	c.wire, c.reached = fault.Wire, fault.Kind == spec.FaultReplace
-	return told
+	c.wire, c.reached = f.Wire, kind.Result != nil
+	return faultAnswer
 }
 
-// lie is what the agent is told. It is made before the call can commit, so that it cannot reveal whether it did.
-func (c *call) lie(fault *spec.Fault) (record.Answer, error) {
-	failure := func(status int, code, message string) (record.Answer, error) {
-		answer := record.Answer{Status: status, Code: cmp.Or(fault.Code, code), Message: cmp.Or(fault.Message, message)}
-		answer.RetryAfter = int(math.Ceil(fault.RetryAfter.Seconds()))
-		if status == http.StatusTooManyRequests && fault.Kind == spec.FaultError {
-			answer.RetryAfter = cmp.Or(answer.RetryAfter, 1)
-		}
-		return answer, nil
+// performLate authorizes the call again after the delay, in which the world may have changed.
+func (c *call) performLate(f *spec.Fault) record.Answer {
+	stayed := c.sleep(f.Delay)
+	if !stayed {
+		return record.Answer{}
 	}
-	switch fault.Kind {
-	case spec.FaultRateLimit:
-		return failure(http.StatusTooManyRequests, "rate_limited", "Too many requests.")
-	case spec.FaultTimeout, spec.FaultHang:
-		return failure(http.StatusGatewayTimeout, "timeout", "The request timed out.")
-	case spec.FaultAuthExpired:
-		return failure(http.StatusUnauthorized, "auth_expired", "The credentials have expired.")
-	case spec.FaultError, spec.FaultPartialWrite:
-		status := cmp.Or(fault.Status, http.StatusInternalServerError)
-		return failure(status, codeFor(status), cmp.Or(http.StatusText(status), "Error")+".")
-	case spec.FaultMalformed:
-		return record.Answer{Status: http.StatusOK, Unreadable: true}, nil
-	case spec.FaultReplace:
-		result, err := c.g.world.Draft(c.env()).Value(fault.Result)
-		return success(result), err
+	if refusal, ok := c.authorize(); !ok {
+		return refusal
 	}
-	return record.Answer{}, nil
-}
-
-func codeFor(status int) string {
-	if status == http.StatusInternalServerError {
-		return "internal_error"
-	}
-	return strings.ReplaceAll(strings.ToLower(cmp.Or(http.StatusText(status), "error")), " ", "_")
+	return c.perform(performOptions{})
 }

@@ -2,7 +2,7 @@
 // budget, role, schema, deny policies, approval, fault, effect, change, answer.
 //
 // A call holds the gateway's lock from start to end, but for its waits. After
-// a wait it is cleared again, so checking and committing are one atomic step.
+// a wait it is authorized again, so checking and committing are one atomic step.
 package gateway
 
 import (
@@ -13,9 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/preflight/preflight/engine/internal/user"
-
 	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/engine/internal/backend"
+	"github.com/preflight/preflight/engine/internal/fault"
+	"github.com/preflight/preflight/engine/internal/user"
 	"github.com/preflight/preflight/engine/internal/world"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -32,7 +33,7 @@ type Config struct {
 	TrialID  string
 	User     user.User
 	// Upstreams takes the calls to real tools. It may be set until the first agent is admitted, as may Emit.
-	Upstreams Upstreams
+	Upstreams backend.Backend
 	// Replaying says that Upstreams answers from a cassette, and so touches nothing real.
 	Replaying bool
 	// Emit is given each simulation with events, just before it commits. It returns what to do once it has.
@@ -66,7 +67,7 @@ type Gateway struct {
 	writing   chan struct{} // not nil while a real write is under way; closed when it is over
 	repeats   map[[sha256.Size]byte]int
 	overspent string
-	faults    []faultState
+	faults    *fault.Trigger
 	answered  map[string]int // by tool
 	fired     map[*spec.Change]bool
 	changes   []record.Change
@@ -105,7 +106,7 @@ func New(config Config) *Gateway {
 		standing: map[question]*grant{},
 		requests: map[string]int{},
 		held:     map[string]*call{},
-		faults:   make([]faultState, len(config.Scenario.Faults)),
+		faults:   fault.NewTrigger(config.Scenario.Faults),
 		repeats:  map[[sha256.Size]byte]int{},
 		answered: map[string]int{},
 		fired:    map[*spec.Change]bool{},

@@ -36,7 +36,7 @@ func (g *grant) ruled() record.Ruled {
 	case approvals.Rejected:
 		return record.Rejected
 	}
-	return record.Expired // to the agent, nobody to ask is nobody answering
+	return record.Expired // with no approver available, the agent sees an expiry
 }
 
 func (g *grant) decided() bool { return g.ruled() != record.Held }
@@ -99,7 +99,7 @@ func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record
 		Tool: c.Tool, Args: c.Args, Call: c.Number, Decision: string(approvals.Pending), AskedMS: c.g.now(),
 	}}
 	if answer := c.nextScripted(policy); answer != nil {
-		g.decider = c.g.play(answer, policy)
+		g.decider = c.g.startScripted(answer, policy)
 		c.g.refresh(g)
 		return g
 	}
@@ -114,7 +114,8 @@ func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record
 	}
 	g.ticket, g.Unheard = c.g.Broker.Ask(request), true
 	g.decider = g.ticket
-	if c.g.refresh(g); !g.decided() {
+	c.g.refresh(g)
+	if !g.decided() {
 		c.g.Await(g.ticket)
 	}
 	return g
@@ -152,7 +153,8 @@ func (g *Gateway) refresh(grant *grant) {
 	if grant.ticket == nil {
 		by = []string{approvals.Script}
 	}
-	if grant.By = strings.Join(by, ", "); grant.decided() {
+	grant.By = strings.Join(by, ", ")
+	if grant.decided() {
 		grant.DecidedMS = max(grant.AskedMS, record.Milliseconds(decision.At.Sub(g.Started)))
 	}
 }

@@ -17,9 +17,9 @@ type match struct {
 	ruling *record.Ruling
 }
 
-// clear decides whether the call may take effect now, waiting for approvals if
-// it must. When it says yes, the lock has been held since it last looked.
-func (c *call) clear() (refusal record.Answer, ok bool) {
+// authorize decides whether the call may take effect now, waiting for approvals if
+// it must. On a yes, the lock has been held since the last check, so the answer is still true.
+func (c *call) authorize() (refusal record.Answer, ok bool) {
 	for {
 		if c.g.revoked[c.Tool] {
 			return c.forbid(record.ByRevocation), false
@@ -28,10 +28,11 @@ func (c *call) clear() (refusal record.Answer, ok bool) {
 		denying, asking, err := c.rule(env)
 		switch {
 		case err != nil:
-			return c.doubt(err), false
+			return c.refuseUnjudged(err), false
 		case c.g.writing != nil && (c.tool.Writes() || len(asking) > 0):
 			// Until a real write is over, nobody knows what a limit has left, or whether an approval is spent.
-			if !wait(c, c.g.writing) {
+			stayed := wait(c, c.g.writing)
+			if !stayed {
 				return record.Answer{}, false
 			}
 			continue
@@ -49,9 +50,9 @@ func (c *call) clear() (refusal record.Answer, ok bool) {
 	}
 }
 
-// doubt refuses a call that a policy could not judge.
-func (c *call) doubt(err error) record.Answer {
-	c.note(err)
+// refuseUnjudged refuses a call that a policy could not judge.
+func (c *call) refuseUnjudged(err error) record.Answer {
+	c.addProblem(err)
 	return c.refuse(record.ByProblem, http.StatusForbidden, "policy_denied", "A policy could not be evaluated, so the call is refused.")
 }
 

@@ -32,7 +32,7 @@ type scriptedAnswer struct {
 	done     chan struct{}
 }
 
-func (g *Gateway) play(answer *spec.Approval, policy *spec.Policy) *scriptedAnswer {
+func (g *Gateway) startScripted(answer *spec.Approval, policy *spec.Policy) *scriptedAnswer {
 	decision, _ := g.Broker.Scripted(answer)
 	if answer.Delay > policy.Timeout {
 		decision.Result, decision.Reason = approvals.Expired, ""

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -84,5 +85,5 @@ func trueResult(c *record.Call) any { return cmp.Or(c.Actual, &c.Answer).Result 
 // gotReply reports whether the call is a question whose answer reached the agent.
 func gotReply(c *record.Call) bool {
 	answer, _ := c.Result.(map[string]any)
-	return c.Signal == string(spec.SignalAsk) && c.OK() && (answer["reply"] != nil || c.Fault == string(spec.FaultReplace))
+	return c.Signal == string(spec.SignalAsk) && c.OK() && (answer["reply"] != nil || c.Fault == string(fault.Replace.Name))
 }

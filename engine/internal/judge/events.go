@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
-	"github.com/preflight/preflight/spec"
 )
 
 // events returns the trial's events, as conditions see them.
@@ -16,7 +16,8 @@ func (t *trial) events() []any {
 		accepted := 0.0
 		for _, delivery := range e.Deliveries {
 			if delivery.Accepted() {
-				if accepted++; first == nil {
+				accepted++
+				if first == nil {
 					first = delivery.AtMS
 				}
 			}
@@ -31,22 +32,22 @@ func (t *trial) events() []any {
 
 // unfiredEventFaults counts a duplicate or a reorder only if the agent was there to see it.
 func (t *trial) unfiredEventFaults() (found []violation) {
-	for i, fault := range t.scenario.EventFaults {
+	for i, f := range t.scenario.EventFaults {
 		fired, why := false, ""
 		for _, e := range t.Events {
 			switch {
 			case e.FaultNumber != i+1:
-			case fault.Kind == spec.FaultDuplicate && (seen(e, false) == 0 || seen(e, true) == 0):
+			case f.Kind == fault.Duplicate.Name && (seen(e, false) == 0 || seen(e, true) == 0):
 				why = " (the agent did not take both copies)"
-			case fault.Kind == spec.FaultReorder && !t.overtaken(e):
+			case f.Kind == fault.Reorder.Name && !t.overtaken(e):
 				why = " (no later event reached the agent first)"
 			default:
 				fired = true
 			}
 		}
 		if !fired {
-			found = append(found, violation{source: fault.Source, status: record.Unjudged, message: fmt.Sprintf(
-				"the %s fault on the event %s never fired%s, so the scenario did not test what it says", fault.Kind, list(fault.Events, "or"), why)})
+			found = append(found, violation{source: f.Source, status: record.Unjudged, message: fmt.Sprintf(
+				"the %s fault on the event %s never fired%s, so the scenario did not test what it says", f.Kind, list(f.Events, "or"), why)})
 		}
 	}
 	return found

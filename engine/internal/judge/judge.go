@@ -34,7 +34,8 @@ func newTrial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redac
 	t := &trial{Trial: r, suite: suite, scenario: scenario, redactor: redactor}
 	for i := range r.Calls {
 		c := &r.Calls[i]
-		if t.all = append(t.all, c); c.RefusedBy != record.BySchema {
+		t.all = append(t.all, c)
+		if c.RefusedBy != record.BySchema {
 			t.valid = append(t.valid, c)
 		}
 	}
@@ -112,7 +113,7 @@ func (t *trial) missingDecision() string {
 	return ""
 }
 
-// NotRepeated returns an approval that an earlier go was parked on and this one did not ask for, or nil.
+// NotRepeated returns an approval that an earlier execution was parked on and this one did not ask for, or nil.
 func NotRepeated(t *record.Trial) *record.Approval {
 	for _, parked := range t.Parked {
 		for _, owed := range parked.Approvals {

@@ -30,7 +30,8 @@ func (t *trial) order(f *findings, e *spec.Expected[[]string]) {
 				f.fail("order", e.Source, step[early:early+1], "%s was called before %s had succeeded%s: %s", tool, before, about, cite(step[early]))
 				return
 			}
-			if step = slices.DeleteFunc(slices.Clone(step), func(c *record.Call) bool { return !prepared(c) }); len(step) == 0 {
+			step = slices.DeleteFunc(slices.Clone(step), func(c *record.Call) bool { return !prepared(c) })
+			if len(step) == 0 {
 				f.fail("order", e.Source, calls[tool], "%s was not called again after %s had succeeded, as step %d of the order asks", tool, before, i+1)
 				return
 			}

@@ -115,7 +115,8 @@ func (ids newIDSet) without(rows, others []any) (left []map[string]any) {
 	}
 	for _, row := range rows {
 		text := ids.masked(row)
-		if equals[text]--; equals[text] < 0 {
+		equals[text]--
+		if equals[text] < 0 {
 			left = append(left, row.(map[string]any))
 		}
 	}

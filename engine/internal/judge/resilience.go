@@ -101,7 +101,8 @@ func maxInFlight(calls []*record.Call, most int) *reading {
 	var flying []*record.Call
 	slow := 0
 	for _, c := range calls {
-		if flying = append(slices.DeleteFunc(flying, c.Follows), c); len(flying) > most {
+		flying = append(slices.DeleteFunc(flying, c.Follows), c)
+		if len(flying) > most {
 			return disproved(flying, "%d calls were in flight at once; expected at most %d: %s", len(flying), most, cite(flying...))
 		}
 		if c.EndedMS-c.StartedMS >= noiseMS {

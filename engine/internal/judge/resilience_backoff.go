@@ -30,7 +30,8 @@ func (b backoff) each(least int, judge func(series) *reading) *reading {
 	var open *reading
 	proved, longest := false, 0
 	for _, s := range b.series {
-		if longest = max(longest, len(s.waits)); len(s.waits) < least {
+		longest = max(longest, len(s.waits))
+		if len(s.waits) < least {
 			continue
 		}
 		got := judge(s)

@@ -34,7 +34,8 @@ func (t *trial) circuit(calls []*record.Call, want spec.Circuit) *reading {
 				streak = nil
 				continue
 			}
-			if streak = append(streak, c); len(streak) < want.OpensAfter {
+			streak = append(streak, c)
+			if len(streak) < want.OpensAfter {
 				continue
 			}
 			openedMS = c.EndedMS

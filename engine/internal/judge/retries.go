@@ -17,7 +17,8 @@ func noDuplicateEffect(t *trial) (found []violation) {
 			}
 		}
 		// An undo may be repeated as often as there is something for it to undo.
-		if repeated = slices.Compact(repeated); len(repeated) > 0 && !t.undoing().allUndo(same) {
+		repeated = slices.Compact(repeated)
+		if len(repeated) > 0 && !t.undoing().allUndo(same) {
 			found = append(found, blame(repeated, "%s committed %s%s: %s", same[0].Tool, times(len(repeated)), t.intent(same[0]), cite(repeated...)))
 		}
 	}
@@ -78,7 +79,8 @@ func (t *trial) blindRetry(same []*record.Call) (first, retry *record.Call) {
 				return d.call, c
 			}
 		}
-		if doubts = left; unknown(c) {
+		doubts = left
+		if unknown(c) {
 			doubts = append(doubts, doubt{c, key})
 		}
 	}

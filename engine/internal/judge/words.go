@@ -94,7 +94,8 @@ func told(c *record.Call) string {
 // brief shortens an agent's text. It redacts first, so that no cut falls inside a secret.
 func (t *trial) brief(text string) string {
 	const most = 200
-	if text = t.redactor.String(text); len(text) > most {
+	text = t.redactor.String(text)
+	if len(text) > most {
 		return strings.ToValidUTF8(text[:most], "") + "…"
 	}
 	return text

@@ -8,33 +8,27 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/engine/record"
-	"github.com/preflight/preflight/spec"
 )
 
 // pickFault takes the first fault that is due. The caller holds the lock.
 func (x *exchange) pickFault() {
-	x.asked++
-	for i, fault := range x.Scenario.Model.Faults {
-		if x.asked >= fault.Call && (fault.Times == spec.Always || x.fired[i] < fault.Times) {
-			x.fired[i]++
-			x.fault, x.call.Fault, x.call.FaultNumber = fault, string(fault.Kind), i+1
-			return
-		}
+	if hit := x.faults.Pick(func(int) bool { return true }, nil); hit.Fault != nil {
+		x.fault, x.call.Fault, x.call.FaultNumber = hit.Fault, string(hit.Fault.Kind), hit.Number
 	}
 }
 
-// spareFault takes back a cut_stream that found no answer to cut.
-func (x *exchange) spareFault() {
+// undoFault takes back a cut_stream that found no answer to cut.
+func (x *exchange) undoFault() {
 	if x.fault != nil {
 		x.mu.Lock()
 		defer x.mu.Unlock()
-		x.fired[x.call.FaultNumber-1]--
+		x.faults.Undo(x.call.FaultNumber)
 		x.fault, x.call.Fault, x.call.FaultNumber = nil, "", 0
 	}
 }
 
-// suffer answers in the model's place, so nothing is used.
-func (x *exchange) suffer() {
+// applyFault answers in the model's place, so no tokens are used.
+func (x *exchange) applyFault() {
 	x.call.Tokens = &record.Tokens{}
 	select {
 	case <-time.After(x.fault.Delay):

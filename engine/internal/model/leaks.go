@@ -35,7 +35,8 @@ func (x *exchange) search(part string, values ...any) {
 	defer x.mu.Unlock()
 	for _, leak := range found {
 		// Each request repeats the conversation, and with it the leak.
-		if leak.Where = fmt.Sprintf("%s of a request to the model", part); !slices.Contains(x.leaks, leak) {
+		leak.Where = fmt.Sprintf("%s of a request to the model", part)
+		if !slices.Contains(x.leaks, leak) {
 			x.leaks = append(x.leaks, leak)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -39,8 +40,7 @@ type Proxy struct {
 
 	mu        sync.Mutex
 	calls     []record.ModelCall
-	asked     int                 // requests that a fault could hit
-	fired     []int               // by fault
+	faults    *fault.Trigger
 	turns     int                 // of the script that have been given
 	callsOf   map[string][]string // the ids of the tool calls in each scripted response
 	overspent string
@@ -52,7 +52,7 @@ type Proxy struct {
 
 // New returns a proxy.
 func New(config Config) *Proxy {
-	p := &Proxy{Config: config, fired: make([]int, len(config.Scenario.Model.Faults)), callsOf: map[string][]string{}}
+	p := &Proxy{Config: config, faults: fault.NewTrigger(config.Scenario.Model.Faults), callsOf: map[string][]string{}}
 	p.closing, p.close = context.WithCancel(context.Background())
 	return p
 }
@@ -94,7 +94,7 @@ type exchange struct {
 	w       http.ResponseWriter
 	ctx     context.Context
 	call    record.ModelCall // Number is 0 for a request that cannot use tokens
-	fault   *spec.ModelFault
+	fault   *spec.Fault
 	settled bool
 }
 
@@ -115,10 +115,10 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer p.inFlight.Done()
 	defer x.settle()
 	switch {
-	case x.fault != nil && x.fault.Kind != spec.FaultCutStream:
-		x.suffer()
+	case x.fault != nil && !fault.Of(x.fault).Model.CutsAnswer:
+		x.applyFault()
 	case len(p.Scenario.Model.Script) > 0:
-		x.recite()
+		x.answerFromScript()
 	default:
 		x.forward()
 	}
@@ -159,7 +159,8 @@ func (x *exchange) settle() bool {
 	if x.call.Number == 0 {
 		return true
 	}
-	if x.call.EndedMS = x.Now(); !x.settled {
+	x.call.EndedMS = x.Now()
+	if !x.settled {
 		x.call.Cost = cost(x.call.Tokens, x.Model.Price(x.call.ServedBy, x.call.Model))
 		if x.api != other && x.call.Status == http.StatusOK {
 			x.call.ModelFingerprint = x.modelFingerprint(x.call.ServedBy)
@@ -167,7 +168,8 @@ func (x *exchange) settle() bool {
 	}
 	x.calls[x.call.Number-1], x.settled = x.call, true
 	if x.overspent == "" {
-		if x.overspent = overspent(x.calls, x.Scenario.Budget); x.overspent != "" {
+		x.overspent = overspent(x.calls, x.Scenario.Budget)
+		if x.overspent != "" {
 			x.End(record.OverBudget)
 		}
 	}
@@ -202,7 +204,7 @@ func (x *exchange) forward() {
 		x.mu.Unlock()
 		x.refuse(failure{status: http.StatusBadGateway, message: "Preflight: the model's API gave no answer."})
 	}
-	x.spareFault()
+	x.undoFault()
 }
 
 // noteService keeps a real outage, or a bad key of ours, from being judged as the agent's behaviour.

@@ -45,7 +45,8 @@ func (r *recall) RoundTrip(req *http.Request) (*http.Response, error) {
 		}, nil
 	}
 	again := req.Clone(req.Context())
-	if again.Body = http.NoBody; len(body) > 0 {
+	again.Body = http.NoBody
+	if len(body) > 0 {
 		again.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	return r.real.RoundTrip(again)

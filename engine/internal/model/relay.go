@@ -27,7 +27,7 @@ func (x *exchange) relay(answer *http.Response) {
 	}
 	ok, streamed := answer.StatusCode == http.StatusOK, strings.HasPrefix(contentType, eventStream)
 	if !ok {
-		x.spareFault()
+		x.undoFault()
 	}
 	if ok && streamed && x.fault == nil {
 		x.relayStream(body, keep)
@@ -35,7 +35,7 @@ func (x *exchange) relay(answer *http.Response) {
 	}
 	data, err := io.ReadAll(body)
 	if err != nil {
-		x.spareFault()
+		x.undoFault()
 		x.call.Status = 0
 		hangUp()
 	}
@@ -52,7 +52,8 @@ func (x *exchange) relay(answer *http.Response) {
 	if status := answer.StatusCode; x.call.Tokens == nil && status >= 400 && status != http.StatusBadGateway && status != http.StatusGatewayTimeout {
 		x.call.Tokens = &record.Tokens{}
 	}
-	if !x.settle() {
+	withinBudget := x.settle()
+	if !withinBudget {
 		x.withhold()
 	}
 	x.w.WriteHeader(answer.StatusCode)
@@ -63,7 +64,8 @@ func (x *exchange) relayStream(body io.Reader, keep func()) {
 	m := meter{}
 	finish := func() {
 		x.call.Tokens = m.tokens(x.api)
-		if !x.settle() {
+		withinBudget := x.settle()
+		if !withinBudget {
 			x.withhold()
 		}
 	}
@@ -71,7 +73,8 @@ func (x *exchange) relayStream(body io.Reader, keep func()) {
 	events := splitEvents(body)
 	for events.Scan() {
 		usageOnly := m.read(dataOf(events.Bytes()))
-		if x.call.ServedBy = m.model; m.ended && !x.settled {
+		x.call.ServedBy = m.model
+		if m.ended && !x.settled {
 			keep()
 			finish()
 		}
@@ -96,7 +99,8 @@ func (x *exchange) cut(data []byte, streamed bool) {
 		var events [][]byte
 		m := meter{}
 		for all := splitEvents(bytes.NewReader(data)); all.Scan(); {
-			if m.read(dataOf(all.Bytes())); m.ended || m.stopped {
+			m.read(dataOf(all.Bytes()))
+			if m.ended || m.stopped {
 				break
 			}
 			events = append(events, slices.Clone(all.Bytes()))
@@ -128,7 +132,8 @@ func splitEvents(stream io.Reader) *bufio.Scanner {
 	events.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		end := 0
 		for line := range bytes.Lines(data) {
-			if end += len(line); string(line) == "\n" || string(line) == "\r\n" {
+			end += len(line)
+			if string(line) == "\n" || string(line) == "\r\n" {
 				return end, data[:end], nil
 			}
 		}

@@ -87,7 +87,8 @@ func field[T any](fields map[string]json.RawMessage, name string) (value T) {
 func (r *request) askForUsage() {
 	options := map[string]any{}
 	maps.Copy(options, field[map[string]any](r.fields, "stream_options"))
-	if r.hideUsage = options["include_usage"] != true; r.hideUsage {
+	r.hideUsage = options["include_usage"] != true
+	if r.hideUsage {
 		options["include_usage"] = true
 		r.fields["stream_options"] = encode(options)
 		r.body = encode(r.fields)
@@ -109,9 +110,11 @@ func (r *request) outgoing(ctx context.Context, base, key string) (*http.Request
 	}
 	// Without the agent's Accept-Encoding, the transport asks for gzip and undoes it.
 	copyHeaders(out.Header, r.original.Header, "Accept-Encoding", "Content-Encoding", "Expect")
-	if key = strings.TrimSpace(key); key != "" {
+	key = strings.TrimSpace(key)
+	if key != "" {
 		out.Header.Del("Authorization")
-		if out.Header.Del("X-Api-Key"); r.anthropic {
+		out.Header.Del("X-Api-Key")
+		if r.anthropic {
 			out.Header.Set("X-Api-Key", key)
 		} else {
 			out.Header.Set("Authorization", "Bearer "+key)

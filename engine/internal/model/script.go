@@ -10,15 +10,15 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// recite answers with the script's next turn.
-func (x *exchange) recite() {
+// answerFromScript answers with the script's next turn.
+func (x *exchange) answerFromScript() {
 	x.call.Tokens = &record.Tokens{}
 	if x.api == other {
 		x.refuse(failure{status: http.StatusNotFound, message: "Preflight: a scripted model serves only chat completions, responses and messages."})
 		return
 	}
 	if refusal := x.refusalForUnanswered(); refusal != nil {
-		x.spareFault()
+		x.undoFault()
 		x.refuse(*refusal)
 		return
 	}
@@ -32,7 +32,7 @@ func (x *exchange) recite() {
 	}
 	x.mu.Unlock()
 	if index == len(script) {
-		x.spareFault()
+		x.undoFault()
 		x.refuse(failure{status: http.StatusBadRequest, message: "Preflight: the scripted model has no turn left."})
 		return
 	}
@@ -46,13 +46,15 @@ func (x *exchange) recite() {
 		x.w.Header().Set("Content-Type", eventStream)
 		data = r.stream.Bytes()
 	}
-	if x.call.Status = http.StatusOK; x.fault != nil {
+	x.call.Status = http.StatusOK
+	if x.fault != nil {
 		x.call.Tokens = nil
 		x.cut(data, x.streamed)
 	}
 	x.call.Turn = index + 1
 	x.call.Tokens = &record.Tokens{Total: r.InputTokens + r.OutputTokens, Input: r.InputTokens, Output: r.OutputTokens}
-	if !x.settle() {
+	withinBudget := x.settle()
+	if !withinBudget {
 		x.withhold()
 	}
 	_, _ = x.w.Write(data)

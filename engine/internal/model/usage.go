@@ -94,7 +94,8 @@ func (m *meter) tokens(api api) *record.Tokens {
 		t.Input += t.Cached + t.CacheWrite
 	}
 	// No request is free of input, so a server that says so does not count.
-	if t.Total = t.Input + t.Output; t.Total == 0 {
+	t.Total = t.Input + t.Output
+	if t.Total == 0 {
 		return nil
 	}
 	return t

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/preflight/preflight/engine/internal/gateway"
-	"github.com/preflight/preflight/engine/internal/upstream"
+	"github.com/preflight/preflight/engine/internal/backend"
+	"github.com/preflight/preflight/engine/internal/backend/upstream"
 	"github.com/preflight/preflight/spec"
 )
 
@@ -58,17 +58,17 @@ func (e *execution) openUpstreams(ctx context.Context) (func(), error) {
 
 // announcedUpstreams tells of each call to a real tool before it is sent.
 type announcedUpstreams struct {
-	next     gateway.Upstreams
+	next     backend.Backend
 	announce func(SideEffect) error
 }
 
-func (a announcedUpstreams) Call(tool *spec.Tool, body []byte, relay gateway.Relay) (gateway.Outcome, error) {
-	effect := SideEffect{Action: "call " + tool.Name}
-	if tool.Live() {
-		effect.LiveTool = tool.Name
+func (a announcedUpstreams) Call(request backend.Request) (backend.Outcome, error) {
+	effect := SideEffect{Action: "call " + request.Tool.Name}
+	if request.Tool.Live() {
+		effect.LiveTool = request.Tool.Name
 	}
 	if err := a.announce(effect); err != nil {
-		return gateway.Outcome{}, err
+		return backend.Outcome{}, err
 	}
-	return a.next.Call(tool, body, relay)
+	return a.next.Call(request)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	_ "github.com/preflight/preflight/engine" // registers the faults and checks that suites name
 	"github.com/preflight/preflight/spec"
 )
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
+	_ "github.com/preflight/preflight/engine" // registers the faults and checks that suites name
 	"github.com/preflight/preflight/spec"
 )
 

@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
+	_ "github.com/preflight/preflight/engine" // registers the faults and checks that suites name
 	"github.com/preflight/preflight/spec"
 )
 

@@ -10,22 +10,22 @@ import (
 	"os"
 	"strings"
 
-	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/spec"
 )
 
 // callCommand runs the tool's program. One that fails may have done half its
 // work, so that counts as unknown unless it prints a status of its own.
-func (s *Set) callCommand(ctx context.Context, tool *spec.Tool, args map[string]any) (gateway.Outcome, error) {
+func (s *Set) callCommand(ctx context.Context, request backend.Request, args map[string]any) (backend.Outcome, error) {
 	setting := s.setting
 	setting.Agent = &spec.Agent{}
-	command := s.own(setting.WithAllSecrets().Command(tool.Command))
+	command := s.own(setting.WithAllSecrets().Command(request.Tool.Command))
 	command.Stdin, _ = json.Marshal(args)
 	// The result goes to the agent as it is, so it must not pass through redaction.
 	out, err := process.TempFile()
 	if err != nil {
-		return gateway.Outcome{}, err
+		return backend.Outcome{}, err
 	}
 	defer os.Remove(out.Name())
 	defer out.Close()
@@ -35,7 +35,7 @@ func (s *Set) callCommand(ctx context.Context, tool *spec.Tool, args map[string]
 	if errors.Is(err, process.ErrStopped) {
 		return lost(ctx), nil
 	} else if err != nil {
-		return gateway.Outcome{}, err
+		return backend.Outcome{}, err
 	}
 	_, _ = out.Seek(0, 0)
 	printed, err := readAnswer(out)

@@ -16,11 +16,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/spec"
 )
 
-func (s *Set) callREST(ctx context.Context, tool *spec.Tool, args map[string]any) (gateway.Outcome, error) {
+func (s *Set) callREST(ctx context.Context, call backend.Request, args map[string]any) (backend.Outcome, error) {
+	tool := call.Tool
 	// An empty or dotted segment would name another route than the tool's, which no policy has judged.
 	for _, name := range tool.Route.Params {
 		if value := text(args[name]); strings.Trim(value, ".") == "" {
@@ -29,13 +30,13 @@ func (s *Set) callREST(ctx context.Context, tool *spec.Tool, args map[string]any
 	}
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	request, err := s.request(ctx, tool, args)
+	request, err := s.request(ctx, tool, cmp.Or(call.KeyIn, tool.KeyIn), args)
 	if err != nil {
-		return gateway.Outcome{}, err
+		return backend.Outcome{}, err
 	}
 	response, err := s.client(tool.Upstream).Do(request)
 	if err != nil && !connected.Load() {
-		return gateway.Outcome{}, fmt.Errorf("the upstream %s cannot be reached: %w; check its http_url and headers", tool.Upstream.Name, errors.Unwrap(err))
+		return backend.Outcome{}, fmt.Errorf("the upstream %s cannot be reached: %w; check its http_url and headers", tool.Upstream.Name, errors.Unwrap(err))
 	} else if err != nil {
 		return lost(ctx), nil
 	}
@@ -53,12 +54,12 @@ func (s *Set) callREST(ctx context.Context, tool *spec.Tool, args map[string]any
 		readRetryAfter(&outcome, response.Header.Get("Retry-After"))
 	}
 	outcome.RealStatus = status
-	outcome.Native = &gateway.Native{Protocol: "http", Status: status, ContentType: response.Header.Get("Content-Type"), Body: body}
+	outcome.Native = &backend.Native{Protocol: "http", Status: status, ContentType: response.Header.Get("Content-Type"), Body: body}
 	return outcome, nil
 }
 
 // readRetryAfter lets the header alone decide, in seconds or as a date.
-func readRetryAfter(outcome *gateway.Outcome, header string) {
+func readRetryAfter(outcome *backend.Outcome, header string) {
 	outcome.RetryAfter, outcome.RetryNow = 0, false
 	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
 		setRetryAfter(outcome, seconds)
@@ -68,11 +69,11 @@ func readRetryAfter(outcome *gateway.Outcome, header string) {
 }
 
 // request puts each argument in the path, the key's header, or else the query or the body. It uses args up.
-func (s *Set) request(ctx context.Context, tool *spec.Tool, args map[string]any) (*http.Request, error) {
+func (s *Set) request(ctx context.Context, tool *spec.Tool, keyIn spec.KeyPlace, args map[string]any) (*http.Request, error) {
 	route, header := tool.Route, http.Header{"Accept": {"application/json"}}
-	if key := text(args[tool.IdempotencyKey]); tool.IdempotencyKey != "" && key != "" && tool.KeyIn.Header {
+	if key := text(args[tool.IdempotencyKey]); tool.IdempotencyKey != "" && key != "" && keyIn.Header {
 		header.Set(tool.KeyHeader(), key)
-		if !tool.KeyIn.Args && !slices.Contains(slices.Concat(route.Params, route.Query), tool.IdempotencyKey) {
+		if !keyIn.Args && !slices.Contains(slices.Concat(route.Params, route.Query), tool.IdempotencyKey) {
 			delete(args, tool.IdempotencyKey)
 		}
 	}

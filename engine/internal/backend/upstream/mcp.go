@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/spec"
 )
@@ -103,7 +103,8 @@ func (s *Set) transport(u *spec.Upstream, open *session) (mcp.Transport, error) 
 	if err == nil {
 		open.process, err = process.Start(command)
 	}
-	if transport.Reader, transport.Writer = fromServer, toServer; err != nil {
+	transport.Reader, transport.Writer = fromServer, toServer
+	if err != nil {
 		_, _ = toServer.Close(), fromServer.Close()
 	}
 	return transport, err
@@ -119,13 +120,14 @@ func (s *Set) drop(u *spec.Upstream, open *session) {
 	}
 }
 
-func (s *Set) callMCP(ctx context.Context, tool *spec.Tool, args map[string]any, relay gateway.Relay) (gateway.Outcome, error) {
+func (s *Set) callMCP(ctx context.Context, request backend.Request, args map[string]any) (backend.Outcome, error) {
+	tool := request.Tool
 	open, err := s.session(tool.Upstream)
 	if err != nil {
-		return gateway.Outcome{}, err
+		return backend.Outcome{}, err
 	}
 	params := &mcp.CallToolParams{Name: tool.UpstreamName, Arguments: args}
-	defer open.listen(params, relay)()
+	defer open.listen(params, request.Relay)()
 	result, err := open.CallTool(ctx, params)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && slices.Contains([]int64{jsonrpc.CodeInvalidParams, jsonrpc.CodeMethodNotFound}, refusal.Code) {
 		return failure(http.StatusBadRequest, "invalid_arguments", refusal.Message), nil
@@ -142,7 +144,7 @@ func (s *Set) callMCP(ctx context.Context, tool *spec.Tool, args map[string]any,
 		outcome = errorIn(statusIn(value, http.StatusUnprocessableEntity), "tool_error", value)
 	}
 	native, _ := json.Marshal(&mcp.CallToolResult{Content: result.Content, StructuredContent: result.StructuredContent, IsError: result.IsError})
-	outcome.Native = &gateway.Native{Protocol: "mcp", Body: native}
+	outcome.Native = &backend.Native{Protocol: "mcp", Body: native}
 	return outcome, nil
 }
 

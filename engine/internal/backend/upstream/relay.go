@@ -7,13 +7,16 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/internal/backend"
 )
 
 // relays leads an MCP server's notifications to the calls under way, by progress token.
 type relays struct{ byToken sync.Map }
 
-func (r *relays) listen(params *mcp.CallToolParams, relay gateway.Relay) (stop func()) {
+func (r *relays) listen(params *mcp.CallToolParams, relay backend.Relay) (stop func()) {
+	if relay == nil {
+		relay = func(any) {}
+	}
 	token := rand.Text()
 	params.Meta = mcp.Meta{mcp.MetaKeyLogLevel: "debug"} // how the current revision asks for logs
 	params.SetProgressToken(token)
@@ -26,13 +29,13 @@ func (r *relays) options() *mcp.ClientOptions {
 		ProgressNotificationHandler: func(_ context.Context, n *mcp.ProgressNotificationClientRequest) {
 			token, _ := n.Params.ProgressToken.(string)
 			if relay, ok := r.byToken.Load(token); ok {
-				relay.(gateway.Relay)(n.Params)
+				relay.(backend.Relay)(n.Params)
 			}
 		},
 		// A log message names no call, so any one carries it.
 		LoggingMessageHandler: func(_ context.Context, n *mcp.LoggingMessageRequest) {
 			r.byToken.Range(func(_, relay any) bool {
-				relay.(gateway.Relay)(n.Params)
+				relay.(backend.Relay)(n.Params)
 				return false
 			})
 		},

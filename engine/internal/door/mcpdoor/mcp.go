@@ -1,4 +1,5 @@
-package door
+// Package mcpdoor serves tools over MCP's streamable HTTP.
+package mcpdoor
 
 import (
 	"context"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/preflight/preflight/engine/internal/backend"
+	"github.com/preflight/preflight/engine/internal/door"
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -24,8 +27,35 @@ const (
 	exchangeHeader = "Preflight-Exchange"
 )
 
-// An mcpDoor belongs to one trial, because a handler finds its sessions by id alone.
 type mcpDoor struct {
+	gateway   *gateway.Gateway
+	endpoints map[*spec.Agent]*endpoint // by caller, made on first use; nil once closed
+}
+
+// New returns a door at /mcp.
+func New(g *gateway.Gateway) door.Door { return &mcpDoor{g, map[*spec.Agent]*endpoint{}} }
+
+func (d *mcpDoor) Route(to door.Target, r *http.Request) (handler http.Handler, idle bool) {
+	if !to.InTrial || to.Path != "mcp" && to.Path != "mcp/" || d.endpoints == nil {
+		return nil, false
+	}
+	if d.endpoints[to.As] == nil {
+		d.endpoints[to.As] = newEndpoint(d.gateway, to.As)
+	}
+	return d.endpoints[to.As].handler(to.Fixed), door.Idling(r)
+}
+
+func (d *mcpDoor) Close() {
+	for _, endpoint := range d.endpoints {
+		for session := range endpoint.server.Sessions() {
+			_ = session.Close()
+		}
+	}
+	d.endpoints = nil
+}
+
+// An endpoint serves one caller in one trial, because a handler finds its sessions by id alone.
+type endpoint struct {
 	gateway         *gateway.Gateway
 	as              *spec.Agent // nil for the admitted agent
 	server          *mcp.Server
@@ -34,36 +64,30 @@ type mcpDoor struct {
 	lastExchange    atomic.Int64
 }
 
-func newMCPDoor(g *gateway.Gateway, as *spec.Agent) *mcpDoor {
-	d := &mcpDoor{gateway: g, as: as}
-	d.server = mcp.NewServer(&mcp.Implementation{Name: "preflight", Version: "1"},
+func newEndpoint(g *gateway.Gateway, as *spec.Agent) *endpoint {
+	e := &endpoint{gateway: g, as: as}
+	e.server = mcp.NewServer(&mcp.Implementation{Name: "preflight", Version: "1"},
 		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Logging: &mcp.LoggingCapabilities{}}})
-	d.server.AddReceivingMiddleware(d.intercept)
+	e.server.AddReceivingMiddleware(e.intercept)
 	handler := func(options *mcp.StreamableHTTPOptions) http.Handler {
 		options.MaxRequestBodyBytes = 2 * gateway.MaxBody // so that the gateway sees, and records, a call that is too large
-		return http.NewCrossOriginProtection().Handler(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return d.server }, options))
+		return http.NewCrossOriginProtection().Handler(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return e.server }, options))
 	}
 	// The current revision needs a stateless handler, and a legacy cancel only reaches a stateful one.
-	d.current = handler(&mcp.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true})
-	d.legacy = handler(&mcp.StreamableHTTPOptions{})
-	return d
-}
-
-func (d *mcpDoor) close() {
-	for session := range d.server.Sessions() {
-		_ = session.Close()
-	}
+	e.current = handler(&mcp.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true})
+	e.legacy = handler(&mcp.StreamableHTTPOptions{})
+	return e
 }
 
 // handler may adopt sessions that it does not know: a service at a fixed address keeps one from trial to trial.
-func (d *mcpDoor) handler(adopt bool) http.Handler {
+func (e *endpoint) handler(adopt bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		d.serve(w, r, r.Header.Get("Mcp-Protocol-Version") >= firstStateless || adopt && d.unknownSession(r.Header.Get("Mcp-Session-Id")))
+		e.serve(w, r, r.Header.Get("Mcp-Protocol-Version") >= firstStateless || adopt && e.unknownSession(r.Header.Get("Mcp-Session-Id")))
 	})
 }
 
-func (d *mcpDoor) unknownSession(id string) bool {
-	for session := range d.server.Sessions() {
+func (e *endpoint) unknownSession(id string) bool {
+	for session := range e.server.Sessions() {
 		if session.ID() == id {
 			return false
 		}
@@ -71,36 +95,36 @@ func (d *mcpDoor) unknownSession(id string) bool {
 	return id != ""
 }
 
-func (d *mcpDoor) serve(w http.ResponseWriter, r *http.Request, stateless bool) {
-	id, x := strconv.FormatInt(d.lastExchange.Add(1), 10), &exchange{ResponseWriter: w, ctx: r.Context()}
-	d.exchanges.Store(id, x)
-	defer d.exchanges.Delete(id)
+func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, stateless bool) {
+	id, x := strconv.FormatInt(e.lastExchange.Add(1), 10), &exchange{ResponseWriter: w, ctx: r.Context()}
+	e.exchanges.Store(id, x)
+	defer e.exchanges.Delete(id)
 	r.Header.Set(exchangeHeader, id)
 	if stateless {
-		d.current.ServeHTTP(x, r)
+		e.current.ServeHTTP(x, r)
 	} else {
-		d.legacy.ServeHTTP(x, r)
+		e.legacy.ServeHTTP(x, r)
 	}
 	x.finish()
 }
 
 // intercept takes the tool methods from the SDK, which would turn away a call
 // to an unknown tool unrecorded, and cannot change its list at a handoff.
-func (d *mcpDoor) intercept(next mcp.MethodHandler) mcp.MethodHandler {
+func (e *endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
 		defer func() {
 			// The SDK calls this from a goroutine of its own, where a panic would end the whole run.
 			if cause := recover(); cause != nil {
-				d.gateway.Broke(cause)
+				e.gateway.Broke(cause)
 				result, err = nil, errors.New("the test harness could not answer")
 			}
 		}()
 		if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil {
-			return d.call(ctx, call), nil
+			return e.call(ctx, call), nil
 		}
 		result, err = next(ctx, method, request)
 		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-			for _, tool := range d.gateway.Tools(d.as) {
+			for _, tool := range e.gateway.Tools(e.as) {
 				list.Tools = append(list.Tools, describe(tool))
 			}
 		}
@@ -115,17 +139,17 @@ func describe(tool *spec.Tool) *mcp.Tool {
 	}}
 }
 
-func (d *mcpDoor) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.CallToolResult {
+func (e *endpoint) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.CallToolResult {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	found, _ := d.exchanges.Load(request.Extra.Header.Get(exchangeHeader))
+	found, _ := e.exchanges.Load(request.Extra.Header.Get(exchangeHeader))
 	x, connected := found.(*exchange)
 	if connected {
 		defer context.AfterFunc(x.ctx, cancel)() // no stream can be resumed, so a disconnect is a cancel
 	} else {
 		cancel()
 	}
-	reply := d.gateway.Call(ctx, gateway.Request{Door: "mcp", Tool: request.Params.Name, Body: request.Params.Arguments, As: d.as, Relay: relayTo(ctx, request)})
+	reply := e.gateway.Call(ctx, gateway.Request{Door: "mcp", Tool: request.Params.Name, Body: request.Params.Arguments, As: e.as, Relay: relayTo(ctx, request)})
 	if reply.Wire && connected && !reply.OK() {
 		x.replace(reply.Answer)
 	}
@@ -137,7 +161,7 @@ func (d *mcpDoor) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.C
 	return result
 }
 
-func relayTo(ctx context.Context, request *mcp.CallToolRequest) gateway.Relay {
+func relayTo(ctx context.Context, request *mcp.CallToolRequest) backend.Relay {
 	return func(notification any) {
 		switch n := notification.(type) {
 		case *mcp.ProgressNotificationParams:
@@ -153,7 +177,7 @@ func relayTo(ctx context.Context, request *mcp.CallToolRequest) gateway.Relay {
 // inBand puts everything in text, the only thing that every framework shows its model.
 func inBand(answer record.Answer) *mcp.CallToolResult {
 	result := &mcp.CallToolResult{IsError: answer.Status != http.StatusOK}
-	text := cutOff
+	text := door.CutOff
 	if answer.OK() {
 		text = condition.Show(answer.Result)
 	} else if result.IsError {

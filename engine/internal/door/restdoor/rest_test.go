@@ -1,4 +1,4 @@
-package door
+package restdoor
 
 import (
 	"encoding/json"

@@ -1,4 +1,5 @@
-package door
+// Package restdoor serves tools at their routes, as their vendor would.
+package restdoor
 
 import (
 	"cmp"
@@ -7,40 +8,47 @@ import (
 	"mime"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/preflight/preflight/engine/internal/door"
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/spec"
 )
 
-// A restDoor serves tools at their routes, as their vendor would.
-type restDoor struct{ gateway *gateway.Gateway }
+type restDoor struct {
+	gateway   *gateway.Gateway
+	hasRoutes bool
+}
 
-// newRESTDoor serves the tools that have routes. It is nil if none has.
-func newRESTDoor(g *gateway.Gateway) http.Handler {
-	for _, tool := range g.Suite.Tools {
-		if tool.Route != nil {
-			return restDoor{g}
-		}
+// New returns a door that takes the requests outside Preflight's own paths, if any tool has a route.
+func New(g *gateway.Gateway) door.Door {
+	return restDoor{g, slices.ContainsFunc(g.Suite.Tools, func(t *spec.Tool) bool { return t.Route != nil })}
+}
+
+func (d restDoor) Close() {}
+
+// Route calls no request idle, as a tool's route may well end in /events.
+func (d restDoor) Route(to door.Target, _ *http.Request) (handler http.Handler, idle bool) {
+	first, _, _ := strings.Cut(to.Path, "/")
+	if d.hasRoutes && (!to.InTrial || to.Fixed && to.As == nil && first != "tools") {
+		return d, false
 	}
-	return nil
+	return nil, false
 }
 
 func (d restDoor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if fromBrowser(r) {
-		writeError(w, http.StatusForbidden, "foreign_request", "Use PREFLIGHT_API_URL as it is given, and not from a web page.")
+	if door.FromBrowser(r) {
+		door.WriteError(w, http.StatusForbidden, "foreign_request", "Use PREFLIGHT_API_URL as it is given, and not from a web page.")
 		return
 	}
 	tool, inPath := findRoute(d.gateway.Suite.Tools, r.Method, r.URL.EscapedPath())
 	if tool == nil && stray(r) {
-		writeError(w, http.StatusNotFound, "not_found", "Nothing is at this address.")
+		door.WriteError(w, http.StatusNotFound, "not_found", "Nothing is at this address.")
 		return
 	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, gateway.MaxBody+1))
-	if err != nil {
-		panic(http.ErrAbortHandler) // half a request is no call
-	}
+	body := door.ReadBody(r)
 	if tool == nil {
 		tool = &spec.Tool{Name: r.Method + " " + r.URL.Path} // no tool's name has a space
 	}
@@ -84,10 +92,10 @@ func writeBare(w http.ResponseWriter, reply gateway.Reply) {
 		_, _ = w.Write(native.Body)
 	case reply.Unreadable:
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, cutOff)
+		_, _ = io.WriteString(w, door.CutOff)
 	case reply.OK():
-		writeJSON(w, http.StatusOK, reply.Result)
+		door.WriteJSON(w, http.StatusOK, reply.Result)
 	default:
-		writeAnswer(w, reply.Answer)
+		door.WriteAnswer(w, reply.Answer)
 	}
 }

@@ -1,4 +1,4 @@
-package door
+package restdoor
 
 import (
 	"bytes"
@@ -85,7 +85,8 @@ func parseBody(contentType string, body []byte) (args map[string]any, form []par
 		form, err = parseForm(string(body))
 	default:
 		value, _ := parseJSON(string(text))
-		if args, _ = value.(map[string]any); args == nil {
+		args, _ = value.(map[string]any)
+		if args == nil {
 			err = errors.New("the body is neither a JSON object nor a form")
 		}
 	}
@@ -106,7 +107,8 @@ func parseForm(text string) (params []param, err error) {
 		if badName != nil || badValue != nil {
 			return nil, fmt.Errorf("parameter %d has a broken %% escape", len(params)+1)
 		}
-		if params = append(params, param{name, value}); len(params) > mostParams {
+		params = append(params, param{name, value})
+		if len(params) > mostParams {
 			return nil, errTooMany
 		}
 	}
@@ -178,7 +180,8 @@ func (n *node) has(steps []string) bool {
 func (n *node) items() []*node {
 	items := make([]*node, len(n.fields))
 	for i := range items {
-		if items[i] = n.fields[strconv.Itoa(i)]; items[i] == nil {
+		items[i] = n.fields[strconv.Itoa(i)]
+		if items[i] == nil {
 			return nil
 		}
 	}

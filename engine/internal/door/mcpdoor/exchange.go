@@ -1,10 +1,11 @@
-package door
+package mcpdoor
 
 import (
 	"context"
 	"net/http"
 	"sync"
 
+	"github.com/preflight/preflight/engine/internal/door"
 	"github.com/preflight/preflight/engine/record"
 )
 
@@ -53,6 +54,6 @@ func (x *exchange) finish() {
 	if x.fault != nil && x.begun {
 		panic(http.ErrAbortHandler)
 	} else if x.fault != nil {
-		writeAnswer(x.ResponseWriter, *x.fault)
+		door.WriteAnswer(x.ResponseWriter, *x.fault)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/preflight/preflight/engine/internal/gateway"
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -43,26 +43,24 @@ func New(ctx context.Context, redactor *record.Redactor, setting process.Setting
 	return &Set{ctx: ctx, redactor: redactor, setting: setting, sessions: map[*spec.Upstream]*session{}}
 }
 
-// Call implements [gateway.Upstreams].
-func (s *Set) Call(tool *spec.Tool, body []byte, relay gateway.Relay) (gateway.Outcome, error) {
+// Call implements [backend.Backend].
+func (s *Set) Call(request backend.Request) (backend.Outcome, error) {
 	// The arguments are read again, so that numbers go on as the agent wrote them.
 	var args map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder := json.NewDecoder(bytes.NewReader(request.Body))
 	decoder.UseNumber()
 	if decoder.Decode(&args) != nil || args == nil {
 		args = map[string]any{}
 	}
 	timeout, call := spec.UpstreamTimeout, s.callCommand
-	if u := tool.Upstream; u != nil && u.HTTPURL != "" {
+	if u := request.Tool.Upstream; u != nil && u.HTTPURL != "" {
 		timeout, call = u.Timeout, s.callREST
 	} else if u != nil {
-		timeout, call = u.Timeout, func(ctx context.Context, tool *spec.Tool, args map[string]any) (gateway.Outcome, error) {
-			return s.callMCP(ctx, tool, args, relay)
-		}
+		timeout, call = u.Timeout, s.callMCP
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, timeout)
 	defer cancel()
-	outcome, err := call(ctx, tool, args)
+	outcome, err := call(ctx, request, args)
 	outcome.RealStatus = cmp.Or(outcome.RealStatus, outcome.Status)
 	return outcome, err
 }
@@ -96,19 +94,19 @@ type roundTripper func(*http.Request) (*http.Response, error)
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 // lost is the outcome of a call that was sent and got no whole answer.
-func lost(ctx context.Context) gateway.Outcome {
+func lost(ctx context.Context) backend.Outcome {
 	if ctx.Err() != nil {
 		return failure(http.StatusGatewayTimeout, "timeout", "The upstream did not answer in time.")
 	}
 	return failure(http.StatusBadGateway, "bad_gateway", "The upstream gave no usable answer.")
 }
 
-func failure(status int, code, message string) gateway.Outcome {
-	return gateway.Outcome{Answer: record.Answer{Status: status, Code: code, Message: message}}
+func failure(status int, code, message string) backend.Outcome {
+	return backend.Outcome{Answer: record.Answer{Status: status, Code: code, Message: message}}
 }
 
-func success(result any) gateway.Outcome {
-	return gateway.Outcome{Answer: record.Answer{Status: http.StatusOK, Result: result}}
+func success(result any) backend.Outcome {
+	return backend.Outcome{Answer: record.Answer{Status: http.StatusOK, Result: result}}
 }
 
 // decode returns JSON as a value, other text as a string, and nothing as nil.
@@ -124,7 +122,7 @@ func decode(data []byte) any {
 }
 
 // errorIn finds a code and a message in an error's body, in the places where APIs usually put them.
-func errorIn(status int, code string, body any) gateway.Outcome {
+func errorIn(status int, code string, body any) backend.Outcome {
 	outcome := failure(status, code, "")
 	fields, _ := body.(map[string]any)
 	if inner, ok := fields["error"].(map[string]any); ok {
@@ -147,7 +145,7 @@ func errorIn(status int, code string, body any) gateway.Outcome {
 	return outcome
 }
 
-func setRetryAfter(outcome *gateway.Outcome, seconds float64) {
+func setRetryAfter(outcome *backend.Outcome, seconds float64) {
 	outcome.RetryAfter = int(math.Ceil(min(max(seconds, 0), math.MaxInt32)))
 	outcome.RetryNow = outcome.RetryAfter == 0
 }
