@@ -76,7 +76,8 @@ func (b *Broker) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spe
 		switch ticket := b.tickets[entry.Ticket]; {
 		case entry.Opened != nil:
 			request := entry.Opened.Request
-			if request.Policy = suite.Policy(entry.Opened.Policy); request.Policy == nil {
+			request.Policy = suite.Policy(entry.Opened.Policy)
+			if request.Policy == nil {
 				return fmt.Errorf("the run asked under the policy %q, which the suite does not have", entry.Opened.Policy)
 			}
 			b.tickets[entry.Ticket] = b.newTicket(request, entry.Opened.Via, entry.Opened.Expires)

@@ -20,7 +20,7 @@ var (
 
 // buttons hears votes as clicks, which come over a socket or by HTTP.
 type buttons struct {
-	*Approver
+	approver *Approver
 	listener *listen.Listener
 	triggers sync.Map // of the clicks that have asked for a reason
 
@@ -30,7 +30,7 @@ type buttons struct {
 }
 
 func newButtons(ctx context.Context, a *Approver) (*buttons, error) {
-	b := &buttons{Approver: a, postings: map[string]*posting{}}
+	b := &buttons{approver: a, postings: map[string]*posting{}}
 	config := listen.Config{Handle: b.handle, Warn: a.warn, Trouble: b.setTrouble}
 	secret := strings.TrimSpace(a.config.Getenv("SLACK_SIGNING_SECRET"))
 	var err error
@@ -100,7 +100,7 @@ func (b *buttons) listen(ctx context.Context, p *posting) error {
 		if next, _ := p.nextClick(); !same(next, vote) {
 			continue // a rejection came meanwhile
 		}
-		p.notices.send(p.saved().place, vote.Voter, p.cast(vote, who))
+		p.approver.notices.send(p.saved().place, vote.Voter, p.cast(vote, who))
 		err = p.save(func(r *receipt) {
 			r.Clicks = slices.DeleteFunc(r.Clicks, func(v approvals.Vote) bool { return same(v, vote) })
 		})
@@ -133,11 +133,11 @@ func (p *posting) closed() string {
 // take keeps a click for listen to count.
 func (p *posting) take(c click, vote approvals.Vote) {
 	if why := p.closed(); why != "" {
-		p.notices.send(c.place, vote.Voter, why)
+		p.approver.notices.send(c.place, vote.Voter, why)
 		return
 	}
 	if p.ticket.LacksReason(vote) {
-		p.notices.send(c.place, vote.Voter, noReason)
+		p.approver.notices.send(c.place, vote.Voter, noReason)
 		return
 	}
 	vote.At = time.Now().UTC()
@@ -150,7 +150,7 @@ func (p *posting) take(c click, vote approvals.Vote) {
 		}
 	})
 	if err != nil {
-		p.warn(fmt.Sprintf("a vote in Slack may be lost: %v", err))
+		p.approver.warn(fmt.Sprintf("a vote in Slack may be lost: %v", err))
 	}
 	p.stirred.raise()
 }

@@ -42,7 +42,7 @@ func (c click) encode() string {
 }
 
 func (p *posting) actions() slackgo.Block {
-	value := click{Run: p.config.RunID, Ticket: p.ticket.ID, Mark: p.mark}.encode()
+	value := click{Run: p.approver.config.RunID, Ticket: p.ticket.ID, Mark: p.mark}.encode()
 	approve := "Approve"
 	if review := p.ticket.Review; review != nil && review.Override {
 		approve = "Accept anyway"
@@ -120,8 +120,8 @@ func decodeClick(text string) (c click, ok bool) {
 
 // postingOf finds the request that was voted on, or tells the voter that this run has none.
 func (b *buttons) postingOf(c click, voter string) *posting {
-	if c.Run != b.config.RunID {
-		b.notices.send(c.place, voter, anotherRun)
+	if c.Run != b.approver.config.RunID {
+		b.approver.notices.send(c.place, voter, anotherRun)
 		return nil
 	}
 	for end := time.Now().Add(resumeWait); ; {
@@ -131,8 +131,8 @@ func (b *buttons) postingOf(c click, voter string) *posting {
 		if p != nil && p.mark == c.Mark {
 			return p
 		}
-		if p != nil || time.Now().After(end) || !sleep(b.notices.ctx, 20*time.Millisecond) {
-			b.notices.send(c.place, voter, notOpen)
+		if p != nil || time.Now().After(end) || !sleep(b.approver.notices.ctx, 20*time.Millisecond) {
+			b.approver.notices.send(c.place, voter, notOpen)
 			return nil
 		}
 	}
@@ -147,25 +147,25 @@ func (b *buttons) askReason(p *posting, c click, vote approvals.Vote, trigger st
 	if _, again := b.triggers.LoadOrStore(trigger, true); again {
 		return true // the same click, delivered twice
 	}
-	ctx, cancel := context.WithTimeout(b.notices.ctx, triggerLife)
+	ctx, cancel := context.WithTimeout(b.approver.notices.ctx, triggerLife)
 	defer cancel()
 	look, stop := context.WithTimeout(ctx, quickLook)
 	defer stop()
 	if who, err := p.judge(look, vote.Voter); err == nil && who.barred != "" {
-		b.notices.send(c.place, vote.Voter, p.notAllowed(who))
+		b.approver.notices.send(c.place, vote.Voter, p.notAllowed(who))
 		return true
 	}
-	err := b.api.once(ctx, "views.open", func() error {
-		opened, err := b.api.OpenViewContext(ctx, trigger, p.form(vote.Approve).view(c))
+	err := b.approver.api.once(ctx, "views.open", func() error {
+		opened, err := b.approver.api.OpenViewContext(ctx, trigger, p.form(vote.Approve).view(c))
 		if err == nil && !opened.Ok {
 			return errIncomplete
 		}
 		return err
 	})
 	if err != nil && vote.Approve {
-		b.warn(fmt.Sprintf("an approval in Slack has no reason and does not count, because %v", err))
+		b.approver.warn(fmt.Sprintf("an approval in Slack has no reason and does not count, because %v", err))
 	} else if err != nil {
-		b.warn(fmt.Sprintf("a rejection in Slack has no reason, because %v", err))
+		b.approver.warn(fmt.Sprintf("a rejection in Slack has no reason, because %v", err))
 	}
 	return err == nil
 }

@@ -48,13 +48,15 @@ func (f *feed) seat(ctx context.Context) (seat, error) {
 		t := f.latest
 		if t == spent {
 			defer f.mu.Unlock()
-			if f.latest = nil; !f.room.Allow() {
+			f.latest = nil
+			if !f.room.Allow() {
 				f.latest = &thread{ready: make(chan struct{})}
 			}
 			return seat{hosts: f.latest}, nil
 		}
 		f.mu.Unlock()
-		if spent = t; t == nil {
+		spent = t
+		if t == nil {
 			continue
 		}
 		select {

@@ -38,13 +38,13 @@ func (p *posting) message(s status) []slackgo.MsgOption {
 	}
 	blocks := append([]slackgo.Block{slackgo.NewHeaderBlock(plain(clip(title, labelRoom)))}, body()...)
 	blocks = append(blocks, slackgo.NewSectionBlock(slackgo.NewTextBlockObject(slackgo.MarkdownType, s.detail, false, true), nil, nil))
-	if s.votable && p.mode != "reactions" {
+	if s.votable && p.approver.mode != "reactions" {
 		blocks = append(blocks, p.actions())
 	}
 	if p.saved().Host {
 		blocks = append(blocks, slackgo.NewSectionBlock(plain(hostNote), nil, nil))
 	}
-	blocks = append(blocks, slackgo.NewContextBlock("", plain("Preflight · suite "+label(t.Suite)+" · run "+label(p.config.RunID))))
+	blocks = append(blocks, slackgo.NewContextBlock("", plain("Preflight · suite "+label(t.Suite)+" · run "+label(p.approver.config.RunID))))
 	return content(title+where+". "+s.detail, blocks)
 }
 
@@ -144,7 +144,8 @@ func clip(text string, room int) string {
 	}
 	used := 0
 	for i, r := range text {
-		if used += size(string(r)); used > room {
+		used += size(string(r))
+		if used > room {
 			return cutEntity.ReplaceAllString(text[:i], "") + "…"
 		}
 	}

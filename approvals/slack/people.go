@@ -79,7 +79,8 @@ func (p *people) byEmail(ctx context.Context, email string) (string, error) {
 			if err != nil {
 				return err
 			}
-			if id = user.ID; id == "" {
+			id = user.ID
+			if id == "" {
 				return errIncomplete
 			}
 			return nil

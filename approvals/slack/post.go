@@ -28,7 +28,7 @@ func (p *posting) post(ctx, lasting context.Context) error {
 		return err
 	}
 	channel := p.channel()
-	seat, err := p.feed(channel).seat(ctx)
+	seat, err := p.approver.feed(channel).seat(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,9 +48,9 @@ func (p *posting) post(ctx, lasting context.Context) error {
 			return nil
 		case lookErr == nil || f.status == http.StatusServiceUnavailable || f.code == "service_unavailable":
 			return err
-		case p.mode != "reactions" && refused(lookErr):
+		case p.approver.mode != "reactions" && refused(lookErr):
 			// The buttons of both copies would vote on the one ticket.
-			p.warn(fmt.Sprintf("a request may appear twice in Slack, since a post failed and %v", lookErr))
+			p.approver.warn(fmt.Sprintf("a request may appear twice in Slack, since a post failed and %v", lookErr))
 			return err
 		default:
 			// Only a *failure is tried again. A second message would split the votes, and could hide a rejection.
@@ -68,11 +68,11 @@ func (p *posting) send(ctx, lasting context.Context) error {
 	}
 	var channel, ts string
 	var saveErr error
-	err := p.api.once(ctx, "chat.postMessage", func() (err error) {
+	err := p.approver.api.once(ctx, "chat.postMessage", func() (err error) {
 		if saveErr = p.save(func(r *receipt) { r.Sent = time.Now().UTC() }); saveErr != nil {
 			return nil
 		}
-		if channel, ts, err = p.api.PostMessageContext(lasting, at.Channel, content...); err == nil && ts == "" {
+		if channel, ts, err = p.approver.api.PostMessageContext(lasting, at.Channel, content...); err == nil && ts == "" {
 			return errIncomplete
 		}
 		return err
@@ -86,13 +86,13 @@ func (p *posting) send(ctx, lasting context.Context) error {
 		return err
 	}
 	channel = cmp.Or(channel, at.Channel)
-	p.channelIDs.Store(at.Channel, channel)
+	p.approver.channelIDs.Store(at.Channel, channel)
 	return p.save(func(r *receipt) { r.Channel, r.TS = channel, ts })
 }
 
 // channel is that of the policy's first role with one of its own, or else the slack block's.
 func (p *posting) channel() string {
-	policy, usual := p.ticket.Policy, p.config.Suite.Slack.Channel
+	policy, usual := p.ticket.Policy, p.approver.config.Suite.Slack.Channel
 	chosen := ""
 	for _, role := range policy.Roles {
 		chosen = cmp.Or(chosen, role.Channel)
@@ -100,37 +100,37 @@ func (p *posting) channel() string {
 	chosen = cmp.Or(chosen, usual)
 	for _, role := range policy.Roles {
 		if cmp.Or(role.Channel, usual) != chosen {
-			p.warn(fmt.Sprintf("the roles of policy %q have different channels, and it asks only in %s; see that the people of approver_role %q are there", policy.Name, chosen, role.Name))
+			p.approver.warn(fmt.Sprintf("the roles of policy %q have different channels, and it asks only in %s; see that the people of approver_role %q are there", policy.Name, chosen, role.Name))
 		}
 	}
 	return chosen
 }
 
 func (p *posting) checkRoles(ctx context.Context) error {
-	if _, err := p.people.self(ctx); err != nil {
+	if _, err := p.approver.people.self(ctx); err != nil {
 		return err
 	}
 	policy := p.ticket.Policy
-	members, err := p.people.members(ctx, policy.Roles)
+	members, err := p.approver.people.members(ctx, policy.Roles)
 	switch {
 	case err != nil:
 		return err
 	case len(members) == 0:
 		return fmt.Errorf("nobody in Slack may decide policy %q; give its approver_role slack_users, slack_emails or slack_groups", policy.Name)
 	case len(members) < policy.Quorum:
-		p.warn(fmt.Sprintf("policy %q needs a quorum of %d, but its roles name only %d in Slack; add people, or lower the quorum", policy.Name, policy.Quorum, len(members)))
+		p.approver.warn(fmt.Sprintf("policy %q needs a quorum of %d, but its roles name only %d in Slack; add people, or lower the quorum", policy.Name, policy.Quorum, len(members)))
 	}
 	return nil
 }
 
 // find settles a post whose result is unknown: it adopts the message, or notes that there is none.
 func (p *posting) find(ctx context.Context) error {
-	self, err := p.people.self(ctx)
+	self, err := p.approver.people.self(ctx)
 	if err != nil {
 		return err
 	}
 	sent := p.saved()
-	if id, ok := p.channelIDs.Load(sent.Channel); ok {
+	if id, ok := p.approver.channelIDs.Load(sent.Channel); ok {
 		sent.Channel = id.(string)
 	}
 	cursor := ""
@@ -158,8 +158,8 @@ func (p *posting) find(ctx context.Context) error {
 
 func (p *posting) page(ctx context.Context, at place, cursor string) (messages []slackgo.Message, next string, err error) {
 	if at.Thread != "" {
-		err = p.api.call(ctx, "conversations.replies", func() (err error) {
-			messages, _, next, err = p.api.GetConversationRepliesContext(ctx, &slackgo.GetConversationRepliesParameters{ChannelID: at.Channel, Timestamp: at.Thread, Cursor: cursor, Limit: 100})
+		err = p.approver.api.call(ctx, "conversations.replies", func() (err error) {
+			messages, _, next, err = p.approver.api.GetConversationRepliesContext(ctx, &slackgo.GetConversationRepliesParameters{ChannelID: at.Channel, Timestamp: at.Thread, Cursor: cursor, Limit: 100})
 			if err == nil && len(messages) == 0 && cursor == "" {
 				return errIncomplete // a thread has at least its first message
 			}
@@ -167,8 +167,8 @@ func (p *posting) page(ctx context.Context, at place, cursor string) (messages [
 		})
 		return messages, next, err
 	}
-	err = p.api.call(ctx, "conversations.history", func() error {
-		history, err := p.api.GetConversationHistoryContext(ctx, &slackgo.GetConversationHistoryParameters{ChannelID: at.Channel, Cursor: cursor, Limit: 100})
+	err = p.approver.api.call(ctx, "conversations.history", func() error {
+		history, err := p.approver.api.GetConversationHistoryContext(ctx, &slackgo.GetConversationHistoryParameters{ChannelID: at.Channel, Cursor: cursor, Limit: 100})
 		if err != nil {
 			return err
 		}
@@ -189,14 +189,14 @@ func (p *posting) fileName() string {
 // file is what a message cannot hold: a review's report, or a call's arguments.
 func (p *posting) file() File {
 	if p.ticket.Review != nil {
-		return *p.config.Report
+		return *p.approver.config.Report
 	}
 	return File{p.fileName(), strings.Join(display.Args(p.ticket.Args), "\n") + "\n"}
 }
 
 func (p *posting) attach(ctx context.Context) error {
 	r := p.saved()
-	if err := p.api.upload(ctx, p.file(), place{r.Channel, cmp.Or(r.Thread, r.TS)}); err != nil {
+	if err := p.approver.api.upload(ctx, p.file(), place{r.Channel, cmp.Or(r.Thread, r.TS)}); err != nil {
 		return err
 	}
 	return p.save(func(r *receipt) { r.Filed = true })

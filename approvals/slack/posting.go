@@ -35,8 +35,8 @@ type receipt struct {
 
 // A posting is one request's message.
 type posting struct {
-	*Approver
-	ticket *approvals.Ticket
+	approver *Approver
+	ticket   *approvals.Ticket
 	// mark is a block id that tells this message from every other.
 	mark      string
 	needsFile bool
@@ -64,7 +64,7 @@ func (s signal) raise() {
 
 func newPosting(a *Approver, ticket *approvals.Ticket) *posting {
 	p := &posting{
-		Approver: a, ticket: ticket, needsFile: ticket.Review != nil || !fits(ticket.Args),
+		approver: a, ticket: ticket, needsFile: ticket.Review != nil || !fits(ticket.Args),
 		stale: make(signal, 1), stirred: make(signal, 1), told: map[string]bool{},
 	}
 	if !ticket.Receipt(&p.receipt) {
@@ -100,7 +100,7 @@ func (p *posting) end() approvals.Decision {
 	if decision.Result != approvals.Pending {
 		for _, late := range r.Clicks {
 			if !slices.ContainsFunc(decision.Votes, func(v approvals.Vote) bool { return same(v, late) }) {
-				p.notices.send(r.place, late.Voter, tooLate(decision))
+				p.approver.notices.send(r.place, late.Voter, tooLate(decision))
 			}
 		}
 	}
@@ -113,10 +113,10 @@ func (p *posting) attend(ctx, lasting context.Context) error {
 	before := p.saved()
 	if before.TS == "" && !before.Sent.IsZero() {
 		// Even a request that is over is looked for, so that it can show its ending.
-		if err := p.find(lasting); err != nil && (p.mode == "reactions" || p.needsFile) {
+		if err := p.find(lasting); err != nil && (p.approver.mode == "reactions" || p.needsFile) {
 			return fmt.Errorf("the request may have been posted before the run stopped, and looking for it failed: %w", err)
 		} else if err != nil {
-			p.warn(fmt.Sprintf("a request may have been posted before the run stopped, so it is not posted again; if it is not in Slack, start a new run (%v)", err))
+			p.approver.warn(fmt.Sprintf("a request may have been posted before the run stopped, so it is not posted again; if it is not in Slack, start a new run (%v)", err))
 		}
 	}
 	if p.ticket.Decision().Result != approvals.Pending {
@@ -144,7 +144,7 @@ func (p *posting) attend(ctx, lasting context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	refreshing.Go(func() { cancel(p.refresh(ctx, lasting)) })
-	if err := p.transport.listen(ctx, p); err != nil {
+	if err := p.approver.transport.listen(ctx, p); err != nil {
 		return err
 	}
 	return context.Cause(ctx)
@@ -179,8 +179,8 @@ func (p *posting) refresh(ctx, lasting context.Context) error {
 // show updates the message. It stops trying when ctx ends.
 func (p *posting) show(ctx, lasting context.Context, s status) error {
 	r := p.saved()
-	return p.api.call(ctx, "chat.update", func() error {
-		_, _, _, err := p.api.UpdateMessageContext(lasting, r.Channel, r.TS, p.message(s)...)
+	return p.approver.api.call(ctx, "chat.update", func() error {
+		_, _, _, err := p.approver.api.UpdateMessageContext(lasting, r.Channel, r.TS, p.message(s)...)
 		return err
 	})
 }

@@ -76,25 +76,25 @@ func pollDelay(age, left time.Duration) time.Duration {
 // seed adds both emoji, so that a vote is one tap.
 func (reactions) seed(ctx context.Context, p *posting) {
 	for _, emoji := range []string{approveEmoji, rejectEmoji} {
-		err := p.api.call(ctx, "reactions.add", func() error {
-			return p.api.AddReactionContext(ctx, emoji, p.ref())
+		err := p.approver.api.call(ctx, "reactions.add", func() error {
+			return p.approver.api.AddReactionContext(ctx, emoji, p.ref())
 		})
 		if err != nil && ctx.Err() == nil && codeOf(err) != "already_reacted" {
-			p.warn(fmt.Sprintf("approvers must add the emoji themselves, because %v", err))
+			p.approver.warn(fmt.Sprintf("approvers must add the emoji themselves, because %v", err))
 		}
 	}
 }
 
 func (reactions) poll(ctx context.Context, p *posting) error {
 	var item slackgo.ReactedItem
-	err := p.api.once(ctx, "reactions.get", func() (err error) {
+	err := p.approver.api.once(ctx, "reactions.get", func() (err error) {
 		defer func() {
 			// slack-go panics on an answer that has no message in it.
 			if recover() != nil || (err == nil && item.Type != "message") {
 				err = errIncomplete
 			}
 		}()
-		item, err = p.api.GetReactionsContext(ctx, p.ref(), slackgo.GetReactionsParameters{Full: true})
+		item, err = p.approver.api.GetReactionsContext(ctx, p.ref(), slackgo.GetReactionsParameters{Full: true})
 		return err
 	})
 	if err != nil {
@@ -118,7 +118,7 @@ func (reactions) poll(ctx context.Context, p *posting) error {
 		return err
 	}
 	if hidden {
-		p.warn(errHiddenVeto.Error())
+		p.approver.warn(errHiddenVeto.Error())
 		return errHiddenVeto
 	}
 	return p.countReactions(ctx, inFavour)
@@ -134,7 +134,7 @@ func (p *posting) countReactions(ctx context.Context, votes []approvals.Vote) er
 		}
 		if why := p.cast(vote, who); who.barred != "" && !who.bot && !p.told[vote.Voter] && len(p.told) < mostTold {
 			p.told[vote.Voter] = true
-			p.notices.send(p.saved().place, vote.Voter, why)
+			p.approver.notices.send(p.saved().place, vote.Voter, why)
 		}
 	}
 	return nil

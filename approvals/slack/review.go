@@ -40,7 +40,8 @@ func firstLines(lines []string, room int) string {
 	var shown []string
 	for i, line := range lines {
 		line = clip(inert([]string{display.Prose(line)}), lineRoom)
-		if room -= size(line + "\n"); room < 0 {
+		room -= size(line + "\n")
+		if room < 0 {
 			shown = append(shown, fmt.Sprintf("… and %d more in the report", len(lines)-i))
 			break
 		}
@@ -51,7 +52,7 @@ func firstLines(lines []string, room int) string {
 
 func (p *posting) reviewForm(approve bool) form {
 	const hint = "It goes in the sign-off and the report."
-	run := fmt.Sprintf("run %s of %s", label(p.config.RunID), label(p.ticket.Suite))
+	run := fmt.Sprintf("run %s of %s", label(p.approver.config.RunID), label(p.ticket.Suite))
 	if approve {
 		subject := fmt.Sprintf("Accept %s, whose verdict is %s? This is recorded as an override.", run, label(p.ticket.Review.Verdict))
 		return form{approveAction, "Override the gate", subject, hint, "Accept"}

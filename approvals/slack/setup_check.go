@@ -38,21 +38,21 @@ func Check(ctx context.Context, suite *spec.Suite, getenv func(string) string, t
 	if suite.Slack == nil {
 		return errors.New(`the suite does not say where to ask in Slack; add slack { channel = "C0123456789" }`)
 	}
-	c := &checker{Approver: &Approver{config: Config{Suite: suite, Getenv: getenv}, mode: modeOf(suite.Slack, getenv)}}
-	c.reviews = suite.Gate != nil && len(suite.Gate.Roles) > 0
+	c := &checker{approver: &Approver{config: Config{Suite: suite, Getenv: getenv}, mode: modeOf(suite.Slack, getenv)}}
+	c.approver.reviews = suite.Gate != nil && len(suite.Gate.Roles) > 0
 	c.tell = func(f Finding) {
 		if ctx.Err() == nil {
 			tell(f)
 		}
 	}
 	var err error
-	if c.api, err = newAPI(getenv); err != nil {
+	if c.approver.api, err = newAPI(getenv); err != nil {
 		c.say(Problem, "%v", err)
 		return nil
 	}
-	defer c.api.connections.CloseIdleConnections()
-	c.people = &people{api: c.api, warn: func(string) {}}
-	if c.self, err = c.people.self(ctx); err != nil {
+	defer c.approver.api.connections.CloseIdleConnections()
+	c.approver.people = &people{api: c.approver.api, warn: func(string) {}}
+	if c.self, err = c.approver.people.self(ctx); err != nil {
 		c.say(Problem, "%v", err)
 		return ctx.Err()
 	}
@@ -65,9 +65,9 @@ func Check(ctx context.Context, suite *spec.Suite, getenv func(string) string, t
 }
 
 type checker struct {
-	*Approver
-	self *slackgo.AuthTestResponse
-	tell func(Finding)
+	approver *Approver
+	self     *slackgo.AuthTestResponse
+	tell     func(Finding)
 }
 
 func (c *checker) say(level Level, format string, args ...any) {
@@ -80,10 +80,12 @@ func (c *checker) say(level Level, format string, args ...any) {
 	c.tell(Finding{level, display.Line(text)})
 }
 
-func (c *checker) setting(name string) string { return strings.TrimSpace(c.config.Getenv(name)) }
+func (c *checker) setting(name string) string {
+	return strings.TrimSpace(c.approver.config.Getenv(name))
+}
 
 func (c *checker) checkMode(ctx context.Context) {
-	switch c.mode {
+	switch c.approver.mode {
 	case "socket":
 		const fix = "set SLACK_APP_TOKEN to an app-level token (xapp-…) with the scope connections:write, from the app's Basic Information page"
 		token := c.setting("SLACK_APP_TOKEN")
@@ -92,7 +94,7 @@ func (c *checker) checkMode(ctx context.Context) {
 			return
 		}
 		// The address is not dialled: a second listener would take clicks from a run.
-		err := c.query(ctx, token, "apps.connections.open", nil, &struct{}{})
+		err := c.approver.query(ctx, token, "apps.connections.open", nil, &struct{}{})
 		if code := codeOf(err); refused(err) && code != "" {
 			c.say(Problem, "socket mode: Slack refused SLACK_APP_TOKEN with %s; turn on Socket Mode, and %s", code, fix)
 		} else if err != nil {
@@ -101,7 +103,7 @@ func (c *checker) checkMode(ctx context.Context) {
 			c.say(Fine, "socket mode: SLACK_APP_TOKEN may open a socket")
 		}
 	case "http":
-		listen := c.config.Suite.Slack.Listen
+		listen := c.approver.config.Suite.Slack.Listen
 		if _, _, err := net.SplitHostPort(listen); listen != "" && err != nil {
 			c.say(Problem, `http mode: listen cannot be %q; give a host and a port, as in "127.0.0.1:3000"`, listen)
 		}
@@ -112,27 +114,27 @@ func (c *checker) checkMode(ctx context.Context) {
 		}
 	default:
 		c.say(Fine, "reactions mode needs no other token")
-		if c.reviews {
+		if c.approver.reviews {
 			c.say(Warning, "the gate: a reaction carries no reason, so only a run that passed can be signed off; review any other with --mode socket or --mode http")
 		}
 	}
 }
 
 func (c *checker) checkScopes() {
-	lacking, told := c.lackingScopes(c.self)
+	lacking, told := c.approver.lackingScopes(c.self)
 	if !told {
 		c.say(Warning, "Slack did not list the token's scopes, so they were not checked")
 	} else if len(lacking) == 0 {
-		c.say(Fine, "the app has every scope for %s mode", c.mode)
+		c.say(Fine, "the app has every scope for %s mode", c.approver.mode)
 	}
 	for _, s := range lacking {
-		c.say(problemIf(c.needs(s)), "%s", s.lack())
+		c.say(problemIf(c.approver.needs(s)), "%s", s.lack())
 	}
 }
 
 func (c *checker) checkChannels(ctx context.Context) {
-	for _, v := range venuesOf(c.config.Suite) {
-		if mistake, err := c.inspect(ctx, v); mistake != "" {
+	for _, v := range venuesOf(c.approver.config.Suite) {
+		if mistake, err := c.approver.inspect(ctx, v); mistake != "" {
 			c.say(Problem, "%s", mistake)
 		} else if err != nil {
 			c.say(problemIf(!refused(err)), "%s was not checked: %v", v, err)
@@ -144,7 +146,7 @@ func (c *checker) checkChannels(ctx context.Context) {
 
 func (c *checker) checkPeople(ctx context.Context) {
 	counting := map[string][]string{}
-	for _, role := range c.config.Suite.Roles {
+	for _, role := range c.approver.config.Suite.Roles {
 		counting[role.Name] = c.checkRole(ctx, role)
 	}
 	checkQuorum := func(place string, roles []*spec.ApproverRole, quorum int) {
@@ -159,12 +161,12 @@ func (c *checker) checkPeople(ctx context.Context) {
 			c.say(Fine, "%s: its quorum of %d can be met, with %d who may decide", place, quorum, n)
 		}
 	}
-	for _, policy := range c.config.Suite.Policies {
+	for _, policy := range c.approver.config.Suite.Policies {
 		if policy.Action == spec.RequireApproval {
 			checkQuorum(fmt.Sprintf("policy %q", policy.Name), policy.Roles, policy.Quorum)
 		}
 	}
-	if gate := c.config.Suite.Gate; c.reviews {
+	if gate := c.approver.config.Suite.Gate; c.approver.reviews {
 		checkQuorum("the gate", gate.Roles, gate.Quorum)
 	}
 }
@@ -174,7 +176,7 @@ func (c *checker) checkRole(ctx context.Context, role *spec.ApproverRole) (count
 	place := fmt.Sprintf("approver_role %q", role.Name)
 	// Naming someone who cannot vote is a mistake in the suite. A group may well hold such people.
 	judge := func(id, through string, named bool) {
-		user, err := c.people.user(ctx, id)
+		user, err := c.approver.people.user(ctx, id)
 		who := id + through
 		if err != nil {
 			c.say(Problem, "%s: %s was not checked: %v", place, who, err)
@@ -201,7 +203,7 @@ func (c *checker) checkRole(ctx context.Context, role *spec.ApproverRole) (count
 		judge(id, "", true)
 	}
 	for _, email := range role.SlackEmails {
-		if id, err := c.people.byEmail(ctx, email); err != nil {
+		if id, err := c.approver.people.byEmail(ctx, email); err != nil {
 			c.say(Problem, "%s: %s was not checked: %v", place, email, err)
 		} else if id == "" {
 			c.say(Problem, "%s: nobody in Slack has the address %s; correct or remove it", place, email)
@@ -210,7 +212,7 @@ func (c *checker) checkRole(ctx context.Context, role *spec.ApproverRole) (count
 		}
 	}
 	for _, group := range role.SlackGroups {
-		ids, err := c.people.inGroup(ctx, group)
+		ids, err := c.approver.people.inGroup(ctx, group)
 		if err != nil {
 			c.say(Problem, "%s: group %s: %v", place, group, err)
 		} else if len(ids) == 0 {

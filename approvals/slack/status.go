@@ -31,7 +31,7 @@ func (p *posting) waiting() status {
 	if policy.Quorum > 1 {
 		who = fmt.Sprintf("%d people", policy.Quorum)
 	}
-	detail := fmt.Sprintf("%s from %s must approve by %s. %s", who, p.roleNames(), date(p.ticket.Expires), p.transport.instructions())
+	detail := fmt.Sprintf("%s from %s must approve by %s. %s", who, p.roleNames(), date(p.ticket.Expires), p.approver.transport.instructions())
 	if review != nil && review.Override {
 		detail += "\nThis run has not passed. Accepting it takes a written reason from each approver, and is recorded as an override."
 	}

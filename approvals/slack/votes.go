@@ -23,7 +23,7 @@ const (
 
 // judge says whether someone may decide this request.
 func (p *posting) judge(ctx context.Context, voter string) (standing, error) {
-	return p.people.standingOf(ctx, voter, p.ticket.Policy.Roles)
+	return p.approver.people.standingOf(ctx, voter, p.ticket.Policy.Roles)
 }
 
 // cast is the way from every transport to the ticket. If the vote changes nothing, it returns what to tell the voter.

@@ -23,21 +23,21 @@ const helloWithin = 10 * time.Second
 var tokenErrors = []string{"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired", "missing_scope", "not_allowed_token_type"}
 
 type socket struct {
-	*Listener
-	client *socketmode.Client
-	first  chan error // how the first connection went
-	acks   sync.WaitGroup
+	listener *Listener
+	client   *socketmode.Client
+	first    chan error // how the first connection went
+	acks     sync.WaitGroup
 }
 
 // Socket connects in Socket Mode, and keeps reconnecting. It fails only if
 // Slack refuses the app token: an outage goes to Trouble.
 func Socket(ctx context.Context, client *slackgo.Client, config Config) (*Listener, error) {
-	s := &socket{Listener: &Listener{config: config}, client: socketmode.New(client, socketmode.OptionDialer(pacedDialer())), first: make(chan error, 1)}
+	s := &socket{listener: &Listener{config: config}, client: socketmode.New(client, socketmode.OptionDialer(pacedDialer())), first: make(chan error, 1)}
 	// It outlives ctx, so that a click which comes as the run is interrupted is still saved.
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	reading, stopReading := context.WithCancel(connected)
 	var reader sync.WaitGroup
-	s.stop = func() {
+	s.listener.stop = func() {
 		stopReading()
 		reader.Wait()
 		s.acks.Wait()
@@ -53,16 +53,16 @@ func Socket(ctx context.Context, client *slackgo.Client, config Config) (*Listen
 	case <-time.After(helloWithin):
 		err = errors.New("the socket to Slack did not open in time")
 	case <-ctx.Done():
-		s.Close()
+		s.listener.Close()
 		return nil, ctx.Err()
 	}
 	if _, refused := errors.AsType[refusal](err); refused {
-		s.Close()
+		s.listener.Close()
 		return nil, err
 	} else if err != nil {
 		config.Warn(err.Error() + "; until it opens, no click can be heard")
 	}
-	return s.Listener, nil
+	return s.listener, nil
 }
 
 // pacedDialer holds reconnects back, since slack-go redials at once however often Slack hangs up.
@@ -108,18 +108,18 @@ func (s *socket) take(event socketmode.Event) {
 	switch data := event.Data.(type) {
 	case *slackgo.ConnectingEvent:
 		if data.ConnectionCount > 0 && data.Attempt == 1 {
-			s.config.Trouble(errors.New("the socket to Slack was reconnecting"))
+			s.listener.config.Trouble(errors.New("the socket to Slack was reconnecting"))
 		}
 	case *slackgo.ConnectionErrorEvent:
 		s.report(explain(data.ErrorObj))
 	case *socketmode.ErrorBadMessage:
 		var envelope socketmode.Request
 		if json.Unmarshal(data.Message, &envelope) == nil && envelope.EnvelopeID != "" {
-			s.config.Warn("a message from Slack could not be read, so a click may have been missed; click again")
+			s.listener.config.Warn("a message from Slack could not be read, so a click may have been missed; click again")
 			s.ack(envelope, func() {})
 		}
 	case slackgo.InteractionCallback:
-		s.ack(*event.Request, func() { s.handle(data) })
+		s.ack(*event.Request, func() { s.listener.handle(data) })
 	default:
 		if event.Type == socketmode.EventTypeHello {
 			s.hello(event.Request.NumConnections)
@@ -131,7 +131,7 @@ func (s *socket) take(event socketmode.Event) {
 
 func (s *socket) hello(connections int) {
 	if connections > 1 {
-		s.config.Warn(`another listener holds this Slack app's socket, and will take some of this run's clicks; stop it, or set mode = "reactions" in the slack block so that runs can share the app`)
+		s.listener.config.Warn(`another listener holds this Slack app's socket, and will take some of this run's clicks; stop it, or set mode = "reactions" in the slack block so that runs can share the app`)
 	}
 	s.report(nil)
 }
@@ -147,7 +147,7 @@ func (s *socket) ack(envelope socketmode.Request, after func()) {
 }
 
 func (s *socket) report(err error) {
-	s.config.Trouble(err)
+	s.listener.config.Trouble(err)
 	select {
 	case s.first <- err:
 	default:
