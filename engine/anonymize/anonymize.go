@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -84,12 +83,13 @@ func (r *Replacer) Learn(about string, value any) {
 
 // keep protects a product's name, say, from a customer whose name is one of its words.
 func (r *Replacer) keep(text string) {
-	if r.ordinary[text] = true; plainWords.MatchString(text) {
+	r.ordinary[text] = true
+	if plainWords().MatchString(text) {
 		r.guesses = append(r.guesses, guess{ordinary, text})
 	}
 }
 
-var plainWords = regexp.MustCompile(`^\pL+( \pL+){1,7}$`)
+var plainWords = lazyRegexp(`^\pL+( \pL+){1,7}$`)
 
 // Value returns a copy of a value that was learnt, with stand-ins.
 func (r *Replacer) Value(about string, value any) any {
@@ -170,7 +170,7 @@ func (r *Replacer) Summary() string {
 }
 
 // identifier matches the keys that belong to a schema. Others, such as an email address, are data.
-var identifier = regexp.MustCompile(`^[a-z_][A-Za-z_]*\d?$`)
+var identifier = lazyRegexp(`^[a-z_][A-Za-z_]*\d?$`)
 
 // walk rebuilds a value from what visit makes of its strings and numbers. It enters strings that hold JSON.
 func walk(value any, at field, visit func(k kind, leaf any) any) any {
@@ -187,7 +187,7 @@ func walk(value any, at field, visit func(k kind, leaf any) any) any {
 		fields, object := make(map[string]any, len(v)), describe(at, v)
 		for _, name := range slices.Sorted(maps.Keys(v)) {
 			key := name
-			if !identifier.MatchString(name) {
+			if !identifier().MatchString(name) {
 				key = visit("", name).(string)
 			}
 			fields[key] = walk(v[name], object.field(name), visit)

@@ -18,7 +18,8 @@ func words(name string) string {
 		if unicode.IsUpper(c) && unicode.IsLower(last) {
 			out.WriteByte('_')
 		}
-		if last = c; !isAlphanumeric(c) {
+		last = c
+		if !isAlphanumeric(c) {
 			c = '_'
 		}
 		out.WriteRune(unicode.ToLower(c))
@@ -26,8 +27,8 @@ func words(name string) string {
 	return strings.Trim(out.String(), "_")
 }
 
-func endsIn(alternatives string) *regexp.Regexp {
-	return regexp.MustCompile(`(^|_)(` + alternatives + `)$`)
+func endsIn(alternatives string) func() *regexp.Regexp {
+	return lazyRegexp(`(^|_)(` + alternatives + `)$`)
 }
 
 const (
@@ -39,7 +40,7 @@ const (
 
 // fieldKinds is tried in order.
 var fieldKinds = []struct {
-	name *regexp.Regexp
+	name func() *regexp.Regexp
 	kind kind
 }{
 	{endsIn(`(page|next|continuation|sync|idempotency|cursor)_?token`), ordinary},
@@ -60,7 +61,7 @@ var fieldKinds = []struct {
 
 func kindOfName(name string) kind {
 	for _, f := range fieldKinds {
-		if f.name.MatchString(name) {
+		if f.name().MatchString(name) {
 			return f.kind
 		}
 	}
@@ -70,14 +71,14 @@ func kindOfName(name string) kind {
 var (
 	aboutPerson = endsIn(`(` + people + `)s?(_(details|info|data))?`)
 	aboutThing  = endsIn(`(` + things + `)s?(_(details|info|data))?`)
-	roleField   = regexp.MustCompile(`^(customer|buyer|recipient|passenger|guest|owner)(_name)?$`)
+	roleField   = lazyRegexp(`^(customer|buyer|recipient|passenger|guest|owner)(_name)?$`)
 	thingField  = endsIn(`sku|price|quantity|qty|stock|isbn|brand`)
 	// genericField says nothing that the field around it does not.
-	genericField = regexp.MustCompile(`^(number|num|no|values?|data|results?|text|formatted|raw|primary|home|work|first|last|given|family|middle|full)$`)
-	addressLine  = regexp.MustCompile(`^(line|lines|line_?\d|apartment|unit)$`)
+	genericField = lazyRegexp(`^(number|num|no|values?|data|results?|text|formatted|raw|primary|home|work|first|last|given|family|middle|full)$`)
+	addressLine  = lazyRegexp(`^(line|lines|line_?\d|apartment|unit)$`)
 	townField    = endsIn(`city|town|locality`)
 	notSecret    = endsIn(`type|kind|status|scopes?|provider|region|url|host|port|method|name|id|at|in|expires|expiry`)
-	personShape  = regexp.MustCompile(`^\p{Lu}[\pL'’.-]*( \pL[\pL'’.-]*){0,2} \p{Lu}[\pL'’.-]+$`)
+	personShape  = lazyRegexp(`^\p{Lu}[\pL'’.-]*( \pL[\pL'’.-]*){0,2} \p{Lu}[\pL'’.-]+$`)
 )
 
 // A field is where a value stands.
@@ -89,8 +90,8 @@ type field struct {
 }
 
 func (f field) kindOf(value any) kind {
-	if text, ok := value.(string); ok && f.mayBeName && personShape.MatchString(text) {
-		if first, _, _ := strings.Cut(text, " "); givenNames[first] || aboutPerson.MatchString(f.about) {
+	if text, ok := value.(string); ok && f.mayBeName && personShape().MatchString(text) {
+		if first, _, _ := strings.Cut(text, " "); givenNames[first] || aboutPerson().MatchString(f.about) {
 			return personName
 		}
 	}
@@ -105,20 +106,20 @@ type object struct {
 }
 
 func describe(at field, fields map[string]any) object {
-	o := object{at: at, address: at.kind == street, thing: aboutThing.MatchString(at.about), person: at.kind == card || at.kind == street}
+	o := object{at: at, address: at.kind == street, thing: aboutThing().MatchString(at.about), person: at.kind == card || at.kind == street}
 	namesPerson := false
 	for name, value := range fields {
 		name = words(name)
 		k := kindOfName(name)
 		o.address = o.address || k == street || k == postcode
 		o.person = o.person || k != "" && k != ordinary && k != credential || strings.Contains(name, "email")
-		o.thing = o.thing || thingField.MatchString(name)
+		o.thing = o.thing || thingField().MatchString(name)
 		_, isText := value.(string)
-		namesPerson = namesPerson || isText && roleField.MatchString(name)
+		namesPerson = namesPerson || isText && roleField().MatchString(name)
 	}
 	// Beside a customer's name, a plain name is that of something else.
 	o.person = o.person && !namesPerson
-	if aboutPerson.MatchString(at.about) {
+	if aboutPerson().MatchString(at.about) {
 		o.person, o.thing = true, false
 	}
 	for _, name := range []string{"name", "key", "Name", "Key"} {
@@ -136,31 +137,31 @@ func (o object) field(name string) field {
 	case o.label != "" && name == "value":
 		f = field{about: o.label, kind: kindOfName(o.label)}
 	case o.label != "" && isName:
-	case genericField.MatchString(name):
+	case genericField().MatchString(name):
 		f = o.at
-	case o.at.kind == credential && !notSecret.MatchString(name):
+	case o.at.kind == credential && !notSecret().MatchString(name):
 		f.kind = credential
 	case o.at.kind == nationalID && name == "id":
 		f.kind = nationalID
-	case o.address && addressLine.MatchString(name):
+	case o.address && addressLine().MatchString(name):
 		f.kind = street
-	case o.address && townField.MatchString(name):
+	case o.address && townField().MatchString(name):
 		f.kind = town
-	case o.thing && (isName || name == "title" || name == "description" && aboutThing.MatchString(o.at.about)):
+	case o.thing && (isName || name == "title" || name == "description" && aboutThing().MatchString(o.at.about)):
 		f.kind = ordinary
 	case o.person && isName:
 		f.kind = personName
 	case f.kind == "":
-		f.mayBeName = isName || aboutPerson.MatchString(name) && name != "shipping" && name != "billing"
+		f.mayBeName = isName || aboutPerson().MatchString(name) && name != "shipping" && name != "billing"
 	}
 	return f
 }
 
-var placeholder = regexp.MustCompile(`(?i)^(\W*|null|none|nil|true|false|n/a|unknown|\[redacted.*\])$`)
+var placeholder = lazyRegexp(`(?i)^(\W*|null|none|nil|true|false|n/a|unknown|\[redacted.*\])$`)
 
 // fits reports whether a field's value can be what its name says: a card is not "visa", nor a street "10.0.0.1".
 func fits(k kind, text string) bool {
-	if k == "" || k == ordinary || !strings.ContainsFunc(text, isAlphanumeric) || isASCII(text) && placeholder.MatchString(text) {
+	if k == "" || k == ordinary || !strings.ContainsFunc(text, isAlphanumeric) || isASCII(text) && placeholder().MatchString(text) {
 		return false
 	}
 	digits := len(keepOnly(text, isDigit))

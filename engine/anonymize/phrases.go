@@ -1,7 +1,6 @@
 package anonymize
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,7 +31,8 @@ func (p phrases) add(value string, becomes phrase) {
 	if _, known := p.standIns[value]; known {
 		return
 	}
-	if p.standIns[value] = becomes; len(value) >= anchorLength {
+	p.standIns[value] = becomes
+	if len(value) >= anchorLength {
 		anchor := value[:anchorLength]
 		if i, found := slices.BinarySearch(p.lengths[anchor], len(value)); !found {
 			p.lengths[anchor] = slices.Insert(p.lengths[anchor], i, len(value))
@@ -81,7 +81,7 @@ func (p phrases) longestAt(text, folded string, at int) (found phrase, length in
 	return phrase{}, 0
 }
 
-var endsInEscape = regexp.MustCompile(`(%[[:xdigit:]]{2}|\\[nrt])$`)
+var endsInEscape = lazyRegexp(`(%[[:xdigit:]]{2}|\\[nrt])$`)
 
 // isBoundary reports whether a word may begin or end at that byte. Scripts without case, such as Chinese, may break anywhere.
 func isBoundary(text string, at int) bool {
@@ -90,7 +90,7 @@ func isBoundary(text string, at int) bool {
 		return true
 	}
 	before := text[max(0, at-3):at]
-	return strings.ContainsAny(before, `%\`) && endsInEscape.MatchString(before)
+	return strings.ContainsAny(before, `%\`) && endsInEscape().MatchString(before)
 }
 
 // fold gives lower case, and keeps every character at its byte.

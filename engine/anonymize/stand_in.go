@@ -3,7 +3,6 @@ package anonymize
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,8 +18,8 @@ const (
 )
 
 var (
-	nameWord    = regexp.MustCompile(`[\pL\pM]+`)
-	addressPart = regexp.MustCompile(`[^,\s][^,\n]*[^,\s]`)
+	nameWord    = lazyRegexp(`[\pL\pM]+`)
+	addressPart = lazyRegexp(`[^,\s][^,\n]*[^,\s]`)
 )
 
 // standIn returns the value's stand-in, and from now on replaces the value in free text.
@@ -72,7 +71,7 @@ func (r *Replacer) spread(value string, p phrase) string {
 }
 
 func (r *Replacer) secret(value string) string {
-	prefix := scheme.FindString(value)
+	prefix := scheme().FindString(value)
 	value = value[len(prefix):]
 	r.count(credential, value)
 	standIn := r.numbered("redacted-%d", value)
@@ -96,7 +95,7 @@ func (r *Replacer) birthDate(value string) string {
 // name replaces word by word, so that first_name and full_name still agree.
 func (r *Replacer) name(value string) string {
 	parts := 0
-	standIn := nameWord.ReplaceAllStringFunc(value, func(word string) string {
+	standIn := nameWord().ReplaceAllStringFunc(value, func(word string) string {
 		parts++
 		return r.word("Name%d", word)
 	})
@@ -118,7 +117,7 @@ func (r *Replacer) word(format, word string) string {
 // address replaces part by part, so that a street on its own and a whole address still agree.
 func (r *Replacer) address(value string) string {
 	first := true
-	return addressPart.ReplaceAllStringFunc(value, func(part string) string {
+	return addressPart().ReplaceAllStringFunc(value, func(part string) string {
 		if first {
 			first = false
 			r.count(street, fold(part))
