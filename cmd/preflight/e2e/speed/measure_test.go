@@ -17,9 +17,12 @@ import (
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
+// binary is the program that is measured. Unless PREFLIGHT_BIN gives another's absolute path, it is built from this tree.
+var binary = cmp.Or(os.Getenv("PREFLIGHT_BIN"), "preflight")
+
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-// A sample is what one go took.
+// A sample is what one run of a program took.
 type sample struct {
 	seconds float64
 	mib     float64 // peak resident memory
@@ -42,7 +45,7 @@ func timed(b *testing.B, stdin string, args ...string) sample {
 func run(b *testing.B, suite string, args ...string) (sample, string) {
 	b.Helper()
 	out := filepath.Join(b.TempDir(), "run")
-	return timed(b, "", slices.Concat([]string{"preflight", "run", suite, "--out", out}, args)...), out
+	return timed(b, "", slices.Concat([]string{binary, "run", suite, "--out", out}, args)...), out
 }
 
 func running(b *testing.B, hcl string, args ...string) func() sample {

@@ -82,6 +82,6 @@ scenario "s%[1]d" {
 }
 
 func validating(b *testing.B, suite string) {
-	s := inTurn(51, func() sample { return timed(b, "", "preflight", "validate", suite) }, func() sample { return timed(b, "", "preflight", "version") })
+	s := inTurn(51, func() sample { return timed(b, "", binary, "validate", suite) }, func() sample { return timed(b, "", binary, "version") })
 	report(b, map[string]float64{"ms": s[0].seconds * 1000, "start-up-ms": s[1].seconds * 1000})
 }
