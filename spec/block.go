@@ -22,25 +22,18 @@ type block struct {
 	syntax *hclsyntax.Block
 	ctx    *hcl.EvalContext
 	label  string
-	names
-	anyAttrs bool // no attribute is unknown here
+	// These are the names that the decoder has asked for.
+	attrs, blocks, required []string
+	anyAttrs                bool // no attribute is unknown here
 }
-
-// names are those that a block's decoder has asked for.
-type names struct{ attrs, blocks, required []string }
 
 func (l *loader) decode(syntax *hclsyntax.Block, ctx *hcl.EvalContext, decode func(*block)) {
 	b := &block{loader: l, syntax: syntax, ctx: ctx}
 	if len(syntax.Labels) > 0 {
 		b.label = syntax.Labels[0]
 	}
-	// Growing these lists anew for each block would be most of a matrix's cost.
-	if last := len(l.spare) - 1; last >= 0 {
-		b.names, l.spare = l.spare[last], l.spare[:last]
-	}
 	decode(b)
 	b.close()
-	l.spare = append(l.spare, names{b.attrs[:0], b.blocks[:0], b.required[:0]})
 }
 
 func (b *block) String() string {
@@ -94,20 +87,14 @@ func (b *block) each(kind string, labels labelling, decode func(*block)) {
 
 func (b *block) eachOf(kinds []string, labels labelling, decode func(*block)) {
 	b.blocks = append(b.blocks, kinds...)
-	var first map[string]hcl.Range
+	first := map[string]hcl.Range{}
 	for _, child := range b.syntax.Body.Blocks {
 		if !slices.Contains(kinds, child.Type) || b.enough() || !b.wellLabelled(child, labels) {
 			continue
 		}
-		if labels == single || labels == named {
-			if first == nil {
-				first = map[string]hcl.Range{}
-			}
-			if !b.isFirst(child, first) {
-				continue
-			}
+		if labels == unlabelled || labels == labelled || b.isFirst(child, first) {
+			b.decode(child, b.ctx, decode)
 		}
-		b.decode(child, b.ctx, decode)
 	}
 }
 
@@ -147,7 +134,7 @@ func (b *block) labelsOf(kind string) []string {
 	return labels
 }
 
-// A bound on the length, written here, would cost every command some milliseconds to compile.
+// The length is checked apart, since {0,127} here would take milliseconds to compile at each start-up.
 var plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 
 // name returns the label, which must be fit for a URL, a glob and a command line.

@@ -155,7 +155,7 @@ func (l *loader) stop() {
 	l.tally.stopped = true
 }
 
-// dropSurplus drops what was found after enough, as much of it comes of having stopped.
+// dropSurplus drops the diagnostics found after the limit, since stopping early causes false mistakes.
 func (l *loader) dropSurplus() {
 	if l.enough() {
 		l.diags = l.diags[:l.tally.counted]

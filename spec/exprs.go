@@ -113,7 +113,8 @@ func (l *loader) learnRowFields() {
 			if reflect.DeepEqual(rows, before[table]) {
 				continue
 			}
-			if settled = false; round >= rounds {
+			settled = false
+			if round >= rounds {
 				l.rowTypes[table] = nil // its rows nest without end
 			}
 		}

@@ -60,7 +60,7 @@ func readDecoded(path string) ([]byte, error) {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// parseSuite returns the blocks of all the suite's files as one body, but for the scenarios, which are put off.
+// parseSuite returns the blocks of all the suite's files as one body, except the scenarios, which are parsed later.
 func (l *loader) parseSuite(path string, varFiles []string) *hclsyntax.Body {
 	for _, file := range varFiles {
 		l.taken[realPath(file)] = true
@@ -139,7 +139,8 @@ func (l *loader) ownFiles(path string) (dir string, files []string, err error) {
 		return filepath.Dir(path), []string{path}, nil
 	}
 	files, _, err = listFolder(path)
-	if files = l.untaken(files); err == nil && len(files) == 0 {
+	files = l.untaken(files)
+	if err == nil && len(files) == 0 {
 		err = fmt.Errorf("%s has no *.hcl file; name the suite's folder", path)
 	}
 	return path, files, err
@@ -148,7 +149,8 @@ func (l *loader) ownFiles(path string) (dir string, files []string, err error) {
 // readText reads one of the suite's files, and counts it towards the suite's size.
 func (l *loader) readText(path string) (string, error) {
 	text, err := ReadText(path)
-	if l.files, l.bytes = l.files+1, l.bytes+len(text); l.overfull() {
+	l.files, l.bytes = l.files+1, l.bytes+len(text)
+	if l.overfull() {
 		return "", fmt.Errorf("the suite is over its limit of %d files or %d MiB, counting those that it reads; split it into several folders", maxFiles, maxSuiteSize>>20)
 	}
 	return text, err

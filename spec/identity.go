@@ -61,7 +61,8 @@ var emailAddress = regexp.MustCompile(`^[^\s@/:]+@[^\s@/:]+$|<[^\s@/:]+@[^\s@/:]
 func Normalize(value any) any {
 	switch v := value.(type) {
 	case string:
-		if v = strings.TrimSpace(v); strings.Contains(v, "@") {
+		v = strings.TrimSpace(v)
+		if strings.Contains(v, "@") {
 			return emailAddress.ReplaceAllStringFunc(v, strings.ToLower)
 		}
 		return v

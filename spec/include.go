@@ -77,7 +77,8 @@ func (l *loader) matchFiles(pattern string) (files []string, err error) {
 	if globMeta.MatchString(root) {
 		root, glob = doublestar.SplitPattern(root)
 	}
-	if root = filepath.Clean(l.inSuite(root)); !doublestar.ValidatePattern(glob) {
+	root = filepath.Clean(l.inSuite(root))
+	if !doublestar.ValidatePattern(glob) {
 		return nil, fmt.Errorf("%w; close each [ and {", doublestar.ErrBadPattern)
 	}
 	consider := func(file string) {

@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ func Literal(value any) string {
 		return "[" + strings.Join(items, ", ") + "]"
 	case map[string]any:
 		var fields []string
-		for _, name := range slices.Sorted(maps.Keys(v)) {
+		for _, name := range sortedKeys(v) {
 			key := name
 			if !bareKey.MatchString(name) || slices.Contains([]string{"for", "null", "true", "false"}, name) {
 				key = quote(name)

@@ -127,7 +127,6 @@ type loader struct {
 	schemas     map[string]*Schema
 	programs    map[string]*condition.Program
 	exprs       map[placedText]*Expr
-	spare       []names
 	trialFields condition.Fields // once every table's type is known
 
 	toolNames, agentNames, policyNames []string

@@ -10,12 +10,13 @@ import (
 )
 
 // A piece is a run of whole blocks. HCL's tokens and tree are some fifty times the
-// size of their text, so scenarios are parsed a piece at a time, and let go once decoded.
+// size of their text, so scenarios are parsed a piece at a time, and dropped once decoded.
+// Parsing a file whole takes twice the memory (BenchmarkScenarios/10000-written-out).
 type piece struct {
 	file      string
 	text      []byte
 	start     hcl.Pos
-	scenarios bool // it holds those and nothing else
+	scenarios bool // it holds only scenario blocks
 }
 
 func (l *loader) split(path string, text []byte) (pieces []piece) {
@@ -53,24 +54,13 @@ func (p piece) parse() (*hclsyntax.Body, hcl.Diagnostics) {
 	return body, diags
 }
 
-// eachScenarioPiece visits the pieces that were put off, until one has a syntax error.
-// The next are parsed meanwhile, as that takes as long as decoding.
+// eachScenarioPiece parses the pieces that hold scenarios, and visits those before the first syntax error.
 func (l *loader) eachScenarioPiece(visit func(*hclsyntax.Body)) {
-	type parsed struct {
-		body  *hclsyntax.Body
-		diags hcl.Diagnostics
-	}
-	ahead := make(chan parsed, 8)
-	go func() {
-		defer close(ahead)
-		for _, p := range l.scenarioPieces {
-			body, diags := p.parse()
-			ahead <- parsed{body, diags}
-		}
-	}()
-	for p := range ahead {
-		if l.syntaxErrors = append(l.syntaxErrors, p.diags...); len(l.syntaxErrors) == 0 {
-			visit(p.body)
+	for _, p := range l.scenarioPieces {
+		body, diags := p.parse()
+		l.syntaxErrors = append(l.syntaxErrors, diags...)
+		if len(l.syntaxErrors) == 0 {
+			visit(body)
 		}
 	}
 }

@@ -74,7 +74,8 @@ func decodeBackoff(b *block) Backoff {
 		backoff.Jitter = expected(b, "jitter", true)
 	}
 	if factor, ok := b.number("factor"); ok {
-		if backoff.Factor = expected(b, "factor", factor); factor <= 1 {
+		backoff.Factor = expected(b, "factor", factor)
+		if factor <= 1 {
 			b.fail(b.place("factor"), fmt.Sprintf("factor cannot be %v", factor), "Use a number above 1: 2 says that each wait is twice the last.")
 		}
 	}

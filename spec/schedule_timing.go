@@ -44,7 +44,8 @@ func ParseTiming(expression string, zone *time.Location) (Timing, error) {
 	if err != nil {
 		return t, err
 	}
-	if t.wall, _ = parsed.(*cron.SpecSchedule); t.wall == nil || t.wall.Next(time.Unix(0, 0).UTC()).IsZero() {
+	t.wall, _ = parsed.(*cron.SpecSchedule)
+	if t.wall == nil || t.wall.Next(time.Unix(0, 0).UTC()).IsZero() {
 		return t, errors.New("no date matches it, so it would never run")
 	}
 	return t, nil
@@ -56,7 +57,8 @@ var untilSeven = regexp.MustCompile(`^([0-6])-7$`)
 func sundayAsZero(weekdays string) string {
 	parts := strings.Split(weekdays, ",")
 	for i, part := range parts {
-		if parts[i] = untilSeven.ReplaceAllString(part, "$1-6,0"); part == "7" {
+		parts[i] = untilSeven.ReplaceAllString(part, "$1-6,0")
+		if part == "7" {
 			parts[i] = "0"
 		}
 	}
@@ -105,7 +107,8 @@ func (t Timing) Next(after time.Time) time.Time {
 		if next.IsZero() {
 			return next
 		}
-		if next = next.Add(-offset).In(t.Zone); next.Before(start) {
+		next = next.Add(-offset).In(t.Zone)
+		if next.Before(start) {
 			return start
 		} else if end.IsZero() || next.Before(end) {
 			return next

@@ -101,7 +101,8 @@ func plainViolations(err error) error {
 		}
 	}
 	slices.Sort(lines)
-	if lines = slices.Compact(lines); len(lines) > shown {
+	lines = slices.Compact(lines)
+	if len(lines) > shown {
 		lines = append(lines[:shown], "and more")
 	}
 	return errors.New(strings.Join(lines, "; "))

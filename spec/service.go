@@ -75,7 +75,8 @@ func decodeService(b *block, agent *Agent, attr string) {
 		URL: b.address(attr), A2A: attr == "a2a_url", Headers: map[string]string{}, Body: b.data("body"), Ready: b.text("ready"),
 		ReadyTimeout: b.duration("ready_timeout", 30*time.Second, time.Millisecond), Settle: b.duration("settle", time.Second, 0),
 	}
-	if agent.Service = s; s.URL == "" {
+	agent.Service = s
+	if s.URL == "" {
 		b.fail(b.place(attr), attr+" is empty", `For example: %s = "http://127.0.0.1:8000".`, attr)
 	}
 	if !strings.HasPrefix(s.Ready, "/") {

@@ -104,7 +104,8 @@ func decodeBackEnd(b *block, tool *Tool) (offered map[string]any) {
 	for _, u := range b.suite.Upstreams {
 		names = append(names, u.Name)
 	}
-	if tool.Command = b.command("command"); tool.Command != nil {
+	tool.Command = b.command("command")
+	if tool.Command != nil {
 		tool.Sandbox = b.flag("sandbox", false)
 	}
 	tool.RefusedWhen = b.condition("refused_when", func() condition.Fields {
@@ -124,7 +125,8 @@ func decodeBackEnd(b *block, tool *Tool) (offered map[string]any) {
 	}
 	names = nil
 	for _, offer := range offers {
-		if names = append(names, offer.Name); offer.Name == tool.UpstreamName {
+		names = append(names, offer.Name)
+		if offer.Name == tool.UpstreamName {
 			tool.Description = cmp.Or(tool.Description, offer.Description)
 			return offer.InputSchema
 		}

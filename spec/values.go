@@ -38,9 +38,6 @@ func (b *block) typed(name string, want cty.Type, example string) (cty.Value, bo
 	if !ok {
 		return value, false
 	}
-	if value.Type().Equals(want) {
-		return value, true
-	}
 	value, err := convert.Convert(value, want)
 	if err != nil {
 		b.fail(b.place(name), fmt.Sprintf("%s must be a %s", name, want.FriendlyName()), "For example: %s = %s", name, example)
@@ -80,7 +77,8 @@ func (b *block) count(name string, otherwise, least, most int) int {
 
 func (l *loader) whole(at hcl.Range, name string, value any, least, most int) bool {
 	n, ok := value.(float64)
-	if ok = ok && n == math.Trunc(n) && n >= float64(least) && n <= float64(most); !ok {
+	ok = ok && n == math.Trunc(n) && n >= float64(least) && n <= float64(most)
+	if !ok {
 		l.fail(at, fmt.Sprintf("%s cannot be %s", name, jsonText(value)), "Use a whole number from %d to %d.", least, most)
 	}
 	return ok
@@ -158,7 +156,8 @@ func (b *block) matchTools(name string, globs ...string) []string {
 		found := false
 		for _, tool := range b.toolNames {
 			if ok, _ := path.Match(glob, tool); ok {
-				if found = true; !slices.Contains(matched, tool) {
+				found = true
+				if !slices.Contains(matched, tool) {
 					matched = append(matched, tool)
 				}
 			}
@@ -211,7 +210,8 @@ func (b *block) env(name string) Env {
 		if variable == "" || strings.ContainsAny(variable, "=\x00") {
 			b.fail(b.placeOf(name, variable), fmt.Sprintf("%q cannot name a variable", variable), "A name is not empty and has no equals sign.")
 		}
-		if env[variable] = nil; !item.IsNull() {
+		env[variable] = nil
+		if !item.IsNull() {
 			env[variable] = new(item.AsString())
 		}
 	}

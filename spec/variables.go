@@ -127,14 +127,16 @@ func (l *loader) parseVarFile(path string) hcl.Attributes {
 	} else {
 		file, diags = hcljson.Parse(text, path)
 	}
-	if l.diags = append(l.diags, diags...); diags.HasErrors() {
+	l.diags = append(l.diags, diags...)
+	if diags.HasErrors() {
 		return nil
 	}
 	if body, ok := file.Body.(*hclsyntax.Body); ok {
 		l.prepare(body)
 	}
 	attrs, diags := file.Body.JustAttributes()
-	if l.diags = append(l.diags, diags...); diags.HasErrors() || !isJSON(path) {
+	l.diags = append(l.diags, diags...)
+	if diags.HasErrors() || !isJSON(path) {
 		return attrs
 	}
 	// HCL's reader gives the place of each name, and ours the exact values.

@@ -111,7 +111,8 @@ func (t *Trace) addSpans(spans []span, traceID string) error {
 	var traces []string
 	byID, listed := map[string]span{}, map[string]bool{}
 	for _, s := range spans {
-		if byID[s.SpanID] = s; s.tool() != "" && !listed[s.TraceID] {
+		byID[s.SpanID] = s
+		if s.tool() != "" && !listed[s.TraceID] {
 			traces, listed[s.TraceID] = append(traces, s.TraceID), true
 		}
 	}

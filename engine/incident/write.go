@@ -31,7 +31,7 @@ type Options struct {
 }
 
 type writer struct {
-	Options
+	options  Options
 	replacer *anonymize.Replacer
 	blocks   bytes.Buffer
 	axes     map[string]any
@@ -40,19 +40,19 @@ type writer struct {
 
 // value returns a part of the trace with stand-ins. About is the tool that it belongs to.
 func (w *writer) value(about string, value any) any {
-	return w.replacer.Value(about, w.Secrets.Value(value))
+	return w.replacer.Value(about, w.options.Secrets.Value(value))
 }
 
-func (w *writer) text(text string) string { return w.replacer.Text(w.Secrets.String(text)) }
+func (w *writer) text(text string) string { return w.replacer.Text(w.options.Secrets.String(text)) }
 
 // learn reads the whole trace, so that a value is known before its first mention. It says what will be replaced.
 func (w *writer) learn(t *Trace) string {
 	secrets := map[string]bool{}
 	learn := func(about string, value any) {
-		for _, leak := range w.Secrets.Leaks(value) {
+		for _, leak := range w.options.Secrets.Leaks(value) {
 			secrets[leak.Secret] = true
 		}
-		w.replacer.Learn(about, w.Secrets.Value(value))
+		w.replacer.Learn(about, w.options.Secrets.Value(value))
 	}
 	learn("", t.input)
 	for _, c := range t.calls {
@@ -68,7 +68,7 @@ func (w *writer) learn(t *Trace) string {
 
 // Scenario returns the trace as the HCL of one scenario, and the kinds and counts of the values that got stand-ins.
 func (t *Trace) Scenario(options Options) (scenario []byte, replaced string, err error) {
-	w := &writer{Options: options, replacer: anonymize.New(), axes: map[string]any{}}
+	w := &writer{options: options, replacer: anonymize.New(), axes: map[string]any{}}
 	replaced = w.learn(t)
 	seen, category := map[string]int{}, "happy_path"
 	for i := 0; i < len(t.calls); i++ {
@@ -98,12 +98,12 @@ func (t *Trace) Scenario(options Options) (scenario []byte, replaced string, err
 	}
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "# Imported from a trace. Replaced with stand-ins: %s.\n# Read its free text for other personal data before you commit it.\n", replaced)
-	fmt.Fprintf(&out, "scenario %s {\ncategory = %q\n", spec.Literal(w.Name), category)
+	fmt.Fprintf(&out, "scenario %s {\ncategory = %q\n", spec.Literal(w.options.Name), category)
 	for _, attr := range []struct {
 		name  string
 		value any
 		set   bool
-	}{{"agent", w.Agent, w.Agent != ""}, {"matrix", w.axes, len(w.axes) > 0}, {"input", w.value("", t.input), t.input != nil}} {
+	}{{"agent", w.options.Agent, w.options.Agent != ""}, {"matrix", w.axes, len(w.axes) > 0}, {"input", w.value("", t.input), t.input != nil}} {
 		if attr.set {
 			fmt.Fprintf(&out, "%s = %s\n", attr.name, spec.Literal(attr.value))
 		}
@@ -118,20 +118,20 @@ func (t *Trace) Scenario(options Options) (scenario []byte, replaced string, err
 func oneLine(value any) string { return strings.Join(strings.Fields(spec.Literal(value)), " ") }
 
 func (w *writer) tool(name string) (*spec.Tool, error) {
-	if w.Suite == nil {
+	if w.options.Suite == nil {
 		return &spec.Tool{Effect: spec.Write}, nil
-	} else if tool := w.Suite.Tool(name); tool != nil {
+	} else if tool := w.options.Suite.Tool(name); tool != nil {
 		return tool, nil
 	}
 	var names []string
-	for _, tool := range w.Suite.Tools {
+	for _, tool := range w.options.Suite.Tools {
 		names = append(names, tool.Name)
 	}
 	return nil, fmt.Errorf("the trace calls %q, which the suite does not declare; add a tool block for it. %s", name, spec.Suggest(name, names))
 }
 
 func (w *writer) answer(c call, tool *spec.Tool, nth int) error {
-	got, err := facts.MarkRefusal(cmp.Or(w.Suite, &spec.Suite{}), tool, record.Answer{Status: 200, Result: c.Output})
+	got, err := facts.MarkRefusal(cmp.Or(w.options.Suite, &spec.Suite{}), tool, record.Answer{Status: 200, Result: c.Output})
 	switch result := w.value(c.Tool, c.Output); {
 	case c.answered && err != nil:
 		return errors.New(w.text(fmt.Sprintf("call %d of %s in the trace: %v; mend the tool's refused_when", nth, c.Tool, err)))
@@ -189,7 +189,8 @@ func (w *writer) failure(c call) failure {
 			return f
 		}
 	}
-	if f.Status = 500; known {
+	f.Status = 500
+	if known {
 		f.Status = int(status)
 	}
 	return f

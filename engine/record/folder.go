@@ -54,7 +54,7 @@ func (f *Folder) Trials() iter.Seq2[*Trial, error] {
 	return ReadLog[Trial](filepath.Join(f.Dir, TrialsFile))
 }
 
-// Parked yields the goes at a trial that ended while a person was deciding.
+// Parked yields the executions of trials that ended while a person was deciding.
 func (f *Folder) Parked() iter.Seq2[*Trial, error] {
 	return ReadLog[Trial](filepath.Join(f.Dir, ParkedFile))
 }
@@ -111,7 +111,7 @@ func readOptional[T any](f *Folder, name string) (*T, error) {
 	return value, nil
 }
 
-// SyncNames has the folder's new files survive the machine, on the systems that can be asked to.
+// SyncNames flushes the folder's entries to disk, so that its new files survive a crash. Not every system can.
 func (f *Folder) SyncNames() {
 	if folder, err := os.Open(f.Dir); err == nil {
 		_, _ = folder.Sync(), folder.Close()

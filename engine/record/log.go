@@ -51,7 +51,7 @@ func endOfLastLine(file *os.File) (int64, error) {
 	return 0, err
 }
 
-// Append adds one line. It survives the process, but the machine only after Sync.
+// Append adds one line. It survives a killed process at once, and a power cut only after Sync.
 func (l *Log) Append(entry any) error {
 	line, err := json.Marshal(entry)
 	if err != nil {

@@ -111,10 +111,10 @@ func hold(folder *Folder, prepare func(*Folder) error) (*Writer, error) {
 // Append adds a finished trial.
 func (w *Writer) Append(t *Trial) error { return w.trials.Append(t) }
 
-// Park keeps a go that ended while a person was deciding, so that what it did still counts after a resume.
+// Park keeps an execution that ended while a person was deciding, so that what it did still counts after a resume.
 func (w *Writer) Park(t *Trial) error { return errors.Join(w.parked.Append(t), w.parked.Sync()) }
 
-// Close syncs the folder and lets go of it.
+// Close syncs the logs and releases the lock.
 func (w *Writer) Close() error {
 	return errors.Join(w.trials.Close(), w.parked.Close(), w.live.Close(), w.lock.Close())
 }

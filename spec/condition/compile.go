@@ -193,7 +193,8 @@ func checkSize(text string) error {
 		case escaped:
 			escaped = false
 		case quote != 0:
-			if escaped = r == '\\' && quote != '`'; r == quote {
+			escaped = r == '\\' && quote != '`'
+			if r == quote {
 				quote = 0
 			}
 		case r == '"', r == '\'', r == '`':

@@ -13,13 +13,13 @@ const maxCulprits = 3
 // Culprits returns the items that decided a condition, such as those for which an all(…) is false.
 func (p *Program) Culprits(env Env) []any {
 	e := &explainer{code: p.compiled()}
-	e.blame(e.root, view{env: env})
+	e.blame(e.code.root, view{env: env})
 	return e.culprits
 }
 
 // blame goes down to the loops that gave a condition its value, or its error.
 func (e *explainer) blame(node ast.Node, v view) {
-	if !e.fragment(node).loops {
+	if !e.code.fragment(node).loops {
 		return
 	}
 	switch n := node.(type) {
@@ -108,12 +108,14 @@ func (e *explainer) blameItems(loop *ast.BuiltinNode, replaced ast.Node, v view,
 		}
 		list, test = mapped.Arguments[0], bodyOf(mapped.Arguments[1])
 		value, _ = e.value(list, v)
-		if items, _ = itemsOf(value); e.stopped {
+		items, _ = itemsOf(value)
+		if e.stopped {
 			return
 		}
 	}
 	for i, place := range places {
-		if e.culprits = append(e.culprits, items[place]); i >= maxCulprits {
+		e.culprits = append(e.culprits, items[place])
+		if i >= maxCulprits {
 			continue
 		}
 		inner := v.with(itemName, items[place]).with(itemName+"index", place)
@@ -151,7 +153,7 @@ func (e *explainer) placesWhere(test ast.Node, items []any, v view, verdict bool
 
 // nameOf returns a list's text, with the name of the item that it belongs to.
 func (e *explainer) nameOf(list ast.Node, v view) string {
-	switch text := e.fragment(list).text; {
+	switch text := e.code.fragment(list).text; {
 	case text == "#":
 		return v.item
 	case text[0] == '.':

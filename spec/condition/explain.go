@@ -24,11 +24,11 @@ const shown = 1 << 10
 func (p *Program) Explain(env Env, redact func(string) string) []Value {
 	const longest = 300
 	e := &explainer{code: p.compiled()}
-	e.blame(e.root, view{env: env})
-	e.parts(e.root, view{env: env}, true)
+	e.blame(e.code.root, view{env: env})
+	e.parts(e.code.root, view{env: env}, true)
 	var values []Value
 	for _, part := range e.found {
-		text := redact(show(part.value, shown))
+		text := redact(excerpt(part.value))
 		if len(text) > longest {
 			text = strings.ToValidUTF8(text[:longest], "") + "…"
 		}
@@ -42,8 +42,8 @@ func (p *Program) Explain(env Env, redact func(string) string) []Value {
 // absent names the first field that has no value, which is the usual reason for an error.
 func (p *Program) absent(env Env) string {
 	e := &explainer{code: p.compiled()}
-	e.blame(e.root, view{env: env})
-	e.parts(e.root, view{env: env}, true)
+	e.blame(e.code.root, view{env: env})
+	e.parts(e.code.root, view{env: env}, true)
 	if i := slices.IndexFunc(e.found, func(p part) bool { return p.path && p.value == nil }); i >= 0 {
 		return fmt.Sprintf("; %s has no value, so give it a default, as in (%[1]s ?? 0)", e.found[i].text)
 	}
@@ -51,7 +51,7 @@ func (p *Program) absent(env Env) string {
 }
 
 type explainer struct {
-	*code
+	code     *code
 	found    []part
 	culprits []any
 	blamed   []ast.Node // loops whose items have been shown
@@ -82,7 +82,7 @@ func (v view) with(name string, value any) view {
 var errNotAlone = errors.New("it cannot be evaluated alone")
 
 func (e *explainer) value(node ast.Node, v view) (any, error) {
-	f := e.fragment(node)
+	f := e.code.fragment(node)
 	if e.stopped || f.program == nil || f.readsItem && v.item == "" || slices.ContainsFunc(v.unbound, func(name string) bool { return slices.Contains(f.names, name) }) {
 		return nil, errNotAlone
 	}
@@ -137,7 +137,7 @@ func (e *explainer) add(node ast.Node, v view, path bool) bool {
 	if err != nil {
 		return false
 	}
-	text := e.fragment(node).text
+	text := e.code.fragment(node).text
 	if strings.HasPrefix(text, ".") || strings.HasPrefix(text, "#[") || strings.HasPrefix(text, "#?") {
 		text = v.item + strings.TrimPrefix(text, "#")
 	}

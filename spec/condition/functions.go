@@ -139,7 +139,8 @@ func rounding(name string, apply func(*big.Rat) *big.Rat) function {
 func toFloat(args ...any) (any, error) {
 	value := args[0]
 	if _, ok := value.(string); ok {
-		if value = numberInText(value); value == nil {
+		value = numberInText(value)
+		if value == nil {
 			return nil, misuse(describe(args[0]) + " is not a number")
 		}
 	} else if !isNumber(value) {

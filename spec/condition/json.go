@@ -7,7 +7,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -50,7 +49,8 @@ type copier struct{ size int }
 
 func (c *copier) copy(value any, depth int) (_ any, err error) {
 	text, _ := value.(string)
-	if c.size += itemSize + len(text); c.size > maxValueSize {
+	c.size += itemSize + len(text)
+	if c.size > maxValueSize {
 		return nil, errTooLarge
 	} else if depth > maxDepth {
 		return nil, errTooDeep
@@ -107,7 +107,8 @@ func withTextKeys(groups any) (map[string]any, error) {
 	keys, values, _ := entriesOf(groups)
 	object := make(map[string]any, len(keys))
 	for i, key := range keys {
-		if object[keyText(key)] = values[i]; len(object) <= i {
+		object[keyText(key)] = values[i]
+		if len(object) <= i {
 			return nil, fmt.Errorf("two of its keys would both be %q in JSON; convert the keys with string(…)", keyText(key))
 		}
 	}
@@ -136,60 +137,50 @@ func itemsOf(list any) ([]any, bool) {
 	return items, true
 }
 
-// Show writes a value as JSON, for people.
-func Show(value any) string { return show(value, maxValueSize) }
-
-// show leaves out the items that begin past about so many bytes. It never cuts a string, which could hide a secret from redaction.
-func show(value any, about int) string { return string(appendJSON(make([]byte, 0, 64), value, about)) }
-
-func appendJSON(out []byte, value any, about int) []byte {
-	switch v := value.(type) {
-	case bool:
-		return strconv.AppendBool(out, v)
-	case int:
-		return strconv.AppendInt(out, int64(v), 10)
-	case float64:
-		if abs := math.Abs(v); abs == 0 || abs >= 1e-6 && abs < 1e21 {
-			return strconv.AppendFloat(out, v, 'f', -1, 64)
-		}
-	case string:
-		if !strings.ContainsFunc(v, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-			return append(append(append(out, '"'), v...), '"')
-		}
-	case []any:
-		if len(v) == 0 {
-			break
-		}
-		separator := byte('[')
-		for _, item := range v {
-			if out, separator = append(out, separator), ','; len(out) > about {
-				return append(out, "…]"...)
-			}
-			out = appendJSON(out, item, about)
-		}
-		return append(out, ']')
-	case map[any]any, map[any][]any:
-		if object, err := withTextKeys(v); err == nil {
-			return appendJSON(out, object, about)
-		}
-	case map[string]any:
-		if len(v) == 0 {
-			break
-		}
-		separator := byte('{')
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if out, separator = append(out, separator), ','; len(out) > about {
-				return append(out, "…}"...)
-			}
-			out = appendJSON(append(appendJSON(out, key, about), ':'), v[key], about)
-		}
-		return append(out, '}')
-	}
+// Show writes a value as JSON, for people. What JSON cannot hold, such as NaN, is written as Go prints it.
+func Show(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
-		return fmt.Append(out, value)
+	if err := encoder.Encode(value); err != nil {
+		return fmt.Sprint(value)
 	}
-	return append(out, strings.TrimSuffix(text.String(), "\n")...)
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// excerpt is [Show] without the items that begin past the first [shown] bytes.
+// It never cuts a string, which could hide a secret from redaction.
+func excerpt(value any) string { return string(appendExcerpt(nil, value)) }
+
+func appendExcerpt(out []byte, value any) []byte {
+	switch v := value.(type) {
+	case []any:
+		if len(v) > 0 {
+			return appendItems(out, '[', ']', v, appendExcerpt)
+		}
+	case map[string]any:
+		if len(v) > 0 {
+			return appendItems(out, '{', '}', slices.Sorted(maps.Keys(v)), func(out []byte, key string) []byte {
+				return appendExcerpt(append(out, Show(key)+":"...), v[key])
+			})
+		}
+	case map[any]any, map[any][]any:
+		if object, err := withTextKeys(v); err == nil {
+			return appendExcerpt(out, object)
+		}
+	}
+	return append(out, Show(value)...)
+}
+
+func appendItems[T any](out []byte, opening, closing byte, items []T, appendItem func([]byte, T) []byte) []byte {
+	separator := opening
+	for _, item := range items {
+		out, separator = append(out, separator), ','
+		if len(out) > shown {
+			out = append(out, "…"...)
+			break
+		}
+		out = appendItem(out, item)
+	}
+	return append(out, closing)
 }

@@ -37,7 +37,8 @@ func isNumber(value any) bool {
 
 // numberIn returns the number that a text reads as.
 func numberIn(text string) (number any, ok bool) {
-	if text = strings.TrimSpace(text); !numeral.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if !numeral.MatchString(text) {
 		return nil, false
 	}
 	return jsonvalue.Number(strings.TrimPrefix(text, "+")), true

@@ -25,8 +25,8 @@ type Env map[string]any
 type Program struct {
 	Text  string
 	names []string
-	// Code is a hundred times the size of its text, and most of a large suite's runs
-	// once. So it is left to the collector while it is idle, and compiled again at need.
+	// Code is a hundred times the size of its text, and in a large suite most of it runs once. So idle code
+	// may be collected, and is compiled again when needed. See MiB-kept in spec's BenchmarkLoad/distinct_asserts.
 	code atomic.Pointer[weak.Pointer[code]]
 }
 
@@ -79,7 +79,7 @@ func (p *Program) Bool(env Env) (bool, error) {
 	}
 	holds, ok := value.(bool)
 	if !ok {
-		return false, fmt.Errorf("it gives %s, not true or false%s", show(value, shown), p.absent(env))
+		return false, fmt.Errorf("it gives %s, not true or false%s", excerpt(value), p.absent(env))
 	}
 	return holds, nil
 }

@@ -28,7 +28,8 @@ type rewriter struct {
 
 func rewrite(node ast.Node, required map[ast.Node]bool) ast.Node {
 	r := &rewriter{required: required}
-	if node = r.rewrite(node); r.timed {
+	node = r.rewrite(node)
+	if r.timed {
 		return let(clockName, helper("clock"), node)
 	}
 	return node

@@ -66,14 +66,16 @@ func Inspect(agent Agent) State {
 		if repo.tracks(target) || agent.mayBuild(target, repo.root) || slices.Contains(state.Outside, target) {
 			continue
 		}
-		if state.Outside = append(state.Outside, target); isDir(target) {
+		state.Outside = append(state.Outside, target)
+		if isDir(target) {
 			coverTree(fmt.Sprint("outside ", len(state.Outside)), target)
 		} else {
 			cover(fmt.Sprint("outside ", len(state.Outside)), target)
 		}
 	}
 	if program := agent.installedProgram(); program != "" && !repo.tracks(program) && !agent.mayBuild(program, repo.root) {
-		if state.Outside = append(state.Outside, program); filepath.IsAbs(program) {
+		state.Outside = append(state.Outside, program)
+		if filepath.IsAbs(program) {
 			state.ProgramDigest, _ = record.Digest(program)
 		}
 	}

@@ -8,14 +8,14 @@ import (
 	"sync"
 )
 
-// FolderPool are trials' folders in which nothing was left. Making and removing
-// one can cost more than starting the agent, so they serve again under new names.
+// A FolderPool keeps the folders that trials left untouched. Making and removing
+// one can cost more than starting the agent, so they are reused under new names.
 type FolderPool struct {
 	mu      sync.Mutex
 	folders []*Folder
 }
 
-// Take is [NewFolder], unless a spare will do.
+// Take returns a folder from the pool if there are no files to copy in, and else a new one.
 func (s *FolderPool) Take(files string) (*Folder, error) {
 	s.mu.Lock()
 	var spare *Folder
@@ -24,7 +24,7 @@ func (s *FolderPool) Take(files string) (*Folder, error) {
 	}
 	s.mu.Unlock()
 	if spare != nil {
-		if _, err := os.Lstat(spare.Work); err == nil { // a daemon's can be tidied away
+		if _, err := os.Lstat(spare.Work); err == nil { // the system may clean the temporary folder under a long-lived daemon
 			return spare, nil
 		}
 		spare.Remove()
@@ -35,10 +35,11 @@ func (s *FolderPool) Take(files string) (*Folder, error) {
 // Return takes a folder whose trial is over. Its old name leads nowhere from then on.
 func (s *FolderPool) Return(f *Folder) {
 	// A process that is still alive could hold the folder open, and write into the next trial.
-	if f.files == "" && !straysAlive() && s.wanted() {
+	if f.files == "" && !straysAlive() && s.hasRoom() {
 		renamed := folderAt(filepath.Join(filepath.Dir(f.root), tempPrefix()+rand.Text()[:12]))
 		if os.Rename(f.root, renamed.root) == nil {
-			if f = renamed; f.asNew() {
+			f = renamed
+			if f.untouched() {
 				s.mu.Lock()
 				defer s.mu.Unlock()
 				s.folders = append(s.folders, f)
@@ -49,14 +50,14 @@ func (s *FolderPool) Return(f *Folder) {
 	f.Remove()
 }
 
-// wanted keeps a burst of trials from leaving hundreds to be removed one by one.
-func (s *FolderPool) wanted() bool {
+// hasRoom bounds the pool, so that Close does not have hundreds of folders to remove after a burst of trials.
+func (s *FolderPool) hasRoom() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.folders) < 8
 }
 
-// Close removes the spares.
+// Close removes the pooled folders.
 func (s *FolderPool) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -66,7 +67,7 @@ func (s *FolderPool) Close() {
 	s.folders = nil
 }
 
-func (f *Folder) asNew() bool {
+func (f *Folder) untouched() bool {
 	holds := func(dir string, n int) bool {
 		if info, err := os.Lstat(dir); err != nil || info.Mode()&^fs.ModeSetgid != fs.ModeDir|0o700 {
 			return false

@@ -35,7 +35,7 @@ func TestOnlyAnUntouchedFolderServesAgain(t *testing.T) {
 				t.Error("the old name still leads somewhere")
 			}
 			next, err := spares.Take("")
-			if err != nil || next.Work == first.Work || !next.asNew() {
+			if err != nil || next.Work == first.Work || !next.untouched() {
 				t.Fatalf("the next trial got %+v, %v", next, err)
 			}
 			spares.Return(next)

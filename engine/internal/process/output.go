@@ -19,6 +19,7 @@ type capture struct {
 	panicked       any // raised again by finish, where the trial can contain it
 }
 
+// buffers saves allocating two at each start of an agent: about a tenth of the CPU time of BenchmarkScenarios.
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
 func newCapture(redactor *record.Redactor) (*capture, error) {

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/preflight/preflight/engine/record"
@@ -48,9 +47,6 @@ type Exit struct {
 	redactor       *record.Redactor
 }
 
-// nullDevice spares each start the opening of its own.
-var nullDevice = sync.OnceValues(func() (*os.File, error) { return os.Open(os.DevNull) })
-
 // Start starts the command. Wait must be called.
 func Start(command Command) (*Process, error) {
 	path, err := locate(command)
@@ -64,8 +60,6 @@ func Start(command Command) (*Process, error) {
 	if len(command.Stdin) > 0 {
 		// A child may hold the pipe and never read it.
 		p.cmd.Stdin, p.cmd.WaitDelay = bytes.NewReader(command.Stdin), 50*time.Millisecond
-	} else if null, err := nullDevice(); err == nil {
-		p.cmd.Stdin = null
 	}
 	if p.stdout, err = newCapture(command.Redactor); err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// An owner tells what one process made from what any other did.
+// An owner is a random id that marks one Preflight process's temporary files and children.
 type owner uint64
 
 const ownerBits = 48

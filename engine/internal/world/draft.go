@@ -91,7 +91,8 @@ func (d *Draft) insert(step spec.Step, rows []any) ([]any, error) {
 }
 
 func (d *Draft) grow(step spec.Step, bytes int) error {
-	if d.growth += bytes; d.growth > maxGrowth {
+	d.growth += bytes
+	if d.growth > maxGrowth {
 		return &facts.ExprError{Expr: step.Value, Err: fmt.Errorf("the state has grown past its limit of %d MiB in one trial; store less in %s", maxGrowth>>20, step.Table)}
 	}
 	return nil
@@ -149,7 +150,8 @@ func (d *Draft) rewritten(step spec.Step, row map[string]any) (any, error) {
 	}
 	updated := maps.Clone(row)
 	for name, value := range fields {
-		if updated[name] = value; !reflect.DeepEqual(row[name], value) {
+		updated[name] = value
+		if !reflect.DeepEqual(row[name], value) {
 			if d.edited == nil {
 				d.edited = map[column]bool{}
 			}

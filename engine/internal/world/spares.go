@@ -2,8 +2,9 @@ package world
 
 import "slices"
 
-// spares are the lists of rows that updates to one table have made. One that no state
-// uses any more is brought up to date and used again, which spares copying the whole table.
+// spares are the lists of rows that updates to one table have made. An update takes one that no state
+// uses any more, and applies the edits that it has missed. Copying the table instead would make
+// each update cost as much as the table is long: see BenchmarkWrites/insert_and_update.
 type spares struct {
 	lists []*spare
 	edits []int // the places of updated rows, whether or not their drafts committed
@@ -11,7 +12,7 @@ type spares struct {
 
 type spare struct {
 	rows []any // as committed when it was last taken, but for later edits
-	seen int   // of the edits
+	seen int   // how many of the edits it has
 }
 
 // editable returns a copy of a table's rows that only this draft can see.
@@ -48,7 +49,7 @@ func (d *Draft) editable(table string, rows []any) []any {
 
 func shares(a, b []any) bool { return cap(a) > 0 && cap(b) > 0 && &a[:1][0] == &b[:1][0] }
 
-// edit replaces a row in what editable gave.
+// edit replaces a row in a list from [Draft.editable], and notes the place for the other lists.
 func (d *Draft) edit(table string, rows []any, place int, row any) {
 	rows[place] = row
 	if s := d.world.spares[table]; s != nil {

@@ -38,7 +38,8 @@ func (m *Meter) Value(expression hcl.Expression, ctx *hcl.EvalContext) (cty.Valu
 	value, diags := expression.Value(ctx)
 	var s size
 	m.measure(&s, value, expression)
-	if m.total += s.items + m.steps; m.Spent() {
+	m.total += s.items + m.steps
+	if m.Spent() {
 		m.refuse(expression, fmt.Sprintf("the suite's values add up to more than %d items", maxSuiteItems),
 			"Each cell of a matrix has its own. Move shared tables to the suite's state block, or split the suite.")
 	}
@@ -78,7 +79,8 @@ func (s *size) add(value cty.Value, depth int) (excess string) {
 		return fmt.Sprintf("is nested more than %d deep", maxDepth)
 	case value == cty.NilVal || !value.IsKnown() || value.IsNull():
 	case value.Type() == cty.String:
-		if s.text += len(value.AsString()); s.text > MaxText {
+		s.text += len(value.AsString())
+		if s.text > MaxText {
 			return fmt.Sprintf("has more than %d MiB of text", MaxText>>20)
 		}
 	case value.Type() == cty.Number:
@@ -87,7 +89,8 @@ func (s *size) add(value cty.Value, depth int) (excess string) {
 		}
 	case value.CanIterateElements():
 		for _, item := range value.Elements() {
-			if excess = s.add(item, depth+1); excess != "" {
+			excess = s.add(item, depth+1)
+			if excess != "" {
 				break
 			}
 		}

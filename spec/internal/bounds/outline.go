@@ -85,7 +85,8 @@ func (s *scanner) refuse(at int, summary, detail string) {
 }
 
 func (s *scanner) endItem() {
-	if s.item.End = min(s.at, len(s.text)); s.item.End > s.item.Start {
+	s.item.End = min(s.at, len(s.text))
+	if s.item.End > s.item.Start {
 		s.items = append(s.items, s.item)
 	}
 	s.item = Item{Start: s.at}
@@ -154,7 +155,8 @@ func (s *scanner) inCode(top *frame) {
 		s.pop()
 	case c == '<' && heredoc.Match(s.text[s.at:]):
 		match := heredoc.FindSubmatch(s.text[s.at:])
-		if s.at += len(match[0]); len(match[2]) > 0 {
+		s.at += len(match[0])
+		if len(match[2]) > 0 {
 			s.refuse(from, "there is a space after this heredoc's marker", "Remove it: the marker must end its line.")
 		}
 		s.push(frame{kind: 'h', marker: match[1]})

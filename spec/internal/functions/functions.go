@@ -69,7 +69,7 @@ func pure() map[string]function.Function {
 		"sort": stdlib.SortFunc, "values": stdlib.ValuesFunc, "zipmap": stdlib.ZipmapFunc,
 
 		"csvdecode": csvDecode, "jsondecode": decoding(DecodeJSON), "jsonencode": stdlib.JSONEncodeFunc,
-		"yamldecode": decoding(DecodeYAML), "yamlencode": yaml.YAMLEncodeFunc,
+		"yamldecode": decoding(decodeYAML), "yamlencode": yaml.YAMLEncodeFunc,
 		"base64decode": onText(base64Decode),
 		"base64encode": mapText(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
 		"md5":          mapText(func(s string) string { return fmt.Sprintf("%x", md5.Sum([]byte(s))) }),

@@ -15,8 +15,8 @@ import (
 	"github.com/preflight/preflight/spec/internal/bounds"
 )
 
-// DecodeYAML reads one document with the types of YAML 1.2, and refuses a repeated key. Its errors name the line.
-func DecodeYAML(text string) (cty.Value, error) {
+// decodeYAML reads one document with the types of YAML 1.2, and refuses a repeated key. Its errors name the line.
+func decodeYAML(text string) (cty.Value, error) {
 	var root, second yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(yamlVersion.ReplaceAllString(text, "${1}1.1")))
 	switch err := decoder.Decode(&root); {

@@ -27,8 +27,8 @@ const (
 	maxExponent  = 1024 // of two: a float64 ends there, and printing 1e999999 takes minutes
 )
 
-// ErrRange is the error for a number that is not [Ordinary].
-var ErrRange = errors.New("this number is too large or too small for JSON")
+// errRange is the error for a number that is not [Ordinary].
+var errRange = errors.New("this number is too large or too small for JSON")
 
 // Parse reads a decimal number with room for all its digits.
 func Parse(text string) (cty.Value, error) {
@@ -45,7 +45,7 @@ func Parse(text string) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, errors.New("a number is required")
 	} else if n.IsInf() || !Ordinary(n) {
-		return cty.NilVal, ErrRange
+		return cty.NilVal, errRange
 	}
 	if size, _ := new(big.Float).Abs(n).Float64(); bits == exponentBits && size >= 1e-6 && size < 1e21 {
 		return cty.ParseNumberVal(text) // JSON writes it in digits, so it needs no mark
