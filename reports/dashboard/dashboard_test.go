@@ -188,7 +188,7 @@ func TestMetrics(t *testing.T) {
 	has(t, withDaemon, fromDaemon...)
 	has(t, ask(200, "GET /"), "could not start", "no suite")
 
-	docs, err := os.ReadFile("../../docs/history.md")
+	docs, err := os.ReadFile("../../docs/nightly.md")
 	must(t, err)
 	for _, name := range regexp.MustCompile(`preflight_\w+`).FindAllString(string(docs), -1) {
 		has(t, text+withDaemon, "# TYPE "+name+" gauge")

@@ -31,6 +31,10 @@ func readFixtures(t *testing.T) fixtures {
 	for _, file := range archive.Files {
 		f[file.Name] = string(file.Data)
 	}
+	steps := tutorial(t, "hcl")
+	for _, step := range steps[1:] {
+		f[step.place] = steps[0].text
+	}
 	return f
 }
 
