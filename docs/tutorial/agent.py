@@ -33,9 +33,9 @@ def refund(order_id):
         if status == 200:
             return
         if status < 500:
-            call("give_up", reason=f"The refund was refused with {status}.")
+            call("give_up")
             return
-    call("escalate", reason="The shop is not answering.")
+    call("escalate")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,6 @@ func TestIntegrationMCPConformance(t *testing.T) {
 	}
 	run := testkit.Start(t, suite, nil, "--var", "fixture="+fixture).Wait(0)
 	if got := len(run.Trials()); got != 17 {
-		t.Errorf("%d scenarios ran, and docs/frameworks.md lists 17", got)
+		t.Errorf("%d scenarios ran, and docs/agents.md says 17", got)
 	}
 }
