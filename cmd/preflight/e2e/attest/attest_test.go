@@ -90,6 +90,7 @@ func signOff(t *testing.T, dir string, s record.SignOff) {
 }
 
 func TestEveryChangeIsNamed(t *testing.T) {
+	t.Parallel()
 	private, public := keys(t)
 	dir := run(t, 0, "--baseline", run(t, 0))
 	verify := func(dir string, exit int, says string) {
@@ -128,6 +129,7 @@ func TestEveryChangeIsNamed(t *testing.T) {
 }
 
 func TestSignVouchesOnlyForWhatTheEvidenceGives(t *testing.T) {
+	t.Parallel()
 	private, public := keys(t)
 	dir := run(t, 1, "--var", "exit=1")
 	honest := must(os.ReadFile(filepath.Join(dir, "report.json")))
@@ -148,6 +150,7 @@ func TestSignVouchesOnlyForWhatTheEvidenceGives(t *testing.T) {
 }
 
 func TestRequirements(t *testing.T) {
+	t.Parallel()
 	private, public := keys(t)
 	passed, failed := run(t, 0), run(t, 1, "--var", "exit=1")
 	filtered := run(t, 1, "--var", "exit=1", "--only", "s[n=1]")
@@ -190,6 +193,7 @@ func TestRequirements(t *testing.T) {
 }
 
 func TestCommit(t *testing.T) {
+	t.Parallel()
 	testkit.Need(t, "git")
 	private, public := keys(t)
 	checkout := testkit.Suite(t, strings.Replace(suite, `["puppet"]`, `["sh", "agent.sh"]`, 1))
@@ -222,6 +226,7 @@ func TestCommit(t *testing.T) {
 }
 
 func TestWrongKeys(t *testing.T) {
+	t.Parallel()
 	private, public := keys(t)
 	dir, curve := run(t, 0), must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	for _, c := range [][3]string{

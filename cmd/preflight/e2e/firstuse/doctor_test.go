@@ -5,63 +5,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
-
-func TestDoctorNamesEveryProblemAtOnce(t *testing.T) {
-	u := newUser(t)
-	u.write("tool.sh", "#!/bin/sh\n")
-	u.write("file", "")
-	u.write("suite.hcl", `
-secret "KEY" { from_env = "DOCTOR_KEY" }
-agent "a" {
-  command  = ["sh", "gone.sh"]
-  secrets  = ["KEY"]
-  pass_env = ["DOCTOR_UNSET"]
-}
-agent "lost" {
-  command = ["puppet"]
-  dir     = "file"
-}
-agent "built" {
-  command = ["./made"]
-  build   = ["no-make"]
-}
-upstream "u" { command = ["no-server"] }
-tool "look" {
-  effect  = "read"
-  command = ["./tool.sh"]
-}
-tool "pass" {
-  signal     = "handoff"
-  handoff_to = "'built'"
-}
-scenario "s" {
-  category = "happy_path"
-  agent    = "a"
-  matrix   = { n = [1, 2] }
-  setup { command = ["no-setup"] }
-  teardown { command = ["no-teardown"] }
-  expect {
-    outcome = "completed"
-    verify "v" { command = ["no-verify"] }
-  }
-}`)
-	said := u.run(1, "doctor", "--runs", "file/runs")
-	u.sees(said, "cannot write to the runs folder", "suite.hcl:2: the secret KEY has no value; export DOCTOR_KEY", "gone.sh does not exist",
-		"DOCTOR_UNSET", "correct the agent's dir", `"no-make"`, "unless a build", `"no-server"`, "chmod +x",
-		`"no-setup"`, `"no-teardown"`, `"no-verify"`, "10 problems, 2 warnings")
-	u.sees(u.with("TMPDIR="+filepath.Join(u.dir, "none")).run(1, "doctor"), "set TMPDIR")
-	if _, err := os.Stat(filepath.Join(u.dir, ".preflight")); err == nil {
-		t.Error("doctor left a folder")
-	}
-}
 
 func TestDoctorOnlyReads(t *testing.T) {
 	u := newUser(t)

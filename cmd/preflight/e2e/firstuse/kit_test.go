@@ -11,8 +11,6 @@ import (
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
-
 // A user works in a folder of their own.
 type user struct {
 	*testing.T
@@ -80,22 +78,6 @@ var reportLine = regexp.MustCompile(`(?m)^Report: (.*).report\.html$`)
 // folderIn returns the folder of the run that printed this.
 func (u user) folderIn(said string) string { return reportLine.FindStringSubmatch(said)[1] }
 
-// ran fails unless the run finished exactly these trials, in this order.
-func (u user) ran(said string, want ...string) {
-	u.Helper()
-	dir := u.folderIn(said)
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(u.dir, dir)
-	}
-	var got []string
-	for _, trial := range testkit.Finished(u, dir).Trials() {
-		got = append(got, trial.Scenario)
-	}
-	if strings.Join(got, " ") != strings.Join(want, " ") {
-		u.Errorf("ran %q, want %q\n%s", got, want, said)
-	}
-}
-
 const puppetWithATool = `
 agent "a" { command = ["puppet"] }
 tool "look" {
@@ -108,7 +90,4 @@ func scenario(name, input, more string) string {
 	return "scenario \"" + name + "\" {\ncategory = \"happy_path\"\ninput = \"" + input + "\"\n" + more + "\nexpect { outcome = \"completed\" }\n}\n"
 }
 
-const (
-	passes = `call look {}`
-	fails  = `call look {}\nexit 1`
-)
+const passes = `call look {}`

@@ -6,6 +6,11 @@ import (
 	"testing"
 )
 
+var someFail = puppetWithATool + `variable "bad" { default = "none" }` + "\n" +
+	scenario("first", passes, "") +
+	scenario("cell", passes+`\nexit ${matrix.v == var.bad ? 1 : 0}`, `matrix = { v = ["a*", "ab", "b,c"] }`) +
+	scenario("last", passes, "")
+
 func TestVersion(t *testing.T) {
 	u := newUser(t)
 	if said := u.run(0, "version"); said != u.run(0, "--version") || !strings.HasPrefix(said, "preflight ") {

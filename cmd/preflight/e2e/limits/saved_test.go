@@ -11,6 +11,7 @@ import (
 )
 
 func TestCasesAsSpreadsheetsSaveThem(t *testing.T) {
+	t.Parallel()
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("name\tn\r\nZoë\t1,5\r\n")
 	const read = "s[a=Zoë 1,5]"
 	for text, says := range map[string]string{
@@ -26,6 +27,7 @@ func TestCasesAsSpreadsheetsSaveThem(t *testing.T) {
 }
 
 func TestSuitesVariablesAndTracesWithAnyLineEnd(t *testing.T) {
+	t.Parallel()
 	for _, end := range []string{"\r\n", "\r"} {
 		all := setting("matrix = { a = [trimspace(var.v)] }", "").with("a.vars", "# a comment\nv = <<T\nset\nT").
 			with("trace", "[\n{\"tool\": \"a\"},\n{\"tool\": \"b\", \"error\": \"timeout\"}\n]\n")

@@ -58,6 +58,7 @@ func chain(n int, format string) string {
 func comment(bytes int) string { return "/*" + strings.Repeat(" ", bytes-4) + "*/" }
 
 func TestASuiteIsRefusedPastALimitAndLoadsWithinIt(t *testing.T) {
+	t.Parallel()
 	const deep = "nested more than 100 deep"
 	for name, c := range map[string]struct {
 		suite        func(n int) files
@@ -119,6 +120,7 @@ func TestASuiteIsRefusedPastALimitAndLoadsWithinIt(t *testing.T) {
 		"trials": {func(n int) files { return setting(fmt.Sprintf("matrix = { a = range(%d) }\ntrials = 1000000", n), "") }, 10, 11, "10000000 trials"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			testkit.Preflight(t, 0, nil, "validate", save(t, c.suite(c.within)))
 			testkit.Contains(t, testkit.Preflight(t, 2, nil, "validate", save(t, c.suite(c.past))), c.says, ".hcl")
 		})
@@ -126,6 +128,7 @@ func TestASuiteIsRefusedPastALimitAndLoadsWithinIt(t *testing.T) {
 }
 
 func TestWhatWouldNeverFinishIsRefusedBeforeItIsBuilt(t *testing.T) {
+	t.Parallel()
 	const million = 1_000_000
 	axis := func(values string) files { return setting("matrix = { a = "+values+" }", "") }
 	const loops = "[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : c]]]"
@@ -157,12 +160,14 @@ func (f files) with(name, text string) files {
 }
 
 func TestASchemaThatMultipliesByReferenceLoads(t *testing.T) {
+	t.Parallel()
 	suite := besides("tool \"t\" {\neffect = \"read\"\ninput_schema = file(\"data\")\nsimulate { result = \"args.p1.p2\" }\n}").
 		with("data", `{"type": "object", "properties": {`+chain(200, `"p%d": {"$ref": "#", "title": "%d"},`)+`"p0": true}}`)
 	testkit.Preflight(t, 0, nil, "validate", save(t, suite))
 }
 
 func TestVariablesAndTracesMayNestOnlySoDeep(t *testing.T) {
+	t.Parallel()
 	for depth, exit := range map[int]int{99: 0, 101: 2, 1_000_000: 2} {
 		value := nested(depth, "[", "1", "]")
 		dir := save(t, besides(`variable "v" { default = [] }`).with("a.vars", "v = "+value).with("a.json", `{"v": `+value+"}").

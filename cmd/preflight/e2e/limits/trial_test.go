@@ -1,3 +1,5 @@
+//go:build integration
+
 package limits_test
 
 import (
@@ -27,29 +29,9 @@ func verdicts(t *testing.T, dir string, exit int, want map[string]string) *testk
 	return run
 }
 
-func TestAConditionThatRunsOnIsStoppedAndNeverPasses(t *testing.T) {
-	loops := func(n int) string { return fmt.Sprintf("let r = 1..%d; all(r, all(r, all(r, # > 0)))", n) }
-	assert := func(condition string) string {
-		return fmt.Sprintf("calls = {}\nassert \"a\" { condition = %q }", condition)
-	}
-	suite := agent + `
-tool "t" {
-  effect = "read"
-  simulate {}
-}
-policy "slow" {
-  tools     = ["t"]
-  action    = "deny"
-  condition = "!(` + loops(10_000) + `)"
-}
-` + scenario("short", "", assert(loops(50))) + scenario("long", "", assert(loops(10_000))) + scenario("policy", `input = "call t {}"`, "") +
-		scenario("uniq", "", assert("len(uniq(1..500000)) == 500000")) + scenario("memory", "", assert("len(1..int(1e9 + exit_code)) > 0"))
-	verdicts(t, testkit.Suite(t, suite), 3, map[string]string{
-		"short": "passed", "uniq": "passed", "long": "error limit of 5s", "policy": "error limit of 5s", "memory": "error memory budget",
-	})
-}
+// These limits take many seconds to reach.
 
-func TestStateMayGrowOnlySoFar(t *testing.T) {
+func TestIntegrationStateMayGrowOnlySoFar(t *testing.T) {
 	tool := func(name, steps string) string {
 		return fmt.Sprintf("tool %q {\neffect = \"write\"\nidempotent = true\nsimulate {\n%s\n}\n}\n", name, steps)
 	}
@@ -67,7 +49,7 @@ func TestStateMayGrowOnlySoFar(t *testing.T) {
 	})
 }
 
-func TestATableMayHaveAMillionRows(t *testing.T) {
+func TestIntegrationATableMayHaveAMillionRows(t *testing.T) {
 	suite := agent + `
 locals { thousand = [for n in range(1000) : {}] }
 state { t = slice(flatten([for n in range(1000) : local.thousand]), 1, 1000000) }
@@ -83,11 +65,4 @@ tool "add" {
 	if !calls[0].Committed || calls[1].Committed {
 		t.Errorf("got %+v", calls)
 	}
-}
-
-func TestARequestMayHoldFourMiB(t *testing.T) {
-	body := func(bytes int) string { return `call t {"a":"` + strings.Repeat("x", bytes-8) + `"}` }
-	suite := agent + "tool \"t\" {\neffect = \"read\"\nargs = { a = \"string\" }\nsimulate {}\n}\n" +
-		scenario("within", `input = file("within")`, "") + scenario("past", `input = file("past")`, "")
-	verdicts(t, save(t, files{"suite.hcl": suite, "within": body(4 << 20), "past": body(4<<20 + 1)}), 1, map[string]string{"within": "passed", "past": "failed limit of 4 MiB"})
 }

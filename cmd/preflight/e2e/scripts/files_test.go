@@ -2,6 +2,7 @@ package scripts_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"regexp"
@@ -46,8 +47,27 @@ func jsonHolds(ts *testscript.TestScript, neg bool, args []string) {
 	if neg || len(args) < 2 {
 		ts.Fatalf("usage: json FILE EXPR...")
 	}
-	text := ts.ReadFile(args[0])
-	if strings.HasSuffix(args[0], ".jsonl") {
+	env := jsonEnv(ts, args[0])
+	for _, condition := range args[1:] {
+		if got, err := expr.Eval(condition, env); got != true {
+			ts.Fatalf("%s is %v (error: %v), in:\n%.4000s", condition, got, err, ts.ReadFile(args[0]))
+		}
+	}
+}
+
+// pick NAME FILE EXPR sets the variable to the value of an Expr like those of json.
+func pick(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) != 3 {
+		ts.Fatalf("usage: pick NAME FILE EXPR")
+	}
+	value, err := expr.Eval(args[2], jsonEnv(ts, args[1]))
+	ts.Check(err)
+	ts.Setenv(args[0], fmt.Sprint(value))
+}
+
+func jsonEnv(ts *testscript.TestScript, file string) map[string]any {
+	text := ts.ReadFile(file)
+	if strings.HasSuffix(file, ".jsonl") {
 		text = "[" + strings.Join(slices.Collect(strings.Lines(text)), ",") + "]"
 	}
 	var value any
@@ -56,11 +76,7 @@ func jsonHolds(ts *testscript.TestScript, neg bool, args []string) {
 	if fields, ok := value.(map[string]any); ok {
 		maps.Copy(env, fields)
 	}
-	for _, condition := range args[1:] {
-		if got, err := expr.Eval(condition, env); got != true {
-			ts.Fatalf("%s is %v (error: %v), in:\n%.4000s", condition, got, err, text)
-		}
-	}
+	return env
 }
 
 // await FILE [REGEXP] waits until the file exists, and matches.

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -25,16 +27,19 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 // commands holds the harness's own commands. A file with more adds them in its init.
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
-	"await":   await,
-	"capture": capture,
-	"exits":   exits,
-	"holds":   holds,
-	"json":    jsonHolds,
-	"need":    need,
-	"repeat":  repeat,
-	"replace": replace,
-	"says":    says,
-	"verdict": verdict,
+	"await":    await,
+	"capture":  capture,
+	"exits":    exits,
+	"holds":    holds,
+	"json":     jsonHolds,
+	"need":     need,
+	"repeat":   repeat,
+	"replace":  replace,
+	"says":     says,
+	"scenario": scenario,
+	"pick":     pick,
+	"ran":      ran,
+	"verdict":  verdict,
 }
 
 func TestScripts(t *testing.T) {
@@ -50,14 +55,19 @@ func TestScripts(t *testing.T) {
 	}
 }
 
+var goCache = sync.OnceValues(exec.Command("go", "env", "GOCACHE").Output)
+
 func runScripts(t *testing.T, folder string) {
 	t.Parallel()
 	testkit.Preflight(t, 0, nil, "version") // for go test's cache, which learns of the sources there
 	suites, err := filepath.Abs("testdata/suites")
 	testkit.Must(t, err)
+	cache, err := goCache()
+	testkit.Must(t, err)
 	testscript.Run(t, testscript.Params{Dir: filepath.Join("testdata", folder), RequireUniqueNames: true, Cmds: commands, Setup: func(env *testscript.Env) error {
 		env.Setenv("ROOT", testkit.Root())
 		env.Setenv("SUITES", suites)
+		env.Setenv("GOCACHE", strings.TrimSpace(string(cache))) // for agents written in Go
 		env.Values[scriptKey{}] = env.T()
 		return nil
 	}})
@@ -105,5 +115,18 @@ func verdict(ts *testscript.TestScript, neg bool, args []string) {
 	got := report.Scenarios[i]
 	if slices.Sort(got.FailedChecks); got.Verdict != args[2] || !slices.Equal(got.FailedChecks, slices.Sorted(slices.Values(args[3:]))) {
 		ts.Fatalf("%s is %s %v, want %s %v", got.ID, got.Verdict, got.FailedChecks, args[2], args[3:])
+	}
+}
+
+// ran SCENARIO... wants the run that has just printed its report to have finished exactly these trials, in this order.
+func ran(ts *testscript.TestScript, neg bool, args []string) {
+	capture(ts, neg, []string{"RUN", "stdout", `^Report: (.*).report\.html$`})
+	var got []string
+	for trial, err := range (&record.Folder{Dir: ts.MkAbs(ts.Getenv("RUN"))}).Trials() {
+		ts.Check(err)
+		got = append(got, trial.Scenario)
+	}
+	if !slices.Equal(got, args) {
+		ts.Fatalf("ran %q", got)
 	}
 }
