@@ -94,7 +94,7 @@ const (
 
 func (s *Scenario) rank(w way) int {
 	switch {
-	case w.forgivable && record.BelowPassRate(s.forgivable, s.Trials, s.MinPassRate):
+	case w.forgivable && belowPassRate(s.forgivable, s.Trials, s.MinPassRate):
 		return unforgiven
 	case w.forgivable:
 		return forgiven

@@ -25,7 +25,7 @@ func (s *Scenario) judge() {
 		if s.MinPassRate < 1 {
 			s.Reason += ", and min_pass_rate forgives only expectations"
 		}
-	case record.BelowPassRate(s.forgivable, s.Trials, s.MinPassRate):
+	case belowPassRate(s.forgivable, s.Trials, s.MinPassRate):
 		s.Verdict, s.Reason = record.Failed, of(s.Failed, "failed")
 		if s.MinPassRate < 1 {
 			s.Reason += fmt.Sprintf(", more than min_pass_rate %.4g allows", s.MinPassRate)
@@ -87,4 +87,11 @@ func (st Standings) Add(t *record.Trial) record.Verdict {
 	s.add(t)
 	s.judge()
 	return s.Verdict
+}
+
+// belowPassRate reports whether that many forgivable failures put the rate out of reach, even if every other trial passes.
+func belowPassRate(failures, trials int, minPassRate float64) bool {
+	const rounding = 1e-12
+	best := float64(trials-failures) / float64(trials)
+	return best == 0 || best < minPassRate-rounding
 }

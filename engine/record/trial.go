@@ -105,13 +105,6 @@ func (r *Result) Forgivable() bool {
 	})
 }
 
-// BelowPassRate reports whether that many forgivable failures put the rate out of reach, even if every other trial passes.
-func BelowPassRate(failures, trials int, minPassRate float64) bool {
-	const rounding = 1e-12
-	best := float64(trials-failures) / float64(trials)
-	return best == 0 || best < minPassRate-rounding
-}
-
 // A CheckKind says where a check comes from.
 type CheckKind string
 
