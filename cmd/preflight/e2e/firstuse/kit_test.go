@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -72,11 +71,6 @@ func (u user) doesNotSee(text string, parts ...string) {
 		}
 	}
 }
-
-var reportLine = regexp.MustCompile(`(?m)^Report: (.*).report\.html$`)
-
-// folderIn returns the folder of the run that printed this.
-func (u user) folderIn(said string) string { return reportLine.FindStringSubmatch(said)[1] }
 
 const puppetWithATool = `
 agent "a" { command = ["puppet"] }
