@@ -64,7 +64,7 @@ func TestImportsRunOneWay(t *testing.T) {
 			}
 			for _, imported := range file.Imports {
 				if !mayImport(path.Dir(name), strings.Trim(imported.Path.Value, `"`)) {
-					t.Errorf("%s imports %s; see docs/architecture.md", name, imported.Path.Value)
+					t.Errorf("%s imports %s; see docs/contributing.md", name, imported.Path.Value)
 				}
 			}
 			return nil

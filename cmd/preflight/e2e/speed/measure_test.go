@@ -1,6 +1,6 @@
 //go:build bench && linux
 
-// Package speed_test measures the built binary beside its floors. Run it with make bench; docs/speed.md has the method.
+// Package speed_test measures the built binary beside its floors. Run it with make bench; docs/contributing.md has the method.
 package speed_test
 
 import (
