@@ -13,7 +13,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	_ "github.com/preflight/preflight/engine" // registers the faults and checks that suites name
+	_ "github.com/preflight/preflight/engine"  // registers the faults and checks that suites name
+	_ "github.com/preflight/preflight/reports" // and the figures
 	"github.com/preflight/preflight/spec"
 )
 

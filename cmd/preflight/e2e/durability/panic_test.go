@@ -40,7 +40,7 @@ func TestAPanicIsTheErrorOfItsTrialAlone(t *testing.T) {
 		"the HTTP door":   {"puppet tools" + linger, "", noSchema, "door.listTools", 0},
 		"the MCP door":    {"mcpagent list" + linger, "", noSchema, "door.describe", 0},
 		"the gateway":     {look + linger, "", func(_ *spec.Suite, s *spec.Scenario) { s.Faults = []*spec.Fault{nil} }, "gateway.", 1},
-		"the model proxy": {ask + linger, "model {\nturn { text = \"Hello.\" }\n}", func(_ *spec.Suite, s *spec.Scenario) { s.Model.Faults = []*spec.Fault{nil} }, "model.", 0},
+		"the model proxy": {ask + linger, "model {\nturn { text = \"Hello.\" }\n}", func(_ *spec.Suite, s *spec.Scenario) { s.Model.Faults = []*spec.Fault{nil} }, "fault.", 0},
 		"the trial":       {look + linger + " &", "", func(_ *spec.Suite, s *spec.Scenario) { s.Expect.Artifacts = append(s.Expect.Artifacts, nil) }, "trial.", 1},
 		"the judge":       {look, "", func(_ *spec.Suite, s *spec.Scenario) { s.Expect.Asserts = append(s.Expect.Asserts, nil) }, "judge.", 1},
 		"progress":        {look, "", func(*spec.Suite, *spec.Scenario) { panic("no progress") }, "no progress", 0},
