@@ -124,3 +124,23 @@ func TestScheduleTimes(t *testing.T) {
 		})
 	}
 }
+
+func TestScheduleWeekdays(t *testing.T) {
+	for weekdays, want := range map[string]string{
+		"mon-sun": "Mon Tue Wed Thu Fri Sat Sun", "0-7": "Mon Tue Wed Thu Fri Sat Sun", "FRI-Sun": "Fri Sat Sun", "sat-7": "Sat Sun",
+		"7": "Sun", "7-7": "Sun", "sun-sun": "Sun", "3,7": "Wed Sun", "7-2": "Mon Tue Sun", "mon-fri": "Mon Tue Wed Thu Fri",
+		"1-7/2": "Mon Wed Fri Sun", "tue-sun/2": "Tue Thu Sat", "*/3": "Wed Sat Sun", "8": "", "1-8": "", "1-7/0": "", "fri-mon": "",
+	} {
+		timing, err := spec.ParseTiming("0 2 * * "+weekdays, time.UTC)
+		var days []string
+		if err == nil {
+			monday := time.Date(2027, 1, 4, 0, 0, 0, 0, time.UTC)
+			for at := timing.Next(monday); at.Before(monday.AddDate(0, 0, 7)); at = timing.Next(at) {
+				days = append(days, at.Format("Mon"))
+			}
+		}
+		if got := strings.Join(days, " "); got != want {
+			t.Errorf("%s: got %q and %v, want %q", weekdays, got, err, want)
+		}
+	}
+}

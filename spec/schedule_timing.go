@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // a container may have no zones
@@ -51,15 +52,31 @@ func ParseTiming(expression string, zone *time.Location) (Timing, error) {
 	return t, nil
 }
 
-var untilSeven = regexp.MustCompile(`^([0-6])-7$`)
+var (
+	weekdayRange   = regexp.MustCompile(`^([0-7])(?:-([0-7]))?(/\d+)?$`)
+	weekdayNumbers = strings.NewReplacer("sun", "0", "mon", "1", "tue", "2", "wed", "3", "thu", "4", "fri", "5", "sat", "6")
+)
 
-// sundayAsZero rewrites the weekday 7, which crontab takes and the library does not.
+// sundayAsZero rewrites a Sunday that ends the week, as in 7 or mon-sun, which crontab takes and the library does not.
 func sundayAsZero(weekdays string) string {
 	parts := strings.Split(weekdays, ",")
 	for i, part := range parts {
-		parts[i] = untilSeven.ReplaceAllString(part, "$1-6,0")
-		if part == "7" {
-			parts[i] = "0"
+		match := weekdayRange.FindStringSubmatch(weekdayNumbers.Replace(strings.ToLower(part)))
+		if match == nil {
+			continue
+		}
+		first, last, step := match[1], match[2], match[3]
+		switch {
+		case first == "7" && (last == "" || last == "7"):
+			parts[i] = "0-0" + step
+		case first == "7":
+			parts[i] = "0-" + last + step
+		case last == "7" || last == "0" && first != "0":
+			parts[i] = first + "-6" + step
+			from, _ := strconv.Atoi(first)
+			if every, _ := strconv.Atoi(strings.TrimPrefix(step, "/")); (7-from)%max(every, 1) == 0 {
+				parts[i] += ",0"
+			}
 		}
 	}
 	return strings.Join(parts, ",")
