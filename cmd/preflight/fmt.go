@@ -13,7 +13,7 @@ func fmtCommand() *cobra.Command {
 		Short: "Rewrite a suite's files in the standard layout",
 		Long: "Rewrite a suite's files in the standard layout, and name those that changed.\n\n" +
 			"PATH is a folder of *.hcl files, with those that it includes, or one file.\n" +
-			"A file keeps its encoding and its line endings. One with a syntax error is left alone, and the exit code is 2.",
+			"A file keeps its owner, mode, links, encoding and line endings. One with a syntax error is left alone, and the exit code is 2.",
 		Example: "  preflight fmt\n  preflight fmt --check examples/travel",
 		RunE:    func(cmd *cobra.Command, args []string) error { return suitefile.Format(streams(cmd), args, check) },
 	}

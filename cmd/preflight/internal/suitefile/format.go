@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -112,29 +111,4 @@ func savedAs(path, text string) ([]byte, error) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	return form.NewEncoder().Bytes([]byte(text))
-}
-
-// replaceFile changes a file whole or not at all. It keeps its mode, and a link to it stays one.
-func replaceFile(path string, data []byte) error {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return err
-	}
-	info, err := os.Stat(target)
-	if err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(target), ".preflight-fmt-")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Chmod(info.Mode().Perm()), draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), target)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
 }
