@@ -14,16 +14,17 @@ func initCommand() *cobra.Command {
 	var f scaffold.Tools
 	cmd := &cobra.Command{
 		Use:   "init [DIR] [-- COMMAND ARGS…]",
-		Short: "Write a first suite, or tool blocks from an MCP server or an OpenAPI document",
+		Short: "Write a first suite, or tool blocks from an MCP server, OpenAPI or a model's tool list",
 		Long: "Write a starter suite and a small agent that passes it, or a first suite for your own agent's COMMAND.\n" +
-			"With --mcp or --openapi, write tool blocks instead. No file is ever replaced.",
+			"With --mcp, --openapi or --tools, write tool blocks instead. No file is ever replaced.",
 		Example: `  preflight init
   preflight init -- python3 agent.py
   preflight init --mcp http://localhost:8000/mcp --header 'Authorization: Bearer $(API_TOKEN)'
   preflight init --mcp -- python3 server.py
-  preflight init --openapi openapi.yaml`,
+  preflight init --openapi openapi.yaml
+  preflight init --tools tools.json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if !cmd.Flags().Changed("mcp") && !cmd.Flags().Changed("openapi") {
+			if !cmd.Flags().Changed("mcp") && !cmd.Flags().Changed("openapi") && !cmd.Flags().Changed("tools") {
 				return startSuite(cmd, args, &f)
 			}
 			f.Streams, f.Args = streams(cmd), args
@@ -33,6 +34,7 @@ func initCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.MCP, "mcp", "", "list the tools of an MCP server: its URL, or its command")
 	cmd.Flags().Lookup("mcp").NoOptDefVal = scaffold.ServerFollows
 	cmd.Flags().StringVar(&f.OpenAPI, "openapi", "", "read an OpenAPI 3 `FILE`, in JSON or YAML")
+	cmd.Flags().StringVar(&f.Definitions, "tools", "", "read a JSON `FILE` of OpenAI or Anthropic tool definitions")
 	cmd.Flags().StringVar(&f.Out, "out", "", "the `FILE` for tool blocks (default tools.hcl), or the folder to write in")
 	cmd.Flags().StringArrayVar(&f.Headers, "header", nil, "send `'NAME: VALUE'` to the upstream; $(NAME) is a secret from the environment")
 	cmd.Flags().StringArrayVar(&f.PassEnv, "pass-env", nil, "give the server's command the variable `NAME`")

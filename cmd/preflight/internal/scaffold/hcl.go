@@ -80,5 +80,8 @@ func (f *file) tool(t Tool) {
 	}
 	f.line("")
 	f.set("input_schema", t.schema)
+	if t.upstream == "" {
+		f.line("\n# It answers {\"ok\": true} until you give it a result.\nsimulate {}")
+	}
 	f.line("}")
 }

@@ -33,7 +33,7 @@ func FromOpenAPI(r io.Reader, u Upstream) (*Draft, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it holds a value that JSON cannot: %w", err)
 	}
-	d, routes := &Draft{}, map[string]bool{}
+	d, routes, names := &Draft{}, map[string]bool{}, toolNames{}
 	paths := doc.Paths.Map()
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		item := cmp.Or(paths[path], &openapi3.PathItem{})
@@ -52,19 +52,29 @@ func FromOpenAPI(r io.Reader, u Upstream) (*Draft, error) {
 			}
 			routes[shape] = true
 			u.HTTPURL, u.Form = op.address(doc), form
-			tool.name, tool.upstream = d.claim(cmp.Or(op.OperationID, strings.ToLower(method)+path)), d.upstreamLike(u, op.RequestBody != nil)
+			tool.name, tool.upstream = cmp.Or(op.OperationID, strings.ToLower(method)+path), d.upstreamLike(u, op.RequestBody != nil)
+			names.reserve(tool.name)
 			d.Tools = append(d.Tools, tool)
 		}
+	}
+	for i, tool := range d.Tools {
+		d.Tools[i].name = names.claim(tool.name)
 	}
 	return d, nil
 }
 
-func load(r io.Reader) (*openapi3.T, []byte, error) {
+func readDocument(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxDocument+1))
+	if len(data) > maxDocument {
+		return nil, fmt.Errorf("it is over the limit of %d MiB", maxDocument>>20)
+	}
+	return data, err
+}
+
+func load(r io.Reader) (*openapi3.T, []byte, error) {
+	data, err := readDocument(r)
 	if err != nil {
 		return nil, nil, err
-	} else if len(data) > maxDocument {
-		return nil, nil, fmt.Errorf("it is over the limit of %d MiB", maxDocument>>20)
 	}
 	doc, err := openapi3.NewLoader().LoadFromData(data)
 	if external, ok := errors.AsType[*openapi3.DisallowedExternalRefError](err); ok {
@@ -132,7 +142,7 @@ var (
 )
 
 func (op operation) tool() (t Tool, form bool, err error) {
-	t = Tool{description: cmp.Or(op.Summary, op.Description), route: op.method + " " + op.path, effect: effectOf[op.method], why: "it is a " + op.method}
+	t = Tool{description: cmp.Or(op.Summary, op.Description), effect: effectOf[op.method], why: "it is a " + op.method}
 	if t.effect == "" || !strings.HasPrefix(op.path, "/") || strings.ContainsAny(op.path, "?# ") {
 		return t, false, errors.New("a route cannot have this method or path")
 	}
@@ -140,9 +150,7 @@ func (op operation) tool() (t Tool, form bool, err error) {
 	if form, err = op.body(&args); err != nil {
 		return t, false, err
 	}
-	for _, match := range pathParam.FindAllStringSubmatch(op.path, -1) {
-		args.add(match[1], map[string]any{"type": "string"}, true)
-	}
+	inBody, inPath := maps.Clone(args.properties), map[string]any{}
 	written := slices.Concat(listIn(op.writtenItem["parameters"]), listIn(op.written["parameters"]))
 	for i, ref := range slices.Concat(op.item.Parameters, op.Parameters) {
 		if ref == nil || ref.Value == nil || i >= len(written) {
@@ -157,14 +165,22 @@ func (op operation) tool() (t Tool, form bool, err error) {
 			if object := objectIn(schema); object != nil && p.Description != "" {
 				object["description"] = p.Description
 			}
-			args.add(p.Name, schema, p.Required)
-			if p.In == "query" && op.method != "GET" && op.method != "DELETE" {
-				t.query = append(t.query, p.Name)
+			switch {
+			case p.In == "path":
+				inPath[p.Name] = schema
+			case inBody[p.Name] != nil:
+				t.notes = append(t.notes, fmt.Sprintf("The query parameter %s is left out, since a field of the body has its name.", spec.Literal(p.Name)))
+			default:
+				args.add(p.Name, schema, p.Required)
+				if op.method != "GET" && op.method != "DELETE" && !slices.Contains(t.query, any(p.Name)) {
+					t.query = append(t.query, p.Name)
+				}
 			}
 		case p.Required:
 			t.notes = append(t.notes, fmt.Sprintf("The API requires the %s %s: add it to the upstream's headers.", spec.Literal(p.In), spec.Literal(p.Name)))
 		}
 	}
+	t.route = op.method + " " + args.addPath(op.path, inPath)
 	t.schema = map[string]any{"type": "object", "properties": args.properties}
 	if args.required != nil {
 		t.schema["required"] = args.required

@@ -1,13 +1,10 @@
-// Package scaffold drafts tool blocks from an MCP server's list or an OpenAPI document.
+// Package scaffold drafts tool blocks from an MCP server's list, an OpenAPI document or a model's tool definitions.
 //
 // It never decides an effect or an identity: both are suggested in comments.
 package scaffold
 
 import (
-	"cmp"
-	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/preflight/preflight/spec"
@@ -20,8 +17,6 @@ type Draft struct {
 	Tools     []Tool
 	// Skipped says what was left out, and why.
 	Skipped []string
-
-	names map[string]bool
 }
 
 // An Upstream is an upstream block. With no way to reach it, its http_url is left open.
@@ -48,9 +43,13 @@ type Tool struct {
 // FromMCP drafts the tools that a server offers.
 func FromMCP(u Upstream, offers []spec.Offer) *Draft {
 	d := &Draft{Upstreams: []Upstream{u}}
+	names := toolNames{}
+	for _, offer := range offers {
+		names.reserve(offer.Name)
+	}
 	for _, offer := range offers {
 		tool := Tool{
-			name: d.claim(offer.Name), description: offer.Description, upstream: u.Name, schema: offer.InputSchema,
+			name: names.claim(offer.Name), description: offer.Description, upstream: u.Name, schema: offer.InputSchema,
 			effect: spec.Write, why: "the server does not call it read-only",
 		}
 		if tool.name != offer.Name {
@@ -67,24 +66,6 @@ func FromMCP(u Upstream, offers []spec.Offer) *Draft {
 		d.Tools = append(d.Tools, tool)
 	}
 	return d
-}
-
-var unfit = regexp.MustCompile(`[^\pL\pN_.-]+`)
-
-// claim returns the nearest name that a tool may have and no other has.
-func (d *Draft) claim(wanted string) string {
-	words := slices.DeleteFunc(unfit.Split(wanted, -1), func(word string) bool { return word == "" })
-	letters := []rune(cmp.Or(strings.TrimLeft(strings.Join(words, "_"), ".-"), "tool"))
-	base := string(letters[:min(len(letters), 120)])
-	name := base
-	for n := 2; d.names[name]; n++ {
-		name = fmt.Sprintf("%s_%d", base, n)
-	}
-	if d.names == nil {
-		d.names = map[string]bool{}
-	}
-	d.names[name] = true
-	return name
 }
 
 // identity guesses the required arguments that are ids, or else all that are required.

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -22,6 +23,24 @@ func (a *arguments) add(name string, schema any, required bool) {
 	if a.properties[name] = schema; required && !slices.Contains(a.required, any(name)) {
 		a.required = append(a.required, name)
 	}
+}
+
+// addPath adds an argument for each placeholder, and returns the path with their names.
+// A placeholder's name is never sent, so it is the one to change when another argument has it.
+func (a *arguments) addPath(template string, schemas map[string]any) string {
+	others := a.required
+	a.required = nil // the path's come first, as they name what is acted on
+	renamed := pathParam.ReplaceAllStringFunc(template, func(placeholder string) string {
+		written := strings.Trim(placeholder, "{}")
+		name := written
+		for a.properties[name] != nil {
+			name = "path_" + name
+		}
+		a.add(name, cmp.Or(schemas[written], any(map[string]any{"type": "string"})), true)
+		return "{" + name + "}"
+	})
+	a.required = append(a.required, others...)
+	return renamed
 }
 
 // merge adds an object's fields. Those of its alternatives are optional, and of any type.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/url"
 	"os"
@@ -24,12 +25,12 @@ import (
 // ServerFollows is the value of a bare --mcp, whose server is in the arguments.
 const ServerFollows = "SERVER"
 
-// Tools writes tool blocks from an MCP server or an OpenAPI document.
+// Tools writes tool blocks from an MCP server, an OpenAPI document or a model's tool definitions.
 type Tools struct {
-	Streams           console.Streams
-	MCP, OpenAPI, Out string
-	Args              []string // the rest of the server's URL or command
-	Headers, PassEnv  []string
+	Streams                        console.Streams
+	MCP, OpenAPI, Definitions, Out string
+	Args                           []string // the rest of the server's URL or command
+	Headers, PassEnv               []string
 
 	secrets map[string]string // those that the options name as $(NAME)
 }
@@ -37,8 +38,12 @@ type Tools struct {
 // Run never replaces a file.
 func (t *Tools) Run(ctx context.Context) error {
 	t.secrets = map[string]string{}
-	if (t.MCP == "") == (t.OpenAPI == "") || t.OpenAPI != "" && len(t.Args) > 0 {
-		return errors.New("say where the tools come from, with one of --mcp URL, --mcp -- COMMAND ARGS… and --openapi FILE")
+	sources := slices.DeleteFunc([]string{t.MCP, t.OpenAPI, t.Definitions}, func(source string) bool { return source == "" })
+	if len(sources) != 1 || t.MCP == "" && len(t.Args) > 0 {
+		return errors.New("say where the tools come from, with one of --mcp URL, --mcp -- COMMAND ARGS…, --openapi FILE and --tools FILE")
+	}
+	if t.Definitions != "" && len(t.Headers)+len(t.PassEnv) > 0 {
+		return errors.New("--header and --pass-env are for the server of --mcp or --openapi; the tools of --tools have none")
 	}
 	if info, err := os.Stat(t.Out); err == nil && info.IsDir() || filepath.Ext(t.Out) == "" {
 		t.Out = filepath.Join(t.Out, "tools.hcl")
@@ -57,9 +62,13 @@ func (t *Tools) Run(ctx context.Context) error {
 	}
 	var draft *Draft
 	var err error
-	if t.OpenAPI != "" {
-		draft, err = t.fromOpenAPI(u)
-	} else {
+	switch {
+	case t.OpenAPI != "":
+		u.Name, u.PassEnv = "api", nil
+		draft, err = fromFile(t.OpenAPI, func(r io.Reader) (*Draft, error) { return FromOpenAPI(r, u) })
+	case t.Definitions != "":
+		draft, err = fromFile(t.Definitions, FromDefinitions)
+	default:
 		draft, err = t.fromMCP(ctx, u, t.Args)
 	}
 	if err != nil {
@@ -69,7 +78,7 @@ func (t *Tools) Run(ctx context.Context) error {
 		fmt.Fprintln(t.Streams.Err, "warning: left out", skipped)
 	}
 	if len(draft.Tools) == 0 {
-		return fmt.Errorf("%s has no tools to write; check that it is the one you meant", cmp.Or(t.OpenAPI, "the server"))
+		return fmt.Errorf("%s has no tools to write; check that it is the one you meant", cmp.Or(t.OpenAPI, t.Definitions, "the server"))
 	}
 	draft.Secrets = slices.Sorted(maps.Keys(t.secrets))
 	if err := suitefile.Create(t.Out, draft.HCL()); err != nil {
@@ -97,16 +106,15 @@ func (t *Tools) expand(text string) string {
 	})
 }
 
-func (t *Tools) fromOpenAPI(u Upstream) (*Draft, error) {
-	file, err := os.Open(t.OpenAPI)
+func fromFile(path string, read func(io.Reader) (*Draft, error)) (*Draft, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	u.Name, u.PassEnv = "api", nil
-	draft, err := FromOpenAPI(file, u)
+	draft, err := read(file)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t.OpenAPI, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return draft, nil
 }
