@@ -24,6 +24,8 @@ const (
 // api calls Slack's Web API within its rate limits, which bind each method separately.
 type api struct {
 	*slackgo.Client
+	// uploader has no timeout of its own, since an upload's depends on its size.
+	uploader    *slackgo.Client
 	token       string
 	connections *http.Transport
 	// paces holds back the two methods that a run could call without end.
@@ -57,17 +59,19 @@ func newAPI(getenv func(string) string) (*api, error) {
 			"reactions.get": rate.NewLimiter(rate.Every(1500*time.Millisecond), 10),
 		},
 	}
-	client := &http.Client{
-		Transport: a,
-		Timeout:   requestTimeout,
-		// A redirect would carry the token to wherever it points.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	client := func(timeout time.Duration) *slackgo.Client {
+		return slackgo.New(token,
+			slackgo.OptionHTTPClient(&http.Client{
+				Transport: a,
+				Timeout:   timeout,
+				// A redirect would carry the token to wherever it points.
+				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			}),
+			slackgo.OptionAPIURL(strings.TrimRight(address, "/")+"/"),
+			slackgo.OptionAppLevelToken(strings.TrimSpace(getenv("SLACK_APP_TOKEN"))),
+		)
 	}
-	a.Client = slackgo.New(token,
-		slackgo.OptionHTTPClient(client),
-		slackgo.OptionAPIURL(strings.TrimRight(address, "/")+"/"),
-		slackgo.OptionAppLevelToken(strings.TrimSpace(getenv("SLACK_APP_TOKEN"))),
-	)
+	a.Client, a.uploader = client(requestTimeout), client(0)
 	return a, nil
 }
 
@@ -77,7 +81,11 @@ func (a *api) RoundTrip(request *http.Request) (*http.Response, error) {
 		request = request.Clone(request.Context())
 		request.Header.Set("Authorization", "Bearer "+a.token)
 	}
-	return a.connections.RoundTrip(request)
+	response, err := a.connections.RoundTrip(request)
+	if err == nil && strings.HasSuffix(request.URL.Path, "/"+openSocketMethod) {
+		return refuseSocketModeOff(response)
+	}
+	return response, err
 }
 
 // once makes one call when the method's turn comes. Its error is a *failure.

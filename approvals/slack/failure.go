@@ -12,6 +12,7 @@ import (
 	slackgo "github.com/slack-go/slack"
 
 	"github.com/preflight/preflight/approvals/internal/display"
+	"github.com/preflight/preflight/approvals/slack/internal/listen"
 )
 
 const (
@@ -20,7 +21,10 @@ const (
 	defaultRetryAfter = 5 * time.Second
 )
 
-var errIncomplete = errors.New("its answer was incomplete")
+var (
+	errIncomplete    = errors.New("its answer was incomplete")
+	errSocketModeOff = &failure{message: listen.ErrSocketModeOff.Error(), refusal: true}
+)
 
 var fixes = map[string]string{
 	"not_authed":             tokenFix,
@@ -52,6 +56,9 @@ type failure struct {
 func (f *failure) Error() string { return f.message }
 
 func explain(method string, err error, token string) *failure {
+	if errors.Is(err, listen.ErrSocketModeOff) {
+		return errSocketModeOff
+	}
 	f := &failure{message: fmt.Sprintf("the call to Slack's %s failed: %v", method, err)}
 	if limited, ok := errors.AsType[*slackgo.RateLimitedError](err); ok {
 		f.retryAfter = max(limited.RetryAfter, time.Second)

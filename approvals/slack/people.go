@@ -19,7 +19,7 @@ import (
 // freshFor bounds how long someone who has left a group, or the workspace, can still decide.
 const freshFor = time.Minute
 
-var groupID = regexp.MustCompile(`^S[A-Z0-9_]+$`)
+var groupIDShape = regexp.MustCompile(`^S[A-Z0-9_]+$`)
 
 // people knows who may decide.
 type people struct {
@@ -92,24 +92,33 @@ func (p *people) byEmail(ctx context.Context, email string) (string, error) {
 	})
 }
 
+// groupID takes a user group's id or its handle.
+func (p *people) groupID(ctx context.Context, group string) (string, error) {
+	if groupIDShape.MatchString(group) {
+		return group, nil
+	}
+	all, err := p.handles.get(ctx, "", time.Hour, func() (all []slackgo.UserGroup, err error) {
+		err = p.api.call(ctx, "usergroups.list", func() (err error) {
+			all, err = p.api.GetUserGroupsContext(ctx)
+			return err
+		})
+		return all, err
+	})
+	if err != nil {
+		return "", err
+	}
+	i := slices.IndexFunc(all, func(g slackgo.UserGroup) bool { return g.Handle == strings.TrimPrefix(group, "@") })
+	if i < 0 {
+		return "", &failure{message: "no user group has that handle; " + fixes["no_such_subteam"], refusal: true}
+	}
+	return all[i].ID, nil
+}
+
 // inGroup takes a user group's id or its handle.
 func (p *people) inGroup(ctx context.Context, group string) ([]string, error) {
-	if !groupID.MatchString(group) {
-		all, err := p.handles.get(ctx, "", time.Hour, func() (all []slackgo.UserGroup, err error) {
-			err = p.api.call(ctx, "usergroups.list", func() (err error) {
-				all, err = p.api.GetUserGroupsContext(ctx)
-				return err
-			})
-			return all, err
-		})
-		if err != nil {
-			return nil, err
-		}
-		i := slices.IndexFunc(all, func(g slackgo.UserGroup) bool { return g.Handle == strings.TrimPrefix(group, "@") })
-		if i < 0 {
-			return nil, &failure{message: "no user group has that handle; " + fixes["no_such_subteam"], refusal: true}
-		}
-		group = all[i].ID
+	group, err := p.groupID(ctx, group)
+	if err != nil {
+		return nil, err
 	}
 	return p.groups.get(ctx, group, freshFor, func() (ids []string, err error) {
 		err = p.api.call(ctx, "usergroups.users.list", func() (err error) {

@@ -27,6 +27,10 @@ func (p *posting) post(ctx, lasting context.Context) error {
 	if err := p.checkRoles(ctx); err != nil {
 		return err
 	}
+	mentions, err := p.approver.people.mentionRoles(ctx, p.ticket.Policy.Roles)
+	if err != nil {
+		return err
+	}
 	channel := p.channel()
 	seat, err := p.approver.feed(channel).seat(ctx)
 	if err != nil {
@@ -35,6 +39,7 @@ func (p *posting) post(ctx, lasting context.Context) error {
 	defer func() { seat.taken(p.saved().TS) }()
 	p.mu.Lock()
 	p.receipt.place, p.receipt.Host = place{channel, seat.thread}, seat.hosts != nil
+	p.receipt.Mentions = mentions
 	p.mu.Unlock()
 
 	return retry(ctx, func() error {

@@ -27,6 +27,8 @@ type receipt struct {
 	TS   string    `json:"ts,omitempty"` // empty until the message is known to be there
 	// Host says that other requests go in this message's thread.
 	Host bool `json:"host,omitempty"`
+	// Mentions is mrkdwn that names those who may decide.
+	Mentions string `json:"mentions,omitempty"`
 	// Filed says that the file is in the thread.
 	Filed bool `json:"filed,omitempty"`
 	// Clicks are votes whose voters are still to be judged. Slack will not send them again.

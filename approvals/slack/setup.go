@@ -130,7 +130,7 @@ func (a *Approver) query(ctx context.Context, token, method string, form url.Val
 		}
 		request.Header.Set("Authorization", "Bearer "+token)
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		response, err := a.api.connections.RoundTrip(request)
+		response, err := a.api.RoundTrip(request)
 		if err != nil {
 			return err
 		}

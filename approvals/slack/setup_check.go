@@ -94,7 +94,7 @@ func (c *checker) checkMode(ctx context.Context) {
 			return
 		}
 		// The address is not dialled: a second listener would take clicks from a run.
-		err := c.approver.query(ctx, token, "apps.connections.open", nil, &struct{}{})
+		err := c.approver.query(ctx, token, openSocketMethod, nil, &struct{}{})
 		if code := codeOf(err); refused(err) && code != "" {
 			c.say(Problem, "socket mode: Slack refused SLACK_APP_TOKEN with %s; turn on Socket Mode, and %s", code, fix)
 		} else if err != nil {

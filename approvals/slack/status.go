@@ -23,20 +23,25 @@ func (p *posting) waiting() status {
 	if review != nil {
 		title, file = "Sign-off needed", "the report"
 	}
-	if p.needsFile && !p.saved().Filed {
-		return status{title: title, detail: "Voting opens once " + file + " is in the thread."}
+	// An edit notifies nobody, so the mentions cannot wait until voting opens.
+	r, greeting := p.saved(), ""
+	if r.Mentions != "" {
+		greeting = r.Mentions + ": "
+	}
+	if p.needsFile && !r.Filed {
+		return status{title: title, detail: greeting + "Voting opens once " + file + " is in the thread."}
 	}
 	policy := p.ticket.Policy
 	who := "One person"
 	if policy.Quorum > 1 {
 		who = fmt.Sprintf("%d people", policy.Quorum)
 	}
-	detail := fmt.Sprintf("%s from %s must approve by %s. %s", who, p.roleNames(), date(p.ticket.Expires), p.approver.transport.instructions())
+	detail := greeting + fmt.Sprintf("%s from %s must approve by %s. %s", who, p.roleNames(), date(p.ticket.Expires), p.approver.transport.instructions())
 	if review != nil && review.Override {
 		detail += "\nThis run has not passed. Accepting it takes a written reason from each approver, and is recorded as an override."
 	}
 	if votes := p.ticket.Decision().Votes; len(votes) > 0 {
-		detail += fmt.Sprintf("\nSo far %d of %d: %s.", len(votes), policy.Quorum, mentions(votes))
+		detail += fmt.Sprintf("\nSo far %d of %d: %s.", len(votes), policy.Quorum, mentionVoters(votes))
 	}
 	return status{title: title, detail: detail, votable: true}
 }
@@ -61,9 +66,9 @@ func callEnding(d approvals.Decision, err, cause error) status {
 	var s status
 	switch {
 	case d.Result == approvals.Approved:
-		s.title, s.detail = "Approved", fmt.Sprintf("Approved by %s on %s.", mentions(d.Deciders()), date(d.At))
+		s.title, s.detail = "Approved", fmt.Sprintf("Approved by %s on %s.", mentionVoters(d.Deciders()), date(d.At))
 	case d.Result == approvals.Rejected:
-		s.title, s.detail = "Rejected", fmt.Sprintf("Rejected by %s on %s.", mentions(d.Deciders()), date(d.At))
+		s.title, s.detail = "Rejected", fmt.Sprintf("Rejected by %s on %s.", mentionVoters(d.Deciders()), date(d.At))
 		if d.Reason != "" {
 			s.detail += " Reason: " + clip(escape(display.Prose(d.Reason)), notesRoom)
 		}
@@ -77,18 +82,6 @@ func callEnding(d approvals.Decision, err, cause error) status {
 		s.title, s.detail = "Withdrawn", fmt.Sprintf("Withdrawn on %s because the run ended. The call was not made.", date(time.Now()))
 	}
 	return s
-}
-
-func mentions(votes []approvals.Vote) string {
-	const most = 20
-	var people []string
-	for _, vote := range votes[:min(most, len(votes))] {
-		people = append(people, "<@"+label(vote.Voter)+">")
-	}
-	if len(votes) > most {
-		people = append(people, fmt.Sprintf("%d more", len(votes)-most))
-	}
-	return strings.Join(people, ", ")
 }
 
 // date shows a time in each reader's own zone.

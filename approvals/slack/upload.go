@@ -3,12 +3,20 @@ package slack
 import (
 	"context"
 	"strings"
+	"time"
 
 	slackgo "github.com/slack-go/slack"
 )
 
 // A File is uploaded to a message's thread.
 type File struct{ Name, Content string }
+
+// slowestUpload is in bytes a second: a quarter of a megabit.
+const slowestUpload = 32_000
+
+func uploadTimeout(size int) time.Duration {
+	return requestTimeout + time.Duration(size)*(time.Second/slowestUpload)
+}
 
 // upload puts a file in a thread. An upload can be completed only once, so each try starts afresh.
 func (a *api) upload(ctx context.Context, file File, at place) error {
@@ -22,7 +30,9 @@ func (a *api) upload(ctx context.Context, file File, at place) error {
 			return err
 		}
 		if err := a.once(ctx, "file upload", func() error {
-			return a.UploadToURL(ctx, slackgo.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: name, Reader: strings.NewReader(text)})
+			ctx, cancel := context.WithTimeout(ctx, uploadTimeout(len(text)))
+			defer cancel()
+			return a.uploader.UploadToURL(ctx, slackgo.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: name, Reader: strings.NewReader(text)})
 		}); err != nil {
 			return err
 		}

@@ -67,21 +67,22 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, "not a request from Slack", http.StatusBadRequest)
 		return
 	}
+	// Only the body is signed, so nothing is read from the query.
+	form, _ := url.ParseQuery(string(body))
+	if form.Has("ssl_check") {
+		return // Slack's test of the certificate need not be signed, and wants an empty 200
+	}
 	if !r.signed(request.Header, body) || !r.first(request.Header.Get("X-Slack-Signature")) {
 		r.listener.config.Warn("a request to the Slack listener was refused as forged, stale or replayed; if clicks do not count, check SLACK_SIGNING_SECRET and this machine's clock")
 		http.Error(w, "refused", http.StatusUnauthorized)
 		return
 	}
-	// Only the body is signed, so nothing is read from the query.
-	form, _ := url.ParseQuery(string(body))
 	var callback slackgo.InteractionCallback
-	switch {
-	case form.Has("ssl_check"):
-	case json.Unmarshal([]byte(form.Get("payload")), &callback) != nil:
+	if json.Unmarshal([]byte(form.Get("payload")), &callback) != nil {
 		http.Error(w, "the payload cannot be read", http.StatusBadRequest)
-	default:
-		r.listener.handle(callback)
+		return
 	}
+	r.listener.handle(callback)
 }
 
 func (r *receiver) signed(header http.Header, body []byte) bool {

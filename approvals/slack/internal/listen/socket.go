@@ -19,6 +19,9 @@ import (
 
 const helloWithin = 10 * time.Second
 
+// ErrSocketModeOff is for the client's transport to return in place of a socket's address.
+var ErrSocketModeOff = errors.New(`the Slack app has Socket Mode off, so no click would arrive; turn it on under Socket Mode in the app's settings, or set mode = "reactions" in the slack block`)
+
 // slack-go would retry some of these for ever.
 var tokenErrors = []string{"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired", "missing_scope", "not_allowed_token_type"}
 
@@ -30,7 +33,7 @@ type socket struct {
 }
 
 // Socket connects in Socket Mode, and keeps reconnecting. It fails only if
-// Slack refuses the app token: an outage goes to Trouble.
+// Slack refuses the app token, or Socket Mode is off: an outage goes to Trouble.
 func Socket(ctx context.Context, client *slackgo.Client, config Config) (*Listener, error) {
 	s := &socket{listener: &Listener{config: config}, client: socketmode.New(client, socketmode.OptionDialer(pacedDialer())), first: make(chan error, 1)}
 	// It outlives ctx, so that a click which comes as the run is interrupted is still saved.
@@ -56,7 +59,7 @@ func Socket(ctx context.Context, client *slackgo.Client, config Config) (*Listen
 		s.listener.Close()
 		return nil, ctx.Err()
 	}
-	if _, refused := errors.AsType[refusal](err); refused {
+	if _, refused := errors.AsType[refusal](err); refused || errors.Is(err, ErrSocketModeOff) {
 		s.listener.Close()
 		return nil, err
 	} else if err != nil {
@@ -162,6 +165,9 @@ func (r refusal) Error() string {
 
 // explain keeps no text of a network error, which could hold the socket's secret address.
 func explain(err error) error {
+	if errors.Is(err, ErrSocketModeOff) {
+		return ErrSocketModeOff
+	}
 	if answer, ok := errors.AsType[slackgo.SlackErrorResponse](err); ok && slices.Contains(tokenErrors, answer.Err) {
 		return refusal(answer.Err)
 	} else if ok {

@@ -196,7 +196,7 @@ func TestShortListMayHideARejection(t *testing.T) {
 func TestAgentTextIsInert(t *testing.T) {
 	t.Parallel()
 	b := newApproverBench(t)
-	const text = "```\n<!channel> <@U0A> <https://example.com|here> @here *Approved* \u202e&"
+	const text = "```\n<!channel> <@U0EVIL> <https://example.com|here> @here *Approved* \u202e&"
 	long := strings.Repeat(text+"😀", 200)
 	r := &b.request
 	r.Args = map[string]any{text: text, "rest": strings.Repeat("a", 5600) + "end"}
@@ -207,7 +207,7 @@ func TestAgentTextIsInert(t *testing.T) {
 	b.React(m, fake.Reject("U0B"))
 	for _, m := range []fake.Message{m, b.Await("Rejected by")} {
 		for _, live := range m.Live {
-			if !strings.HasPrefix(live, "<!date^") && live != "<@U0B>" {
+			if !strings.HasPrefix(live, "<!date^") && live != "<@U0A>" && live != "<@U0B>" {
 				t.Errorf("%q is live", live)
 			}
 		}

@@ -134,6 +134,13 @@ func (b *bench) wantVotes(trial *record.Trial, decision string, voters ...string
 	}
 }
 
+func wantNotified(t *testing.T, m fake.Message, users ...string) {
+	t.Helper()
+	if !slices.Equal(m.Notified, users) {
+		t.Errorf("%v were notified, want %v", m.Notified, users)
+	}
+}
+
 func wantMessages(t *testing.T, slack *fake.Server, n int) {
 	t.Helper()
 	if got := len(slack.Messages()); got != n {

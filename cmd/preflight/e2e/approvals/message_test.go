@@ -24,6 +24,7 @@ func longArguments(t *testing.T, b *bench) {
 		m = b.Messages()[0]
 		return len(m.Buttons) > 0 || len(m.Reactions) > 0
 	})
+	wantNotified(t, m, "U0A", "U0B")
 	thread := b.Replies(m)
 	if len(thread) != 1 || thread[0].File == nil {
 		t.Fatalf("votes were invited while the thread held %+v", thread)

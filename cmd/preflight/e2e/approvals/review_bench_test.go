@@ -20,7 +20,7 @@ const (
 	unmet     = twoPeople + `
   assert "never" {
     condition = "decisions.pass_rate > 1"
-    message   = "tell <!channel> and <@U0A>"
+    message   = "tell <!channel> and <@U0STRANGER>"
   }`
 )
 

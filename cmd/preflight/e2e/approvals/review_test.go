@@ -62,9 +62,10 @@ func TestAnOverrideNeedsAReasonFromEachApprover(t *testing.T) {
 		review := b.review()
 		m := b.open(1)
 		testkit.Contains(t, m.Shown, "Verdict: FAILED", "assert.never", "recorded as an override")
-		if live := strings.Join(m.Live, " "); strings.Contains(live, "channel") || strings.Contains(live, "U0A") {
+		if live := strings.Join(m.Live, " "); strings.Contains(live, "channel") || strings.Contains(live, "U0STRANGER") {
 			t.Errorf("the run's text mentions people: %s", live)
 		}
+		wantNotified(t, m, "U0A", "U0B", "U0GUEST")
 		accept := func(user, reason string) { b.Submit(b.AwaitModal(b.Click(m, user, "Accept anyway")), reason) }
 
 		accept("U0A", " \u200b\u3164. ")

@@ -48,6 +48,7 @@ func TestSlackCheck(t *testing.T) {
 		"bad token": {env: []string{"SLACK_BOT_TOKEN=xoxb-hush-0000"}, exit: 1, want: []string{"invalid_auth; set SLACK_BOT_TOKEN"}},
 		"socket": {env: []string{"SLACK_APP_TOKEN=" + fake.AppToken}, prepare: (*fake.Server).EnableSocketMode,
 			want: []string{"may open a socket", "0 warnings"}},
+		"socket mode off": {env: []string{"SLACK_APP_TOKEN=" + fake.AppToken}, exit: 1, want: []string{"has Socket Mode off"}},
 		"bad app token": {env: []string{"SLACK_APP_TOKEN=xapp-hush-0000"}, prepare: (*fake.Server).EnableSocketMode, exit: 1,
 			want: []string{"refused SLACK_APP_TOKEN"}},
 		"an echoed token": {env: []string{"SLACK_APP_TOKEN=xapp-hush-0000"}, exit: 1, want: []string{"bad [SLACK_APP_TOKEN]"},

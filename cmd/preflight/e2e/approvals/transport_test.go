@@ -7,6 +7,7 @@ import (
 	"time"
 
 	fake "github.com/preflight/preflight/cmd/preflight/internal/fakeslack"
+	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 	"github.com/preflight/preflight/engine/record"
 )
 
@@ -91,4 +92,42 @@ func TestOnlySlacksOwnRequestsAreTaken(t *testing.T) {
 	}
 	b.approve(m, "U0MAIL")
 	b.wantVotes(wantTrials(t, run.Wait(0), record.Passed, 1), "approved", "U0A", "U0MAIL")
+}
+
+func TestSocketModeOffIsRefused(t *testing.T) {
+	t.Parallel()
+	b := newReviewBench(t, socket, onePerson)
+	env := b.Env()
+	b.DisableSocketMode()
+	testkit.Spawn(t, "", env, "preflight", "review", b.dir).Wait(2, "has Socket Mode off")
+	testkit.Contains(t, testkit.Start(t, shop{}.write(t), env).Wait(2).Stderr, "has Socket Mode off")
+	wantMessages(t, b.Server, 0)
+}
+
+func TestSocketModeSwitchedOffIsNotSilence(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, socket)
+	run := b.start(shop{policy: soon, scenario: refusedBy("expired")})
+	b.Await()
+	b.DisableSocketMode()
+	wantTrials(t, run.Wait(3), record.Blocked, 0)
+}
+
+func TestSSLCheckIsAnsweredAndCastsNoVote(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, signed)
+	run := b.start(shop{})
+	m := b.Await()
+	check, withVote := fake.SSLCheck(), fake.SSLCheck()
+	withVote.Body += "&" + fake.Sign(b.NewClick(m, "U0B", "Approve").Payload, "", time.Now()).Body
+	for _, request := range []fake.Request{check, check, withVote} {
+		if status, answer, err := b.Send(request); status != http.StatusOK || len(answer) > 0 {
+			t.Errorf("got %d, %q, %v", status, answer, err)
+		}
+	}
+	b.approve(m, "U0A")
+	b.wantVotes(wantTrials(t, run.Wait(0), record.Passed, 1), "approved", "U0A")
+	if strings.Contains(run.Stderr, "forged") {
+		t.Errorf("it was warned of: %s", run.Stderr)
+	}
 }

@@ -111,6 +111,7 @@ func rolesByEmailAndGroup(t *testing.T, b *bench) {
 	b.AddGroup(fake.Group{ID: "S0LEADS", Handle: "leads", Users: []string{"U0GROUP"}})
 	run := b.start(shop{policy: "quorum = 2", role: `slack_emails = ["lead@example.com"]` + "\n" + `slack_groups = ["@leads"]`})
 	m := b.Await()
+	wantNotified(t, m, "U0GROUP", "U0MAIL")
 	for _, user := range []string{"U0A", "U0MAIL", "U0GROUP"} {
 		b.approve(m, user)
 	}

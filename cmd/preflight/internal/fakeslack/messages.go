@@ -23,7 +23,9 @@ type Message struct {
 	// Text is what a notification shows, and Shown is all the text of the blocks.
 	Text, Shown string
 	// Live lists the mentions and links that Slack would act on.
-	Live      []string
+	Live []string
+	// Notified lists, in order, the users whom the post mentioned. An update notifies nobody.
+	Notified  []string
 	Reactions map[string][]string // users by emoji
 	Updates   int
 	Buttons   []Button
@@ -146,6 +148,7 @@ func (s *Server) postMessage(form url.Values) object {
 	if refusal := cmp.Or(s.checkThread(m), s.fill(m, form)); refusal != "" {
 		return refuse(refusal)
 	}
+	m.Notified = s.mentioned(m.Live)
 	s.messages = append(s.messages, m)
 	if s.onPost != nil {
 		for _, r := range s.onPost(*m) {

@@ -3,6 +3,7 @@ package fakeslack
 import (
 	"cmp"
 	"net/url"
+	"slices"
 )
 
 // A User is someone whom the workspace knows.
@@ -63,4 +64,20 @@ func (s *Server) listGroupUsers(form url.Values) object {
 		}
 	}
 	return refuse("no_such_subteam")
+}
+
+// mentioned returns the users whom markup names by id, or through a group's id.
+func (s *Server) mentioned(live []string) (users []string) {
+	for id := range s.users {
+		if slices.Contains(live, "<@"+id+">") {
+			users = append(users, id)
+		}
+	}
+	for _, group := range s.groups {
+		if slices.Contains(live, "<!subteam^"+group.ID+">") {
+			users = append(users, group.Users...)
+		}
+	}
+	slices.Sort(users)
+	return slices.Compact(users)
 }

@@ -26,6 +26,9 @@ func Sign(payload []byte, secret string, at time.Time) Request {
 	return r
 }
 
+// SSLCheck is how Slack tests the request URL's certificate. It is not signed.
+func SSLCheck() Request { return Request{Body: "ssl_check=1&token=legacy"} }
+
 // Send posts to the request URL, and waits no longer than Slack does.
 func (s *Server) Send(r Request) (status int, answer []byte, err error) {
 	var address string

@@ -33,6 +33,14 @@ type sockets struct {
 // EnableSocketMode has clicks delivered by socket. Call it before Env.
 func (s *Server) EnableSocketMode() { s.locked(func() { s.sockets.enabled = true }) }
 
+// DisableSocketMode switches it off in the app's settings. Sockets still open, but get no clicks.
+func (s *Server) DisableSocketMode() {
+	s.locked(func() {
+		s.sockets.enabled = false
+		s.disconnectAll("link_disabled")
+	})
+}
+
 // AddListener counts one more connection in each hello, as another job's would be. It takes no clicks.
 func (s *Server) AddListener() { s.locked(func() { s.sockets.others++ }) }
 
@@ -84,7 +92,11 @@ func disconnect(conn *websocket.Conn, reason string) {
 func (s *Server) openConnection(url.Values) object {
 	ticket := s.newID("ticket")
 	s.sockets.tickets[ticket] = true
-	return object{"url": "ws" + strings.TrimPrefix(s.origin, "http") + "/link/" + ticket}
+	answer := object{"url": "ws" + strings.TrimPrefix(s.origin, "http") + "/link/" + ticket}
+	if !s.sockets.enabled {
+		answer["response_metadata"] = object{"messages": []string{"[WARN] Socket Mode is not turned on."}}
+	}
+	return answer
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
@@ -149,7 +161,7 @@ func (s *Server) greet(conn *websocket.Conn) {
 func (s *Server) sendEnvelope(payload []byte) ([]byte, error) {
 	ack, err := make(chan []byte, 1), errors.New("no socket is open")
 	s.locked(func() {
-		if open := s.sockets.open; len(open) > 0 {
+		if open := s.sockets.open; len(open) > 0 && s.sockets.enabled {
 			id := s.newID("envelope-")
 			s.sockets.acks[id] = ack
 			err = open[len(open)-1].WriteJSON(object{

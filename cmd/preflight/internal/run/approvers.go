@@ -19,18 +19,28 @@ import (
 // ApprovalModes are the choices of who decides approvals.
 var ApprovalModes = []string{"auto", "scripted", "slack", "terminal"}
 
+func (r *Run) asksInSlack(suite *spec.Suite, plan *engine.Plan) bool {
+	return r.Approvals == "slack" || r.Approvals == "auto" && plan.NeedsPeople() && os.Getenv("SLACK_BOT_TOKEN") != "" && suite.Slack != nil
+}
+
+// CheckApprover finds, ahead of the run, a Slack app whose clicks it could never hear.
+func (r *Run) CheckApprover(ctx context.Context, suite *spec.Suite, plan *engine.Plan) error {
+	if !r.asksInSlack(suite, plan) {
+		return nil
+	}
+	return slack.CheckSocketMode(ctx, suite, os.Getenv)
+}
+
 // openBroker chooses who decides the approvals that no script does. Its close may be called twice.
 func (r *Run) openBroker(ctx context.Context, suite *spec.Suite, plan *engine.Plan, folder *record.Folder, printer *terminal.Printer) (*approvals.Broker, func(), error) {
 	mode, scripts := r.Approvals, approvals.TrustScripts
 	if mode == "slack" || mode == "terminal" {
 		scripts = approvals.ConfirmApprovals
 	}
-	if mode == "auto" && plan.NeedsPeople() {
-		if os.Getenv("SLACK_BOT_TOKEN") != "" && suite.Slack != nil {
-			mode = "slack"
-		} else if console.IsTerminal(r.Streams.In) {
-			mode = "terminal"
-		}
+	if r.asksInSlack(suite, plan) {
+		mode = "slack"
+	} else if mode == "auto" && plan.NeedsPeople() && console.IsTerminal(r.Streams.In) {
+		mode = "terminal"
 	}
 	var approver approvals.Approver
 	disconnect := func() {}
