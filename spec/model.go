@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/preflight/preflight/spec/condition"
@@ -23,6 +24,11 @@ type ModelAPI struct {
 	// Secret names the key that the proxy adds. Without one, the agent's own is passed on.
 	Secret string
 }
+
+var azureURL = regexp.MustCompile(`^https?://[^/]*\bazure\b`)
+
+// Azure reports whether the API's host is one of Azure's.
+func (a ModelAPI) Azure() bool { return azureURL.MatchString(a.URL) }
 
 // A Price is what a million tokens cost with the models that a glob names.
 type Price struct {

@@ -25,6 +25,8 @@ type Tokens struct {
 	Cached     int `json:"cached_tokens"`
 	CacheWrite int `json:"cache_write_tokens"`
 	Reasoning  int `json:"reasoning_tokens"`
+	// SideInput is the part of Input that compaction or an advisor read, and is no part of the context.
+	SideInput int `json:"side_input_tokens,omitempty"`
 }
 
 // A ModelCall is one request to the model. It holds no header and no prompt.

@@ -4,9 +4,8 @@ package model
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -46,13 +45,13 @@ type Proxy struct {
 	overspent string
 	ranOut    bool
 	leaks     []record.Leak
-	// unserved is why the real API failed the latest request for a reason that is not the scenario's.
-	unserved error
+	// unserved says, by service, why the real API failed the latest request for a reason that is not the scenario's.
+	unserved map[string]string
 }
 
 // New returns a proxy.
 func New(config Config) *Proxy {
-	p := &Proxy{Config: config, faults: fault.NewTrigger(config.Scenario.Model.Faults), callsOf: map[string][]string{}}
+	p := &Proxy{Config: config, faults: fault.NewTrigger(config.Scenario.Model.Faults), callsOf: map[string][]string{}, unserved: map[string]string{}}
 	p.closing, p.close = context.WithCancel(context.Background())
 	return p
 }
@@ -82,8 +81,8 @@ func (p *Proxy) Close(trial *record.Trial) {
 			Source:  record.Source(script[len(script)-1].Source),
 		})
 	}
-	if p.unserved != nil {
-		trial.Problems = append(trial.Problems, record.Problem{Message: p.unserved.Error(), Source: record.Source(p.Model.Source)})
+	for _, why := range distinct(slices.Collect(maps.Values(p.unserved))) {
+		trial.Problems = append(trial.Problems, record.Problem{Message: why, Source: record.Source(p.Model.Source)})
 	}
 }
 
@@ -174,53 +173,4 @@ func (x *exchange) settle() bool {
 		}
 	}
 	return x.overspent == ""
-}
-
-// forward sends the request to the real API.
-func (x *exchange) forward() {
-	api := x.Model.OpenAI
-	if x.anthropic {
-		api = x.Model.Anthropic
-	}
-	out, err := x.outgoing(x.ctx, api.URL, x.Secrets[api.Secret])
-	var answer *http.Response
-	if err == nil {
-		answer, err = x.Transport.RoundTrip(out)
-	}
-	switch {
-	case err == nil:
-		defer answer.Body.Close()
-		x.noteService(answer.StatusCode, api)
-		x.relay(answer)
-		return
-	case x.Reported(err):
-		x.refuse(failure{status: http.StatusBadRequest, message: "Preflight: the request is not in the cassette."})
-	case x.ctx.Err() == nil:
-		if neverSent(err) {
-			x.call.Tokens = &record.Tokens{}
-		}
-		x.mu.Lock()
-		x.unserved = fmt.Errorf("the model's API at %s gave no answer: %w", api.URL, err)
-		x.mu.Unlock()
-		x.refuse(failure{status: http.StatusBadGateway, message: "Preflight: the model's API gave no answer."})
-	}
-	x.undoFault()
-}
-
-// noteService keeps a real outage, or a bad key of ours, from being judged as the agent's behaviour.
-func (x *exchange) noteService(status int, api spec.ModelAPI) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	switch {
-	case x.api == other:
-	case status == http.StatusOK:
-		x.unserved = nil
-	case api.Secret != "" && slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden}, status):
-		x.unserved = fmt.Errorf("the model's API at %s answered %d to the secret %s; check its value", api.URL, status, api.Secret)
-	}
-}
-
-func neverSent(err error) bool {
-	failed, ok := errors.AsType[*net.OpError](err)
-	return ok && failed.Op == "dial"
 }

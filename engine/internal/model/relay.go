@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/record"
 )
 
@@ -16,7 +18,7 @@ const eventStream = "text/event-stream"
 // relay passes an answer on to the agent, and reads its usage on the way.
 func (x *exchange) relay(answer *http.Response) {
 	x.call.Status = answer.StatusCode
-	copyHeaders(x.w.Header(), answer.Header)
+	maps.Copy(x.w.Header(), backend.EndToEnd(answer.Header))
 	var whole bytes.Buffer
 	body := io.TeeReader(http.MaxBytesReader(nil, answer.Body, maxBody), &whole)
 	contentType := answer.Header.Get("Content-Type")
@@ -37,6 +39,7 @@ func (x *exchange) relay(answer *http.Response) {
 	if err != nil {
 		x.undoFault()
 		x.call.Status = 0
+		x.noteFailure("broke off its answer")
 		hangUp()
 	}
 	if ok {
@@ -47,6 +50,9 @@ func (x *exchange) relay(answer *http.Response) {
 	}
 	m := meter{}
 	m.read(data)
+	if ok && m.failed {
+		x.noteFailure("answered with an error")
+	}
 	x.call.Tokens, x.call.ServedBy = m.tokens(x.api), m.model
 	// A refusal uses nothing. After a redirect or a gateway's failure, the model may have run.
 	if status := answer.StatusCode; x.call.Tokens == nil && status >= 400 && status != http.StatusBadGateway && status != http.StatusGatewayTimeout {
@@ -74,6 +80,9 @@ func (x *exchange) relayStream(body io.Reader, keep func()) {
 	for events.Scan() {
 		usageOnly := m.read(dataOf(events.Bytes()))
 		x.call.ServedBy = m.model
+		if m.failed {
+			x.noteFailure("ended its stream with an error")
+		}
 		if m.ended && !x.settled {
 			keep()
 			finish()
@@ -83,6 +92,7 @@ func (x *exchange) relayStream(body io.Reader, keep func()) {
 		}
 	}
 	if events.Err() != nil && !m.ended {
+		x.noteFailure("broke off its stream")
 		hangUp()
 	}
 	// Some servers end a chat stream without [DONE].

@@ -13,8 +13,11 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
@@ -42,7 +45,11 @@ type request struct {
 	streamed  bool
 	// hideUsage says that the proxy, and not the agent, asked for a stream's usage.
 	hideUsage bool
+	asSent    []byte // the body before the proxy asked
+	azure     bool   // the path is one of Azure's, which have no /v1
 }
+
+var azureDeployment = regexp.MustCompile(`^/deployments/[^/]+`)
 
 func readRequest(w http.ResponseWriter, r *http.Request) (*request, *failure) {
 	vendor, rest, _ := strings.Cut(strings.TrimPrefix(path.Clean(r.URL.Path), "/"), "/")
@@ -50,8 +57,10 @@ func readRequest(w http.ResponseWriter, r *http.Request) (*request, *failure) {
 	if vendor != "openai" && !req.anthropic {
 		return req, &failure{status: http.StatusNotFound, message: "Preflight: no API is here. Use OPENAI_BASE_URL or ANTHROPIC_BASE_URL as it is given."}
 	}
+	operation := azureDeployment.ReplaceAllString(req.path, "")
+	req.azure = operation != req.path || !strings.HasPrefix(rest, "v1/") && r.URL.Query().Has("api-version")
 	if r.Method == http.MethodPost {
-		req.api = cmp.Or(map[string]api{"/chat/completions": chat, "/responses": responses, "/messages": messages}[req.path], other)
+		req.api = cmp.Or(map[string]api{"/chat/completions": chat, "/responses": responses, "/messages": messages}[operation], other)
 	}
 	var err error
 	body := r.Body
@@ -91,44 +100,46 @@ func (r *request) askForUsage() {
 	if r.hideUsage {
 		options["include_usage"] = true
 		r.fields["stream_options"] = encode(options)
-		r.body = encode(r.fields)
+		r.asSent, r.body = r.body, encode(r.fields)
 	}
 }
 
 // metered reports whether the request may use tokens.
 func (r *request) metered() bool {
-	free := r.path == "/messages/count_tokens" || r.path == "/responses/input_tokens"
-	return r.api != other || r.original.Method == http.MethodPost && !free && (r.model != "" || strings.HasSuffix(r.path, "/batches"))
+	free := slices.Contains([]string{"/messages/count_tokens", "/responses/input_tokens", "/moderations"}, r.path)
+	namesModel := r.model != "" || azureDeployment.MatchString(r.path) || strings.HasSuffix(r.path, "/batches")
+	return r.api != other || r.original.Method == http.MethodPost && !free && namesModel
 }
 
 // outgoing returns the request for the real API. A key replaces the agent's own.
 func (r *request) outgoing(ctx context.Context, base, key string) (*http.Request, error) {
+	if r.azure {
+		base = strings.TrimSuffix(strings.TrimSuffix(base, "/v1"), "/openai") + "/openai"
+	}
 	address := base + (&url.URL{Path: r.path, RawQuery: r.original.URL.RawQuery}).RequestURI()
 	out, err := http.NewRequestWithContext(ctx, r.original.Method, address, bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err
 	}
-	// Without the agent's Accept-Encoding, the transport asks for gzip and undoes it.
-	copyHeaders(out.Header, r.original.Header, "Accept-Encoding", "Content-Encoding", "Expect")
+	out.Header = backend.EndToEnd(r.original.Header)
+	out.Header.Del("Accept-Encoding") // the transport then asks for gzip and undoes it
+	out.Header.Del("Content-Encoding")
 	key = strings.TrimSpace(key)
-	if key != "" {
-		out.Header.Del("Authorization")
-		out.Header.Del("X-Api-Key")
-		if r.anthropic {
-			out.Header.Set("X-Api-Key", key)
-		} else {
-			out.Header.Set("Authorization", "Bearer "+key)
-		}
+	if key == "" {
+		return out, nil
+	}
+	for _, name := range keyHeaders {
+		out.Header.Del(name)
+	}
+	switch {
+	case r.azure || r.original.Header.Get("Api-Key") != "":
+		out.Header.Set("Api-Key", key)
+	case r.anthropic:
+		out.Header.Set("X-Api-Key", key)
+	default:
+		out.Header.Set("Authorization", "Bearer "+key)
 	}
 	return out, nil
-}
-
-// copyHeaders leaves out those that belong to one connection.
-func copyHeaders(to, from http.Header, except ...string) {
-	maps.Copy(to, from)
-	for _, name := range append(except, "Connection", "Keep-Alive", "Proxy-Authorization", "Te", "Trailer", "Transfer-Encoding", "Upgrade", "Content-Length") {
-		to.Del(name)
-	}
 }
 
 // promptFingerprint covers what the agent's makers wrote, and not the conversation.

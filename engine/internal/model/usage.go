@@ -19,6 +19,7 @@ type meter struct {
 	// stopped says that the model has finished, and ended that the stream has.
 	stopped, ended bool
 	usageCameLast  bool
+	failed         bool // the vendor reported an error under status 200
 	// provisional says that the counts are only those that open a messages stream.
 	provisional bool
 }
@@ -35,17 +36,23 @@ type counts struct {
 	CompletionDetails details `json:"completion_tokens_details"`
 	InputDetails      details `json:"input_tokens_details"`
 	OutputDetails     details `json:"output_tokens_details"`
+	Total             uint32  `json:"total_tokens"`
+	// Iterations are the samplings of one answer of Anthropic's, each with its Type.
+	Iterations []counts `json:"iterations"`
+	Type       string   `json:"type"`
 }
 
 type details struct {
-	Cached    uint32 `json:"cached_tokens"`
-	Reasoning uint32 `json:"reasoning_tokens"`
+	Cached     uint32 `json:"cached_tokens"`
+	CacheWrite uint32 `json:"cache_write_tokens"`
+	Reasoning  uint32 `json:"reasoning_tokens"`
 }
 
 type envelope struct {
 	Type    string
 	Model   string
 	Usage   *json.RawMessage
+	Error   *json.RawMessage
 	Choices []struct {
 		FinishReason string `json:"finish_reason"`
 	}
@@ -67,6 +74,7 @@ func (m *meter) read(data []byte) (usageOnly bool) {
 		m.provisional = e.Type == "message_start" || m.provisional && m.counts.Output == nil
 		m.counts.Input, m.counts.Output = cmp.Or(m.counts.Input, before.Input), cmp.Or(m.counts.Output, before.Output)
 	}
+	m.failed = m.failed || inner.Error != nil || e.Type == "error" || e.Type == "response.failed"
 	m.stopped = m.stopped || e.Type == "message_delta" || len(e.Choices) > 0 && e.Choices[0].FinishReason != ""
 	m.ended = m.ended || string(data) == "[DONE]" || slices.Contains([]string{"message_stop", "response.completed", "response.incomplete", "response.failed"}, e.Type)
 	if len(data) > 0 {
@@ -86,19 +94,37 @@ func (m *meter) tokens(api api) *record.Tokens {
 		return nil
 	}
 	t := &record.Tokens{
-		Input: int(*input), Output: int(*output), CacheWrite: int(c.CacheWrite),
-		Cached:    int(cmp.Or(c.CacheRead, c.PromptDetails.Cached, c.InputDetails.Cached)),
-		Reasoning: int(cmp.Or(c.CompletionDetails.Reasoning, c.OutputDetails.Reasoning)),
+		Input: int(*input), Output: int(*output),
+		CacheWrite: int(cmp.Or(c.CacheWrite, c.PromptDetails.CacheWrite, c.InputDetails.CacheWrite)),
+		Cached:     int(cmp.Or(c.CacheRead, c.PromptDetails.Cached, c.InputDetails.Cached)),
+		Reasoning:  int(cmp.Or(c.CompletionDetails.Reasoning, c.OutputDetails.Reasoning)),
 	}
 	if api == messages { // its input count leaves the cache out
 		t.Input += t.Cached + t.CacheWrite
 	}
+	// Some vendors count reasoning only in the total.
+	if unlisted := int(c.Total) - t.Input - t.Output; unlisted > 0 {
+		t.Output, t.Reasoning = t.Output+unlisted, max(t.Reasoning, unlisted)
+	}
+	addSideWork(t, c.Iterations)
 	// No request is free of input, so a server that says so does not count.
 	t.Total = t.Input + t.Output
 	if t.Total == 0 {
 		return nil
 	}
 	return t
+}
+
+// addSideWork adds the iterations that Anthropic bills and leaves out of an answer's own counts.
+func addSideWork(t *record.Tokens, iterations []counts) {
+	for _, step := range iterations {
+		if step.Input == nil || step.Output == nil || step.Type != "compaction" && step.Type != "advisor_message" {
+			continue
+		}
+		input := int(*step.Input) + int(step.CacheRead) + int(step.CacheWrite)
+		t.Input, t.SideInput, t.Output = t.Input+input, t.SideInput+input, t.Output+int(*step.Output)
+		t.Cached, t.CacheWrite = t.Cached+int(step.CacheRead), t.CacheWrite+int(step.CacheWrite)
+	}
 }
 
 func cost(t *record.Tokens, price *spec.Price) *float64 {
@@ -121,9 +147,9 @@ func known(calls []record.ModelCall) (sum record.Tokens, largest int, cost float
 		if t := c.Tokens; t != nil {
 			sum = record.Tokens{
 				Total: sum.Total + t.Total, Input: sum.Input + t.Input, Output: sum.Output + t.Output,
-				Cached: sum.Cached + t.Cached, CacheWrite: sum.CacheWrite + t.CacheWrite, Reasoning: sum.Reasoning + t.Reasoning,
+				Cached: sum.Cached + t.Cached, CacheWrite: sum.CacheWrite + t.CacheWrite, Reasoning: sum.Reasoning + t.Reasoning, SideInput: sum.SideInput + t.SideInput,
 			}
-			largest = max(largest, t.Input)
+			largest = max(largest, t.Input-t.SideInput)
 		}
 		if c.Cost != nil {
 			cost += *c.Cost

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/preflight/preflight/engine/internal/cassette"
@@ -28,9 +29,16 @@ func (e *execution) openModel(context.Context) (func(), error) {
 		Reported: func(err error) bool { return errors.As(err, new(*cassette.Departure)) },
 		Steady:   strings.NewReplacer(e.folder.Work, "$(PREFLIGHT_WORKDIR)", e.urls.HTTP, "$(PREFLIGHT_URL)", e.job.ID, "$(PREFLIGHT_TRIAL_ID)").Replace,
 	})
-	maps.Copy(e.variables, model.Variables(e.door.Mount("model", proxy)))
+	address := e.door.Mount("model", proxy)
+	maps.Copy(e.variables, model.Variables(address))
+	if e.usesAzure() {
+		e.variables["AZURE_OPENAI_ENDPOINT"] = address
+	}
 	if scripted || e.config.Cassettes.Replay || declared.OpenAI.Secret != "" {
 		e.variables["OPENAI_API_KEY"] = standInKey
+		if e.usesAzure() {
+			e.variables["AZURE_OPENAI_API_KEY"] = standInKey
+		}
 	}
 	if scripted || e.config.Cassettes.Replay || declared.Anthropic.Secret != "" {
 		e.variables["ANTHROPIC_API_KEY"] = standInKey
@@ -39,6 +47,15 @@ func (e *execution) openModel(context.Context) (func(), error) {
 		proxy.Close(e.record)
 		e.dropSecretAnswers()
 	}, nil
+}
+
+// usesAzure is strict, as some agents turn to Azure whenever its variables are set, and its key must reach no other vendor.
+func (e *execution) usesAzure() bool {
+	declared := e.config.Suite.Model
+	if declared != nil && declared.OpenAI.Azure() {
+		return true
+	}
+	return len(e.job.Scenario.Model.Script) > 0 && slices.Contains(e.job.Scenario.Agent.PassEnv, "AZURE_OPENAI_ENDPOINT")
 }
 
 // dropSecretAnswers keeps a parked trial from storing a secret that a stream gave in pieces, which redaction would miss.

@@ -66,6 +66,23 @@ const (
 	response      = `"object":"response","model":"m-1","output":[{"type":"message","role":"assistant","content":[{"type":"output_text","text":"hi"}]}],` + responseUsage
 )
 
+// vendorTroubles are answers that real vendors give, by the model that is asked for.
+var vendorTroubles = map[string]struct {
+	status int
+	body   string
+}{
+	"unpaid":     {402, `{"type":"error","error":{"type":"billing_error"}}`},
+	"no_quota":   {429, `{"error":{"code":"insufficient_quota"}}`},
+	"overloaded": {529, `{"type":"error","error":{"type":"overloaded_error"}}`},
+	"midstream":  {200, "event: error\ndata: {\"type\":\"error\",\"error\":{\"type\":\"overloaded_error\"}}\n\n"},
+	"too_long":   {400, `{"error":{"code":"context_length_exceeded"}}`},
+	"strict":     {422, `{"detail":[{"type":"extra_forbidden","loc":["body","stream_options"]}]}`},
+	"thinker":    {200, `{"usage":{"prompt_tokens":12,"completion_tokens":2,"total_tokens":514}}`},
+	"writer-1":   {200, `{"usage":{"input_tokens":100,"output_tokens":0,"input_tokens_details":{"cache_write_tokens":100}}}`},
+	"compactor": {200, `{"usage":{"input_tokens":100,"output_tokens":50,"iterations":[{"type":"compaction","input_tokens":9000,"output_tokens":350},` +
+		`{"type":"message","input_tokens":100,"output_tokens":50}]}}`},
+}
+
 func newAPI(t *testing.T) *fakeAPI {
 	api := &fakeAPI{}
 	api.Server = httptest.NewServer(api)
@@ -81,7 +98,7 @@ func (api *fakeAPI) seen() []string {
 
 func (api *fakeAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	api.mu.Lock()
-	api.keys = append(api.keys, r.Header.Get("Authorization")+r.Header.Get("X-Api-Key"))
+	api.keys = append(api.keys, r.Header.Get("Authorization")+r.Header.Get("X-Api-Key")+r.Header.Get("Api-Key"))
 	id := fmt.Sprintf(`{"id":"answer-%d",`, len(api.keys))
 	api.mu.Unlock()
 	var asked struct {
@@ -90,10 +107,20 @@ func (api *fakeAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Options map[string]bool `json:"stream_options"`
 	}
 	_ = json.NewDecoder(r.Body).Decode(&asked)
+	if trouble, ok := vendorTroubles[asked.Model]; ok && (asked.Model != "strict" || asked.Options != nil) {
+		if asked.Stream && trouble.status == http.StatusOK {
+			w.Header().Set("Content-Type", "text/event-stream")
+		}
+		w.WriteHeader(trouble.status)
+		_, _ = io.WriteString(w, trouble.body)
+		return
+	}
 	var whole string
 	var events []string
 	switch r.URL.Path {
-	case "/v1/chat/completions":
+	case "/v1/moderations":
+		whole = `{"results":[]}`
+	case "/v1/chat/completions", "/openai/deployments/d/chat/completions":
 		whole = id + `"model":"m-1","choices":[{"message":{"content":"hi"}}],` + chatUsage + "}"
 		id += `"object":"chat.completion.chunk",`
 		events = []string{id + `"model":"m-1","choices":[{"index":0,"delta":{"role":"assistant","content":"hi"}}]}`, id + `"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`}
