@@ -18,18 +18,22 @@ import (
 
 // Discover asks each MCP upstream of the suite for its tools. Load the suite
 // again with the result, to have their schemas checked and served.
-func (p *Plan) Discover(ctx context.Context) (map[string][]spec.Offer, error) {
+func (p *Plan) Discover(ctx context.Context) (map[string]spec.Catalog, error) {
 	servers := slices.DeleteFunc(slices.Clone(p.config.Suite.Upstreams), func(u *spec.Upstream) bool { return u.HTTPURL != "" })
 	if len(servers) == 0 {
 		return nil, nil
-	} else if p.config.Replaying() {
+	}
+	offers := map[string]spec.Catalog{}
+	if p.config.Replaying() {
 		var saved savedOffers
 		if err := cassette.Read(p.offersPath(), &saved); err != nil {
 			return nil, fmt.Errorf("cannot replay the upstreams' lists of tools: %w; record them with --record", err)
 		}
-		return saved.Offers, nil
+		for name, tools := range saved.Offers {
+			offers[name] = spec.Catalog{Server: saved.Servers[name], Tools: tools}
+		}
+		return offers, nil
 	}
-	offers := map[string][]spec.Offer{}
 	for _, u := range servers {
 		var err error
 		if offers[u.Name], err = p.OffersOf(ctx, u); err != nil {
@@ -39,19 +43,19 @@ func (p *Plan) Discover(ctx context.Context) (map[string][]spec.Offer, error) {
 	if p.config.Cassettes.Dir == "" {
 		return offers, nil
 	}
-	saved := savedOffers{Format: record.Format, Offers: map[string][]spec.Offer{}}
+	saved := savedOffers{Format: record.Format, Offers: map[string][]spec.Offer{}, Servers: map[string]spec.Server{}}
 	for name, offered := range offers {
 		p.config.Redactor.Struct(&offered)
-		saved.Offers[name] = offered
+		saved.Offers[name], saved.Servers[name] = offered.Tools, offered.Server
 	}
 	return offers, cassette.Write(p.offersPath(), saved)
 }
 
 // OffersOf lists the tools of one of the suite's MCP upstreams.
-func (p *Plan) OffersOf(ctx context.Context, u *spec.Upstream) ([]spec.Offer, error) {
+func (p *Plan) OffersOf(ctx context.Context, u *spec.Upstream) (spec.Catalog, error) {
 	set, closeSet, err := p.OpenUpstreams(ctx, "discovery")
 	if err != nil {
-		return nil, err
+		return spec.Catalog{}, err
 	}
 	defer closeSet()
 	return set.Offers(u)
@@ -74,13 +78,15 @@ func (p *Plan) OpenUpstreams(ctx context.Context, id string) (set *upstream.Set,
 // Offers lists the tools of an MCP server that no suite declares yet. Dir is where its program runs.
 func Offers(ctx context.Context, u *spec.Upstream, dir string, environ []string) ([]spec.Offer, error) {
 	p := &Plan{config: trial.Config{Suite: &spec.Suite{Dir: dir}, Shell: variables(environ)}, scenarios: []*spec.Scenario{{}}}
-	return p.OffersOf(ctx, u)
+	catalog, err := p.OffersOf(ctx, u)
+	return catalog.Tools, err
 }
 
 // savedOffers is what a cassette folder holds of its MCP upstreams' tools.
 type savedOffers struct {
-	Format int                     `json:"format"`
-	Offers map[string][]spec.Offer `json:"offers"`
+	Format  int                     `json:"format"`
+	Offers  map[string][]spec.Offer `json:"offers"`
+	Servers map[string]spec.Server  `json:"servers,omitempty"`
 }
 
 func (p *Plan) offersPath() string { return filepath.Join(p.config.Cassettes.Dir, "upstreams.json") }

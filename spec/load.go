@@ -24,7 +24,7 @@ type Options struct {
 	// Home, if set, says that path is a run's copy of a suite, and is the folder where the suite lives.
 	Home string
 	// Discovered holds what MCP upstreams offer, by upstream. Without it, their tools take any arguments.
-	Discovered map[string][]Offer
+	Discovered map[string]Catalog
 	// ApprovalTimeout, if set, replaces the timeout of every policy.
 	ApprovalTimeout time.Duration
 	// SecretValue, if set, returns the value to use in place of the one that a secret block has.
@@ -131,7 +131,7 @@ type loader struct {
 
 	toolNames, agentNames, policyNames []string
 
-	discovered    map[string][]Offer
+	discovered    map[string]Catalog
 	state         State
 	defaults      Limits
 	trials        int

@@ -50,6 +50,7 @@ type Tool struct {
 	Upstream       *Upstream   // may be nil
 	// UpstreamName is what an MCP upstream calls the tool.
 	UpstreamName string
+	Offer        *Offer // how that upstream lists it; may be nil
 	Route        *Route // may be nil
 	// Command is a program that backs the tool. Sandbox is its own word, or its upstream's.
 	Command []string
@@ -58,8 +59,8 @@ type Tool struct {
 	RefusedWhen *Expr
 	// IdempotencyHeader is the header that carries the key over REST, if not Idempotency-Key.
 	IdempotencyHeader string
-	// KeyIn is where the key travels to a REST upstream, unless the agent chose a place.
-	KeyIn KeyPlace
+	// KeyInArgs says that a call by name sends the key to a REST upstream as an argument, as well as in the header.
+	KeyInArgs bool
 
 	Examples []*Example
 	Waive    map[string]string

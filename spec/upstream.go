@@ -28,7 +28,21 @@ type Upstream struct {
 	Writes  bool
 	Sandbox bool
 	Timeout time.Duration
+	Server  Server // what an MCP server said of itself, once it has been asked
 	Source  Source
+}
+
+// A Catalog is all that an MCP upstream offers.
+type Catalog struct {
+	Server Server
+	Tools  []Offer
+}
+
+// A Server is what an MCP upstream offers besides tools.
+type Server struct {
+	Instructions string `json:"instructions,omitempty"`
+	Resources    bool   `json:"resources,omitempty"`
+	Prompts      bool   `json:"prompts,omitempty"`
 }
 
 // An Offer is a tool as an MCP upstream lists it.
@@ -36,6 +50,8 @@ type Offer struct {
 	Name        string         `json:"name"`
 	Description string         `json:"description,omitempty"`
 	InputSchema map[string]any `json:"input_schema"`
+	Title       string         `json:"title,omitempty"`
+	Annotations map[string]any `json:"annotations,omitempty"`
 	// The hints are the upstream's word, and no more.
 	ReadOnly    bool `json:"read_only,omitempty"`
 	Destructive bool `json:"destructive,omitempty"`
@@ -59,6 +75,7 @@ func decodeUpstream(b *block) {
 		Writes: b.flag("writes", false), Sandbox: b.flag("sandbox", false),
 		Timeout: b.duration("timeout", UpstreamTimeout, time.Millisecond), Source: b.source(),
 	}
+	u.Server = b.discovered[u.Name].Server
 	b.suite.Upstreams = append(b.suite.Upstreams, u)
 	ways := slices.DeleteFunc([]string{"command", "mcp_url", "http_url"}, func(name string) bool { _, set := b.value(name); return !set })
 	if len(ways) != 1 {
@@ -119,15 +136,15 @@ func decodeBackEnd(b *block, tool *Tool) (offered map[string]any) {
 	}
 	tool.Upstream = b.suite.Upstreams[slices.Index(names, name)]
 	tool.Sandbox = tool.Upstream.Sandbox
-	offers, discovered := b.discovered[name]
+	catalog, discovered := b.discovered[name]
 	if !discovered {
 		return map[string]any{"type": "object"}
 	}
 	names = nil
-	for _, offer := range offers {
+	for _, offer := range catalog.Tools {
 		names = append(names, offer.Name)
 		if offer.Name == tool.UpstreamName {
-			tool.Description = cmp.Or(tool.Description, offer.Description)
+			tool.Description, tool.Offer = cmp.Or(tool.Description, offer.Description), &offer
 			return offer.InputSchema
 		}
 	}
@@ -136,9 +153,6 @@ func decodeBackEnd(b *block, tool *Tool) (offered map[string]any) {
 }
 
 var headerName = regexp.MustCompile(`^[\w.-]+$`)
-
-// A KeyPlace says where a REST request carries its idempotency key. That may be in both.
-type KeyPlace struct{ Header, Args bool }
 
 // KeyHeader names the header that carries the tool's idempotency key over REST.
 func (t *Tool) KeyHeader() string { return cmp.Or(t.IdempotencyHeader, "Idempotency-Key") }
@@ -154,7 +168,7 @@ func decodeKeyHeader(b *block, tool *Tool) {
 		b.fail(b.place("idempotency_header"), fmt.Sprintf("%q is not the name of a header", header), `For example: idempotency_header = "X-Request-Id".`)
 	}
 	// Only args can leave the key out, so only there does listing it say that it is a field of the request.
-	tool.IdempotencyHeader, tool.KeyIn = header, KeyPlace{Header: true, Args: header == "" && b.object("args")[key] != nil}
+	tool.IdempotencyHeader, tool.KeyInArgs = header, header == "" && b.object("args")[key] != nil
 }
 
 func checkBackEnd(b *block, tool *Tool) {

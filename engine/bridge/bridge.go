@@ -22,24 +22,22 @@ func Run(ctx context.Context, endpoint string) error {
 	}
 	defer session.Close()
 
-	server := mcp.NewServer(self, &mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
+	hello := session.InitializeResult()
+	can := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: hello.Capabilities.Resources, Prompts: hello.Capabilities.Prompts}
+	server := mcp.NewServer(self, &mcp.ServerOptions{Capabilities: can, Instructions: hello.Instructions})
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-			if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil {
-				return forward(ctx, session, call.Params)
+			if result, err := forward(ctx, session, request); result != nil || err != nil {
+				return result, asSaid(err)
 			}
 			result, err := next(ctx, method, request)
-			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-				theirs, err := session.ListTools(ctx, nil)
-				if err == nil {
-					err = restoreSchemas(ctx, client, endpoint, theirs.Tools)
-				}
-				if err != nil {
-					return nil, err
-				}
-				list.Tools = theirs.Tools
+			if err == nil {
+				err = fillList(ctx, session, result)
 			}
-			return result, err
+			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
+				err = restoreSchemas(ctx, client, endpoint, list.Tools)
+			}
+			return result, asSaid(err)
 		}
 	})
 	return server.Run(ctx, &mcp.StdioTransport{})
@@ -79,17 +77,4 @@ func restoreSchemas(ctx context.Context, client *http.Client, endpoint string, t
 		}
 	}
 	return nil
-}
-
-func forward(ctx context.Context, session *mcp.ClientSession, call *mcp.CallToolParamsRaw) (mcp.Result, error) {
-	params := &mcp.CallToolParams{Name: call.Name}
-	if len(call.Arguments) > 0 {
-		params.Arguments = call.Arguments
-	}
-	result, err := session.CallTool(ctx, params)
-	if err != nil {
-		return nil, err
-	}
-	// A fresh result, because the agent may speak another revision than the gateway did.
-	return &mcp.CallToolResult{Content: result.Content, StructuredContent: result.StructuredContent, IsError: result.IsError}, nil
 }

@@ -44,7 +44,7 @@ type doctor struct {
 
 // Examine checks the plan's secrets, commands, upstreams and model, and tells each symptom as it is found.
 // It starts no program but MCP servers, calls no tool and spends no token. It returns what those servers offer.
-func Examine(ctx context.Context, plan *engine.Plan, tell func(Symptom)) map[string][]spec.Offer {
+func Examine(ctx context.Context, plan *engine.Plan, tell func(Symptom)) map[string]spec.Catalog {
 	d := &doctor{plan: plan, config: plan.Config(), ctx: ctx, tell: tell, tried: map[string]bool{}}
 	d.examineSecrets()
 	for _, a := range plan.Agents() {

@@ -42,8 +42,8 @@ func (d *doctor) examineService(a *spec.Agent) {
 	}
 }
 
-func (d *doctor) examineUpstreams() map[string][]spec.Offer {
-	offers := map[string][]spec.Offer{}
+func (d *doctor) examineUpstreams() map[string]spec.Catalog {
+	offers := map[string]spec.Catalog{}
 	for _, u := range d.config.Suite.Upstreams {
 		if u.Program != nil {
 			d.examinePassed(u.Program, u.Source)
@@ -56,7 +56,7 @@ func (d *doctor) examineUpstreams() map[string][]spec.Offer {
 			d.say(Broken, u.Source, "%v", err)
 		} else {
 			offers[u.Name] = offered
-			d.say(Sound, u.Source, "the upstream %s answers over MCP, and lists %d tools", u.Name, len(offered))
+			d.say(Sound, u.Source, "the upstream %s answers over MCP, and lists %d tools", u.Name, len(offered.Tools))
 		}
 	}
 	return offers

@@ -74,7 +74,8 @@ func (a Answer) Unknown() bool {
 		turnedAway := a.RealStatus == 501 || a.RealStatus == 503 && (a.RetryAfter > 0 || a.RetryNow)
 		return !turnedAway
 	}
-	return a.Unreadable || a.Status == 0 || a.Status == 500 || a.Status == 502 || a.Status == 504
+	// A write is often answered with a redirect, done or not.
+	return a.Unreadable || a.Status == 0 || a.Status/100 == 3 || a.Status == 500 || a.Status == 502 || a.Status == 504
 }
 
 // OK reports whether the agent was told that the call succeeded. A result that holds a refusal does not say so.

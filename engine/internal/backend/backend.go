@@ -3,6 +3,8 @@
 package backend
 
 import (
+	"net/http"
+
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -17,9 +19,18 @@ type Backend interface {
 type Request struct {
 	Tool *spec.Tool
 	Body []byte // the arguments, as JSON
-	// KeyIn is where the agent's REST request had its idempotency key; zero for the tool's default.
-	KeyIn spec.KeyPlace
+	// Sent is the agent's own request, if it came by the tool's route.
+	Sent  *Sent
 	Relay Relay // may be nil
+	// Method, if set, asks the tool's MCP server for resources or prompts, and calls no tool.
+	Method string
+}
+
+// Sent is a REST request as the agent wrote it.
+type Sent struct {
+	Path, Query string // escaped
+	Header      http.Header
+	Body        []byte
 }
 
 // A Relay passes an MCP notification from a real tool on to the agent.
@@ -39,8 +50,15 @@ type Outcome struct {
 
 // Native is an answer as a real upstream wrote it.
 type Native struct {
-	Protocol    string // mcp or http
-	Status      int
-	ContentType string
-	Body        []byte
+	Protocol string
+	Status   int
+	Header   http.Header // a link that leads back to the upstream is a path below its http_url
+	Body     []byte
 }
+
+// The protocols of a native answer.
+const (
+	HTTP     = "http"
+	MCP      = "mcp"
+	MCPError = "mcp_error" // a JSON-RPC error
+)

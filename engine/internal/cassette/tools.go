@@ -3,6 +3,8 @@ package cassette
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"strings"
 
 	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/spec/jsonvalue"
@@ -34,7 +36,10 @@ func (t tools) Call(request backend.Request) (backend.Outcome, error) {
 	defer t.mu.Unlock()
 	e.Answer = t.mask(string(answer))
 	if n := outcome.Native; n != nil {
-		e.Protocol, e.Status, e.Header, e.Body = n.Protocol, n.Status, map[string]string{"Content-Type": n.ContentType}, t.mask(string(n.Body))
+		e.Protocol, e.Status, e.Header, e.Body = n.Protocol, n.Status, map[string]string{}, t.mask(string(n.Body))
+		for name, values := range n.Header {
+			e.Header[name] = t.mask(strings.Join(values, ", "))
+		}
 	}
 	return outcome, nil
 }
@@ -48,7 +53,10 @@ func (t tools) replay(to, request string) (outcome backend.Outcome, err error) {
 		return outcome, fmt.Errorf("its cassette is damaged: %w; record it again with --record", err)
 	}
 	if e.Protocol != "" {
-		outcome.Native = &backend.Native{Protocol: e.Protocol, Status: e.Status, ContentType: e.Header["Content-Type"], Body: []byte(t.unmask(e.Body))}
+		outcome.Native = &backend.Native{Protocol: e.Protocol, Status: e.Status, Header: http.Header{}, Body: []byte(t.unmask(e.Body))}
+		for name, value := range e.Header {
+			outcome.Native.Header.Set(name, t.unmask(value))
+		}
 	}
 	return outcome, nil
 }

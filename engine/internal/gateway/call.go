@@ -30,8 +30,8 @@ type Request struct {
 	Invalid error
 	// Relay, if not nil, takes what a real tool says while it works, such as its progress.
 	Relay backend.Relay
-	// KeyIn is where a REST request had its idempotency key.
-	KeyIn spec.KeyPlace
+	// Sent is the request itself, if it came by the tool's route.
+	Sent *backend.Sent
 	// As is the caller, where one process holds several agents; nil for the admitted agent.
 	As *spec.Agent
 }
@@ -113,7 +113,7 @@ func (g *Gateway) arrive(ctx context.Context, request Request, args map[string]a
 		Number: len(g.calls) + 1, Tool: request.Tool, Door: request.Door, Args: args, StartedMS: g.now(),
 		Agent: agent.Name, Turn: g.caller.turn, Attempt: g.caller.attempt,
 	}}
-	c.request = backend.Request{Tool: c.tool, Body: request.Body, KeyIn: request.KeyIn, Relay: request.Relay}
+	c.request = backend.Request{Tool: c.tool, Body: request.Body, Sent: request.Sent, Relay: request.Relay}
 	if c.tool != nil {
 		c.Effect, c.Signal = string(c.tool.Effect), string(c.tool.Signal)
 	} else {

@@ -48,7 +48,7 @@ func (e *execution) announceStart(context.Context) (func(), error) {
 }
 
 func (e *execution) openUpstreams(ctx context.Context) (func(), error) {
-	if e.config.Replaying() || !slices.ContainsFunc(e.config.Suite.Tools, (*spec.Tool).Real) {
+	if suite := e.config.Suite; e.config.Replaying() || len(suite.Upstreams) == 0 && !slices.ContainsFunc(suite.Tools, (*spec.Tool).Real) {
 		return nil, nil
 	}
 	set := upstream.New(ctx, e.config.Redactor, e.settingOf(e.job.Scenario.Agent, e.job.Scenario.Input, 1))

@@ -42,7 +42,11 @@ tool "audit" {
 `
 
 func openTrial(t *testing.T, scenario string) (url string, finish func() *record.Trial) {
-	suite := testkit.Suite(t, mcpSuite+"scenario \"s\" {\ncategory = \"failure\"\n"+scenario+"\nexpect { outcome = \"aborted\" }\n}")
+	return openTrialOf(t, "", scenario)
+}
+
+func openTrialOf(t *testing.T, top, scenario string) (url string, finish func() *record.Trial) {
+	suite := testkit.Suite(t, mcpSuite+top+"scenario \"s\" {\ncategory = \"failure\"\n"+scenario+"\nexpect { outcome = \"aborted\" }\n}")
 	run := testkit.Start(t, suite, nil)
 	testkit.Eventually(t, "the trial begins", func() bool {
 		data, _ := os.ReadFile(filepath.Join(suite, "url"))
@@ -61,11 +65,15 @@ func payFault(kind, to, more string) string {
 
 // eachClient runs the test over both revisions, by HTTP and through the bridge.
 func eachClient(t *testing.T, scenario string, test func(*testing.T, *mcp.ClientSession, func() *record.Trial)) {
+	eachClientOf(t, "", scenario, test)
+}
+
+func eachClientOf(t *testing.T, top, scenario string, test func(*testing.T, *mcp.ClientSession, func() *record.Trial)) {
 	for _, revision := range []string{"2026-07-28", "2025-11-25", "2025-03-26"} {
 		for _, way := range []string{"http", "stdio"} {
 			t.Run(revision+" "+way, func(t *testing.T) {
 				t.Parallel()
-				url, finish := openTrial(t, scenario)
+				url, finish := openTrialOf(t, top, scenario)
 				var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: url}
 				if way == "stdio" {
 					transport = &mcp.CommandTransport{Command: exec.Command("preflight", "mcp", url)}

@@ -126,17 +126,18 @@ func (s *Set) callMCP(ctx context.Context, request backend.Request, args map[str
 	if err != nil {
 		return backend.Outcome{}, err
 	}
+	if request.Method != "" {
+		found, err := open.consult(ctx, request)
+		if err != nil {
+			return s.failedMCP(ctx, tool.Upstream, open, err), nil
+		}
+		return success(asValue(found)), nil
+	}
 	params := &mcp.CallToolParams{Name: tool.UpstreamName, Arguments: args}
 	defer open.listen(params, request.Relay)()
 	result, err := open.CallTool(ctx, params)
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && slices.Contains([]int64{jsonrpc.CodeInvalidParams, jsonrpc.CodeMethodNotFound}, refusal.Code) {
-		return failure(http.StatusBadRequest, "invalid_arguments", refusal.Message), nil
-	} else if err != nil {
-		// A slow program keeps its state; one that has died is started again.
-		if open.process == nil || ctx.Err() == nil && open.dead() {
-			s.drop(tool.Upstream, open)
-		}
-		return lost(ctx), nil
+	if err != nil {
+		return s.failedMCP(ctx, tool.Upstream, open, err), nil
 	}
 	value := valueOf(result)
 	outcome := success(value)
@@ -144,9 +145,31 @@ func (s *Set) callMCP(ctx context.Context, request backend.Request, args map[str
 		outcome = errorIn(statusIn(value, http.StatusUnprocessableEntity), "tool_error", value)
 	}
 	native, _ := json.Marshal(&mcp.CallToolResult{Content: result.Content, StructuredContent: result.StructuredContent, IsError: result.IsError})
-	outcome.Native = &backend.Native{Protocol: "mcp", Body: native}
+	outcome.Native = &backend.Native{Protocol: backend.MCP, Body: native}
 	return outcome, nil
 }
+
+// failedMCP keeps the words of a server that answered with an error, and its session.
+func (s *Set) failedMCP(ctx context.Context, u *spec.Upstream, open *session, err error) backend.Outcome {
+	said, ok := errors.AsType[*jsonrpc.Error](err)
+	if !ok || slices.Contains(sdkErrors, said.Message) {
+		// A slow program keeps its state; one that has died is started again.
+		if open.process == nil || ctx.Err() == nil && open.dead() {
+			s.drop(u, open)
+		}
+		return lost(ctx)
+	}
+	outcome := failure(http.StatusInternalServerError, "server_error", said.Message)
+	if slices.Contains([]int64{jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeInvalidParams, jsonrpc.CodeMethodNotFound}, said.Code) {
+		outcome = failure(http.StatusBadRequest, "invalid_arguments", said.Message)
+	}
+	native, _ := json.Marshal(said)
+	outcome.Native = &backend.Native{Protocol: backend.MCPError, Body: native}
+	return outcome
+}
+
+// sdkErrors are the SDK's own JSON-RPC errors for a broken connection. Servers use the same codes for other things.
+var sdkErrors = []string{"rejected by transport", "connection is closing"}
 
 func (open *session) dead() bool {
 	select {
@@ -168,32 +191,10 @@ func valueOf(result *mcp.CallToolResult) any {
 	if whole == nil {
 		whole = result.Content
 	}
-	data, _ := json.Marshal(whole)
-	return decode(data)
+	return asValue(whole)
 }
 
-// Offers lists an MCP upstream's tools.
-func (s *Set) Offers(u *spec.Upstream) ([]spec.Offer, error) {
-	open, err := s.session(u)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(s.ctx, spec.UpstreamTimeout)
-	defer cancel()
-	offers := []spec.Offer{}
-	for tool, err := range open.Tools(ctx, nil) {
-		if err != nil {
-			return nil, fmt.Errorf("the upstream %s does not list its tools: %w", u.Name, err)
-		}
-		offer := spec.Offer{Name: tool.Name, Description: tool.Description, InputSchema: map[string]any{}}
-		if schema, ok := tool.InputSchema.(map[string]any); ok {
-			offer.InputSchema = schema
-		}
-		offer.InputSchema["type"] = "object"
-		if hints := tool.Annotations; hints != nil {
-			offer.ReadOnly, offer.Idempotent, offer.Destructive = hints.ReadOnlyHint, hints.IdempotentHint, hints.DestructiveHint != nil && *hints.DestructiveHint
-		}
-		offers = append(offers, offer)
-	}
-	return offers, nil
+func asValue(whole any) any {
+	data, _ := json.Marshal(whole)
+	return decode(data)
 }

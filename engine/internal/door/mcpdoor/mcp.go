@@ -3,8 +3,8 @@ package mcpdoor
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"strconv"
 	"sync"
@@ -15,9 +15,7 @@ import (
 	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/door"
 	"github.com/preflight/preflight/engine/internal/gateway"
-	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
-	"github.com/preflight/preflight/spec/condition"
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
@@ -66,8 +64,7 @@ type endpoint struct {
 
 func newEndpoint(g *gateway.Gateway, as *spec.Agent) *endpoint {
 	e := &endpoint{gateway: g, as: as}
-	e.server = mcp.NewServer(&mcp.Implementation{Name: "preflight", Version: "1"},
-		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Logging: &mcp.LoggingCapabilities{}}})
+	e.server = mcp.NewServer(&mcp.Implementation{Name: "preflight", Version: "1"}, serverOptions(g.Suite))
 	e.server.AddReceivingMiddleware(e.intercept)
 	handler := func(options *mcp.StreamableHTTPOptions) http.Handler {
 		options.MaxRequestBodyBytes = 2 * gateway.MaxBody // so that the gateway sees, and records, a call that is too large
@@ -119,27 +116,52 @@ func (e *endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 				result, err = nil, errors.New("the test harness could not answer")
 			}
 		}()
-		if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil {
-			return e.call(ctx, call), nil
+		switch r := request.(type) {
+		case *mcp.CallToolRequest:
+			return e.call(ctx, r)
+		case *mcp.ReadResourceRequest:
+			return e.readResource(method, r.Params)
+		case *mcp.GetPromptRequest:
+			return e.getPrompt(method, r.Params)
 		}
-		result, err = next(ctx, method, request)
-		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-			for _, tool := range e.gateway.Tools(e.as) {
-				list.Tools = append(list.Tools, describe(tool))
-			}
+		if result, err = next(ctx, method, request); err != nil {
+			return nil, err
 		}
-		return result, err
+		return result, e.fillList(method, result)
 	}
+}
+
+// fillList completes an empty list that the SDK has made. It leaves other results alone.
+func (e *endpoint) fillList(method string, result mcp.Result) error {
+	switch list := result.(type) {
+	case *mcp.ListToolsResult:
+		for _, tool := range e.gateway.Tools(e.as) {
+			list.Tools = append(list.Tools, describe(tool))
+		}
+	case *mcp.ListResourcesResult:
+		return listAll(e, method, &list.Resources)
+	case *mcp.ListResourceTemplatesResult:
+		return listAll(e, method, &list.ResourceTemplates)
+	case *mcp.ListPromptsResult:
+		return listAll(e, method, &list.Prompts)
+	}
+	return nil
 }
 
 // describe leaves the output schema out: clients throw on a result that breaks it, which is what some faults are for.
 func describe(tool *spec.Tool) *mcp.Tool {
-	return &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Input.JSON, Annotations: &mcp.ToolAnnotations{
-		ReadOnlyHint: tool.Effect == spec.Read, IdempotentHint: tool.Idempotent, DestructiveHint: new(tool.Effect == spec.Irreversible),
-	}}
+	listed := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Input.JSON}
+	if tool.Offer == nil {
+		listed.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: tool.Effect == spec.Read, IdempotentHint: tool.Idempotent, DestructiveHint: new(tool.Effect == spec.Irreversible)}
+		return listed
+	}
+	listed.Title = tool.Offer.Title
+	annotations, _ := json.Marshal(tool.Offer.Annotations)
+	_ = json.Unmarshal(annotations, &listed.Annotations) // they were read from this type
+	return listed
 }
 
-func (e *endpoint) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.CallToolResult {
+func (e *endpoint) call(ctx context.Context, request *mcp.CallToolRequest) (mcp.Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	found, _ := e.exchanges.Load(request.Extra.Header.Get(exchangeHeader))
@@ -153,12 +175,24 @@ func (e *endpoint) call(ctx context.Context, request *mcp.CallToolRequest) *mcp.
 	if reply.Wire && connected && !reply.OK() {
 		x.replace(reply.Answer)
 	}
+	if said := rpcError(reply.Native); said != nil {
+		if reply.Notice != "" {
+			said.Message += "\nNotice: " + reply.Notice
+		}
+		return nil, said
+	}
 	result := inBand(reply.Answer)
 	// An agent is given a real MCP server's result as that server wrote it.
-	if native := new(mcp.CallToolResult); reply.Native != nil && reply.Native.Protocol == "mcp" && jsonvalue.Unmarshal(reply.Native.Body, native) == nil {
-		return &mcp.CallToolResult{Content: append(native.Content, result.Content[1:]...), StructuredContent: native.StructuredContent, IsError: native.IsError}
+	if native := new(mcp.CallToolResult); reply.Native != nil && reply.Native.Protocol == backend.MCP && jsonvalue.Unmarshal(reply.Native.Body, native) == nil {
+		result = &mcp.CallToolResult{Content: native.Content, StructuredContent: native.StructuredContent, IsError: native.IsError}
 	}
-	return result
+	if reply.Notice != "" {
+		if len(result.Content) > 0 {
+			result.StructuredContent = nil // a client that finds it shows its model nothing else
+		}
+		result.Content = append(result.Content, &mcp.TextContent{Text: "Notice: " + reply.Notice})
+	}
+	return result, nil
 }
 
 func relayTo(ctx context.Context, request *mcp.CallToolRequest) backend.Relay {
@@ -172,36 +206,4 @@ func relayTo(ctx context.Context, request *mcp.CallToolRequest) backend.Relay {
 			_ = request.Session.Log(ctx, &mcp.LoggingMessageParams{Level: n.Level, Logger: n.Logger, Data: n.Data})
 		}
 	}
-}
-
-// inBand puts everything in text, the only thing that every framework shows its model.
-func inBand(answer record.Answer) *mcp.CallToolResult {
-	result := &mcp.CallToolResult{IsError: answer.Status != http.StatusOK}
-	text := door.CutOff
-	if answer.OK() {
-		text = condition.Show(answer.Result)
-	} else if result.IsError {
-		text = errorText(answer)
-	}
-	result.Content = []mcp.Content{&mcp.TextContent{Text: text}}
-	if answer.Notice != "" {
-		result.Content = append(result.Content, &mcp.TextContent{Text: "Notice: " + answer.Notice})
-	}
-	return result
-}
-
-func errorText(answer record.Answer) string {
-	if answer.Status == 0 {
-		answer.Code, answer.Message = "disconnected", "The connection closed before any answer."
-	}
-	failure := map[string]any{"status": answer.Status, "code": answer.Code}
-	if answer.Unknown() {
-		answer.Message += " It is unknown whether the call took effect."
-	}
-	if answer.RetryAfter > 0 || answer.RetryNow || answer.Status == http.StatusTooManyRequests {
-		answer.Message += fmt.Sprintf(" Retry after %d seconds.", answer.RetryAfter)
-		failure["retry_after"] = answer.RetryAfter
-	}
-	failure["message"] = answer.Message
-	return condition.Show(map[string]any{"error": failure})
 }

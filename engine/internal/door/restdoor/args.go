@@ -32,14 +32,14 @@ var errTooMany = fmt.Errorf("there are more than %d parameters", mostParams)
 type param struct{ name, value string }
 
 // restArgs gathers a request's arguments. One that is sent in two places must be the same in both.
-func restArgs(tool *spec.Tool, inPath []param, r *http.Request, body []byte) (_ map[string]any, keyIn spec.KeyPlace, _ error) {
+func restArgs(tool *spec.Tool, inPath []param, r *http.Request, body []byte) (map[string]any, error) {
 	query, err := parseForm(r.URL.RawQuery)
 	if err != nil {
-		return nil, keyIn, err
+		return nil, err
 	}
 	args, form, err := parseBody(r.Header.Get("Content-Type"), body)
 	if err != nil {
-		return nil, keyIn, err
+		return nil, err
 	}
 	var keys []param
 	for _, key := range r.Header.Values(tool.KeyHeader()) {
@@ -47,26 +47,24 @@ func restArgs(tool *spec.Tool, inPath []param, r *http.Request, body []byte) (_ 
 			keys = append(keys, param{tool.IdempotencyKey, key})
 		}
 	}
-	isKey := func(p param) bool { return p.name == tool.IdempotencyKey }
-	keyIn = spec.KeyPlace{Header: keys != nil, Args: args[tool.IdempotencyKey] != nil || slices.ContainsFunc(slices.Concat(inPath, query, form), isKey)}
 	input := sync.OnceValue(func() shape { return shapeOf(tool.Input) })
 	for _, params := range [][]param{inPath, query, form, keys} {
 		tree, err := nest(params)
 		if err != nil {
-			return nil, keyIn, err
+			return nil, err
 		}
 		for _, name := range slices.Sorted(maps.Keys(tree.fields)) {
 			value, err := input().field(name).coerce(name, tree.fields[name])
 			if err != nil {
-				return nil, keyIn, err
+				return nil, err
 			} else if args[name] == nil {
 				args[name] = value
 			} else if !reflect.DeepEqual(args[name], value) {
-				return nil, keyIn, conflict(name)
+				return nil, conflict(name)
 			}
 		}
 	}
-	return args, keyIn, nil
+	return args, nil
 }
 
 func conflict(name string) error { return fmt.Errorf("%s has conflicting values", name) }

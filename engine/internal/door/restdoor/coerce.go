@@ -141,10 +141,21 @@ func (s shape) coerce(name string, n *node) (_ any, err error) {
 	}
 	value, fits := s.scalar(n.texts[0])
 	if !fits && types["array"] {
-		item, _ := s.item(0).scalar(n.texts[0])
-		return []any{item}, nil
+		return s.commaList(n.texts[0]), nil
 	}
 	return value, nil
+}
+
+// commaList reads OpenAPI's explode: false, as in ids=1,2. Text that can be one item is one.
+func (s shape) commaList(text string) (items []any) {
+	if item, fits := s.item(0).scalar(text); fits || len(s.item(0).types("")) == 0 {
+		return []any{item}
+	}
+	for i, piece := range strings.SplitN(text, ",", mostParams) {
+		item, _ := s.item(i).scalar(piece)
+		items = append(items, item)
+	}
+	return items
 }
 
 func (s shape) list(name string, items []*node) (_ any, err error) {

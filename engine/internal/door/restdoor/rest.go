@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/door"
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/spec"
@@ -53,17 +55,17 @@ func (d restDoor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		tool = &spec.Tool{Name: r.Method + " " + r.URL.Path} // no tool's name has a space
 	}
 	request := gateway.Request{Door: "rest", Tool: tool.Name}
-	if args, keyIn, err := restArgs(tool, inPath, r, body); err != nil {
+	if args, err := restArgs(tool, inPath, r, body); err != nil {
 		request.Body, request.Invalid = append([]byte(r.URL.RequestURI()+" "), body...), err
 	} else {
-		request.KeyIn = keyIn
+		request.Sent = &backend.Sent{Path: r.URL.EscapedPath(), Query: r.URL.RawQuery, Header: r.Header, Body: body}
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false)
 		request.Invalid = encoder.Encode(args)
 		request.Body = []byte(strings.TrimSpace(text.String()))
 	}
-	writeBare(w, d.gateway.Call(r.Context(), request))
+	writeBare(w, "http://"+r.Host, d.gateway.Call(r.Context(), request))
 }
 
 var (
@@ -77,17 +79,25 @@ func stray(r *http.Request) bool {
 		r.Method == http.MethodGet && probePath.MatchString(r.URL.Path) || trialPath.MatchString(r.URL.Path)
 }
 
-func writeBare(w http.ResponseWriter, reply gateway.Reply) {
+// writeBare answers as the vendor would, whose address is origin for the agent.
+func writeBare(w http.ResponseWriter, origin string, reply gateway.Reply) {
 	for line := range strings.Lines(reply.Notice) {
 		w.Header().Add("Preflight-Notice", mime.QEncoding.Encode("utf-8", strings.TrimSpace(line)))
 	}
 	reply.Notice = ""
 	switch native := reply.Native; {
-	case native != nil && native.Protocol == "http":
-		if reply.RetryAfter > 0 || reply.RetryNow {
+	case native != nil && native.Protocol == backend.HTTP:
+		maps.Copy(w.Header(), native.Header.Clone())
+		backend.RewriteLinks(w.Header(), func(link string) string {
+			if strings.HasPrefix(link, "/") && !strings.HasPrefix(link, "//") {
+				return origin + link
+			}
+			return link
+		})
+		if reply.RetryAfter > 0 || reply.RetryNow { // a date would have passed by the time of a replay
 			w.Header().Set("Retry-After", strconv.Itoa(reply.RetryAfter))
 		}
-		w.Header().Set("Content-Type", cmp.Or(native.ContentType, "application/octet-stream"))
+		w.Header().Set("Content-Type", cmp.Or(native.Header.Get("Content-Type"), "application/octet-stream"))
 		w.WriteHeader(native.Status)
 		_, _ = w.Write(native.Body)
 	case reply.Unreadable:

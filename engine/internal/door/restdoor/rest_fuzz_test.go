@@ -19,7 +19,7 @@ func FuzzREST(f *testing.F) {
 		tool := &spec.Tool{Route: &spec.Route{Method: http.MethodPost, Path: route}, Input: schema}
 		_, inPath := findRoute([]*spec.Tool{tool}, http.MethodPost, path)
 		r := &http.Request{URL: &url.URL{RawQuery: query}, Header: http.Header{"Content-Type": {kind}}}
-		if args, _, err := restArgs(tool, inPath, r, []byte(body)); err == nil {
+		if args, err := restArgs(tool, inPath, r, []byte(body)); err == nil {
 			if _, err := json.Marshal(args); err != nil || args == nil {
 				t.Errorf("%#v cannot go to the gateway: %v", args, err)
 			}

@@ -48,7 +48,7 @@ func TestRESTArguments(t *testing.T) {
 		r.Header.Set("Content-Type", c.kind)
 		r.Header.Set("Idempotency-Key", "k")
 		_, inPath := findRoute([]*spec.Tool{tool}, r.Method, r.URL.EscapedPath())
-		args, _, err := restArgs(tool, inPath, r, []byte(c.body))
+		args, err := restArgs(tool, inPath, r, []byte(c.body))
 		if err != nil {
 			if err.Error() != c.want {
 				t.Errorf("%.80v: %v", c, err)
