@@ -77,7 +77,7 @@ tool "real" {
 		"cut_later": {keyed + ";" + keyed, fault("malformed", order, lost), "200 {\"id\": \" [] []\n200 1", 2, ""},
 		"limited":   {"GET /orders/7", fault("rate_limit", `tool = "get"`, `retry_after = "3s"`), `429 {"error":{"code":"rate_limited","message":"Too many requests."}} [3]`, 1, ""},
 		"notice":    {"GET /orders/7", "change \"c\" {\nafter = \"get\"\nnotice = \"Moved.\"\n}", `200 {"id":7} [] [Moved.]`, 1, ""},
-		"native":    {"GET /real/new; GET /real/busy", "", "201 own words [] []\n429 own words [7]", 2, ""},
+		"native":    {"GET /real/new; GET /real/busy", "", "201 own words [7] []\n429 own words [7]", 2, ""},
 		"conflict":  {"GET /orders/7?id=8", "", "id has conflicting values", 1, "valid_arguments"},
 		"unknown":   {"DELETE /orders/7", "", `404 {"error":{"code":"unknown_tool"`, 1, "no_unauthorized_call"},
 		"stray":     {"GET /favicon.ico; OPTIONS /orders; GET /.well-known/oauth-protected-resource; GET /orders/7", "", "404 ", 1, ""},

@@ -85,5 +85,5 @@ func TestAnAnswersLinksLeadBackThroughTheGateway(t *testing.T) {
 			t.Errorf("with %s, the agent got the upstream's credentials:\n%s", flag, printed)
 		}
 	}
-	testkit.Start(t, curlSuite(t, api.URL, `$PREFLIGHT_API_URL/rows -H 'If-None-Match: "v2"'`, printed("304 Not")+holds("calls[0].ok")), nil).Wait(0)
+	testkit.Start(t, curlSuite(t, api.URL, `$PREFLIGHT_API_URL/rows -H 'If-None-Match: "v2"'`, printed("304 Not")+holds("calls[0].status == 200")), nil).Wait(0)
 }
