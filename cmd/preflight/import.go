@@ -29,7 +29,7 @@ func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "import FILE",
 		Short:   "Turn a production trace into a scenario",
-		Long:    "Turn a production trace into a scenario. FILE is OTLP JSON, or JSON lines with tool, input, output and error.",
+		Long:    "Turn a production trace into a scenario. FILE is OTLP JSON, a Jaeger, Tempo or Langfuse export,\nOpenAI or Anthropic messages, or JSON lines with tool, input, output and error.",
 		Example: "  preflight import trace.json --suite examples/travel --agent booker --write incident.hcl",
 		Args:    cobra.ExactArgs(1),
 		RunE:    f.importTrace,
@@ -45,11 +45,7 @@ func importCommand() *cobra.Command {
 }
 
 func (f *importFlags) importTrace(cmd *cobra.Command, args []string) error {
-	text, err := spec.ReadText(args[0])
-	if err != nil {
-		return err
-	}
-	trace, err := incident.Read(args[0], text, f.trace)
+	trace, err := incident.ReadFile(args[0], f.trace)
 	if err != nil {
 		return err
 	}
@@ -63,6 +59,9 @@ func (f *importFlags) importTrace(cmd *cobra.Command, args []string) error {
 	scenario, replaced, err := trace.Scenario(f.options)
 	if err != nil {
 		return err
+	}
+	if warning := trace.Warning(); warning != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s\n", warning)
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "Replaced with stand-ins: %s.\n", replaced)
 	if f.write == "" {

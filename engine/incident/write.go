@@ -74,6 +74,10 @@ func (t *Trace) Scenario(options Options) (scenario []byte, replaced string, err
 	for i := 0; i < len(t.calls); i++ {
 		c := t.calls[i]
 		tool, err := w.tool(c.Tool)
+		if err != nil && c.optional {
+			fmt.Fprintf(&w.blocks, "\n# %s is left out, as the suite has no such tool.\n", spec.Literal(c.Tool))
+			continue
+		}
 		if err != nil {
 			return nil, "", err
 		}
@@ -98,6 +102,9 @@ func (t *Trace) Scenario(options Options) (scenario []byte, replaced string, err
 	}
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "# Imported from a trace. Replaced with stand-ins: %s.\n# Read its free text for other personal data before you commit it.\n", replaced)
+	if warning := t.Warning(); warning != "" {
+		fmt.Fprintf(&out, "# Note: %s.\n", warning)
+	}
 	fmt.Fprintf(&out, "scenario %s {\ncategory = %q\n", spec.Literal(w.options.Name), category)
 	for _, attr := range []struct {
 		name  string
@@ -130,7 +137,7 @@ func (w *writer) tool(name string) (*spec.Tool, error) {
 	return nil, fmt.Errorf("the trace calls %q, which the suite does not declare; add a tool block for it. %s", name, spec.Suggest(name, names))
 }
 
-func (w *writer) answer(c call, tool *spec.Tool, nth int) error {
+func (w *writer) answer(c *call, tool *spec.Tool, nth int) error {
 	got, err := facts.MarkRefusal(cmp.Or(w.options.Suite, &spec.Suite{}), tool, record.Answer{Status: 200, Result: c.Output})
 	switch result := w.value(c.Tool, c.Output); {
 	case c.answered && err != nil:
@@ -167,7 +174,7 @@ var (
 	}
 )
 
-func (w *writer) failure(c call) failure {
+func (w *writer) failure(c *call) failure {
 	fields, _ := c.Error.(map[string]any)
 	text := func(name string) string { value, _ := fields[name].(string); return value }
 	said, _ := c.Error.(string)
@@ -196,7 +203,7 @@ func (w *writer) failure(c call) failure {
 	return f
 }
 
-func (w *writer) fault(c call, tool *spec.Tool, f failure, nth, times int) {
+func (w *writer) fault(c *call, tool *spec.Tool, f failure, nth, times int) {
 	fmt.Fprintf(&w.blocks, "fault %q {\ntool = %s\ncall = %d\n", f.kind, spec.Literal(c.Tool), nth)
 	set := func(when bool, name, value string) {
 		if when {
