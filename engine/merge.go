@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,24 +88,36 @@ func Merge(whole *record.Writer, shards []*record.Folder) error {
 	if err := copySources(whole.Folder, shards[0]); err != nil {
 		return fmt.Errorf("cannot copy the suite from %s: %w", shards[0].Dir, err)
 	}
+	if err := copyApprovals(whole.Folder, shards); err != nil {
+		return err
+	}
+	// The trials come last, so that a merge which is cut short never reads as a whole run.
 	for _, shard := range shards {
-		for trial, err := range shard.Trials() {
-			if err == nil {
-				err = whole.Append(trial)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		for trial, err := range shard.Parked() {
-			if err == nil {
-				err = whole.Park(trial)
-			}
-			if err != nil {
-				return err
-			}
+		if err := copyTrials(shard.Parked(), whole.Park); err != nil {
+			return err
 		}
 	}
+	for _, shard := range shards {
+		if err := copyTrials(shard.Trials(), whole.Append); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyTrials(trials iter.Seq2[*record.Trial, error], store func(*record.Trial) error) error {
+	for trial, err := range trials {
+		if err == nil {
+			err = store(trial)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyApprovals(whole *record.Folder, shards []*record.Folder) error {
 	return whole.WriteFile(record.ApprovalsFile, func(w io.Writer) error {
 		for _, shard := range shards {
 			for entry, err := range record.ReadLog[json.RawMessage](filepath.Join(shard.Dir, record.ApprovalsFile)) {

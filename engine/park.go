@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -54,9 +55,15 @@ func (r *Run) executeUnlessCutOff(ctx context.Context, job trial.Job, written []
 	}
 	var tools []string
 	for _, write := range written {
-		tools = append(tools, write.Tool)
+		if !write.Unknown {
+			tools = append(tools, write.Tool)
+		}
 	}
-	return r.Plan.config.Lost(job, written[0].At, trial.CutOffError(tools)), nil
+	why := trial.CutOffError(tools)
+	if tools == nil {
+		why = errors.New("the run's note of a live write was damaged, and may have been this trial's. It is not run, as that could repeat the write; check the live system by hand, and start a new run")
+	}
+	return r.Plan.config.Lost(job, written[0].At, why), nil
 }
 
 func (r *Run) localExecutor(shared *trial.SharedResources) Executor {

@@ -39,11 +39,26 @@ func progressOf(folder *record.Folder) (finished map[place]bool, pasts map[place
 		if err != nil {
 			return nil, nil, err
 		}
-		if at := (place{write.Scenario, write.Index}); !finished[at] {
-			pasts[at] = past{pasts[at].parked, append(pasts[at].written, *write)}
+		for _, at := range possibleWriters(write, &folder.Manifest) {
+			if !finished[at] {
+				pasts[at] = past{pasts[at].parked, append(pasts[at].written, *write)}
+			}
 		}
 	}
 	return finished, pasts, nil
+}
+
+// possibleWriters returns the trial that made a live write, or all trials if the note of it was damaged.
+func possibleWriters(write *record.LiveWrite, manifest *record.Manifest) (places []place) {
+	if !write.Unknown {
+		return []place{{write.Scenario, write.Index}}
+	}
+	for _, s := range manifest.Scenarios {
+		for i := range s.Trials {
+			places = append(places, place{s.ID, s.Offset + i + 1})
+		}
+	}
+	return places
 }
 
 // Resumes returns an error that says what changed, unless the plan is that of the earlier run.

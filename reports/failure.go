@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/story"
 )
 
 // These bound a summary's memory, whatever the size of the run.
@@ -139,6 +140,7 @@ func (s *Summary) gatherExamples(folder *record.Folder) error {
 		}
 		key := trialKey{trial.Scenario, trial.Index}
 		if i, ok := wanted[key]; ok {
+			story.Abridge(trial)
 			s.Examples[i].Trial = trial
 			if delete(wanted, key); len(wanted) == 0 {
 				break

@@ -99,7 +99,7 @@ func (e *explorer) faultsAt(at site, c *record.Call, written bool) (all []inject
 		return all
 	}
 	empty := map[reflect.Kind]string{reflect.Slice: "[]", reflect.Map: "{}", reflect.String: "''"}
-	if value := reflect.ValueOf(c.Result); empty[value.Kind()] != "" && value.Len() > 0 {
+	if value := reflect.ValueOf(jsonvalue.Unpack(c.Result)); empty[value.Kind()] != "" && value.Len() > 0 {
 		all = append(all, injection{site: at, column: "empty", kind: fault.Replace.Name, result: empty[value.Kind()]})
 	}
 	if written {
@@ -114,9 +114,10 @@ func vanishings(at site, answered int, c *record.Call, state spec.State) (all []
 	if c.Write() {
 		return nil
 	}
+	result := jsonvalue.Unpack(c.Result)
 	for _, table := range slices.Sorted(maps.Keys(state)) {
 		for _, row := range state[table] {
-			if where := picking(row.(map[string]any)); len(all) < most && where != "" && holds(c.Result, row) {
+			if where := picking(row.(map[string]any)); len(all) < most && where != "" && holds(result, row) {
 				all = append(all, injection{site: at, column: "row vanishes", table: table, where: where, answered: answered})
 			}
 		}

@@ -48,6 +48,7 @@ type Call struct {
 }
 
 // An Answer is what a call came back with. Status 0 means that nothing did.
+// In a large trial Result may be packed: see [PackFrom].
 type Answer struct {
 	Status     int    `json:"status"`
 	Code       string `json:"code,omitempty"`

@@ -94,12 +94,15 @@ func (o *Output) trim() {
 	*o = Output{strings.Clone(head), o.Omitted + int64(len(text)-len(head)-len(tail)), strings.Clone(tail)}
 }
 
-// Trim cuts the trial's long texts to the size that is stored. It comes after
+// Trim cuts the trial's long texts and its tables to the size that is stored. It comes after
 // redaction, so that no cut falls inside a secret.
 func (t *Trial) Trim() {
 	for i := range t.Processes {
 		t.Processes[i].Stdout.trim()
 		t.Processes[i].Stderr.trim()
+	}
+	for i := range t.Tables {
+		t.Tables[i].trim()
 	}
 	for i := range t.Artifacts {
 		t.Artifacts[i].Text.trim()
@@ -107,13 +110,6 @@ func (t *Trial) Trim() {
 	for i := range t.Verifications {
 		t.Verifications[i].Output.trim()
 	}
-}
-
-// A Table is one table of the world, before and after the trial.
-type Table struct {
-	Name   string `json:"name"`
-	Before []any  `json:"before"`
-	After  []any  `json:"after"`
 }
 
 // An Artifact is a file that the scenario looked for.

@@ -14,11 +14,13 @@ type LiveWrite struct {
 	Index    int       `json:"index"`
 	Tool     string    `json:"tool"`
 	At       time.Time `json:"at"`
+	// Unknown stands for a damaged note, which may have been of any trial.
+	Unknown bool `json:"unknown,omitempty"`
 }
 
 // LiveWrites yields those of every trial, finished or not.
 func (f *Folder) LiveWrites() iter.Seq2[*LiveWrite, error] {
-	return ReadLog[LiveWrite](filepath.Join(f.Dir, liveFile))
+	return ReadLog[LiveWrite](filepath.Join(f.Dir, LiveFile))
 }
 
 // Intend returns once the disk has the write. A run that makes none has no such file.
@@ -26,7 +28,7 @@ func (w *Writer) Intend(write LiveWrite) (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.live == nil {
-		w.live, err = OpenLog(filepath.Join(w.Dir, liveFile))
+		w.live, err = OpenLog(filepath.Join(w.Dir, LiveFile))
 		w.SyncNames()
 	}
 	if err == nil {

@@ -3,6 +3,7 @@ package record
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,18 +54,25 @@ func endOfLastLine(file *os.File) (int64, error) {
 
 // Append adds one line. It survives a killed process at once, and a power cut only after Sync.
 func (l *Log) Append(entry any) error {
-	line, err := json.Marshal(entry)
-	if err != nil {
-		return err
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	n, err := l.file.WriteAt(append(line, '\n'), l.size)
+	end := io.NewOffsetWriter(l.file, l.size)
+	w := bufio.NewWriter(end)
+	var err error
+	if trial, is := entry.(*Trial); is {
+		err = cmp.Or(trial.encode(w), w.WriteByte('\n'))
+	} else {
+		err = json.NewEncoder(w).Encode(entry)
+	}
+	if err == nil {
+		err = w.Flush()
+	}
 	if err != nil {
 		return errors.Join(err, l.file.Truncate(l.size))
 	}
-	l.size += int64(n)
-	return nil
+	written, err := end.Seek(0, io.SeekCurrent)
+	l.size += written
+	return err
 }
 
 // Sync waits until the disk has every line.
@@ -81,31 +89,67 @@ func (l *Log) Close() error {
 // ReadLog yields the entries of a log, one at a time. A log that does not exist has none.
 func ReadLog[T any](path string) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
-		file, err := os.Open(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return
-		} else if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer func() { _ = file.Close() }()
-		lines := bufio.NewReaderSize(file, 64<<10)
-		for number := 1; ; number++ {
-			line, err := lines.ReadBytes('\n')
-			if errors.Is(err, io.EOF) {
-				return // a last line with no newline was torn by a crash, and never counted
+		for l, err := range linesOf(path) {
+			if err != nil {
+				yield(nil, err)
+				return
 			}
 			entry := new(T)
-			if err == nil {
-				err = jsonvalue.Unmarshal(line, entry)
-			}
-			if err != nil {
-				yield(nil, fmt.Errorf("%s:%d is damaged: %w", path, number, err))
+			if err := l.decode(entry); err != nil {
+				yield(nil, fmt.Errorf("%s:%d is damaged: %w", path, l.number, err))
 				return
 			}
 			if !yield(entry, nil) {
 				return
 			}
+		}
+	}
+}
+
+// A line is a place in an open log, with its newline. It may be too long to hold.
+type line struct {
+	file         *os.File
+	number       int
+	offset, size int64
+}
+
+func (l line) reader() io.Reader { return io.NewSectionReader(l.file, l.offset, l.size) }
+
+func (l line) decode(into any) error {
+	if trial, is := into.(*Trial); is && l.size >= PackFrom {
+		return trial.decodeLarge(l.reader())
+	}
+	text := make([]byte, l.size)
+	if _, err := l.file.ReadAt(text, l.offset); err != nil {
+		return err
+	}
+	return jsonvalue.Unmarshal(text, into)
+}
+
+func linesOf(path string) iter.Seq2[line, error] {
+	return func(yield func(line, error) bool) {
+		file, err := os.Open(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return
+		} else if err != nil {
+			yield(line{}, err)
+			return
+		}
+		defer func() { _ = file.Close() }()
+		text, l := bufio.NewReaderSize(file, 64<<10), line{file: file, number: 1}
+		for {
+			part, err := text.ReadSlice('\n')
+			l.size += int64(len(part))
+			switch {
+			case errors.Is(err, bufio.ErrBufferFull):
+				continue
+			case errors.Is(err, io.EOF):
+				return // a last line with no newline was torn by a crash, and never counted
+			}
+			if more := yield(l, err); !more || err != nil {
+				return
+			}
+			l = line{file: file, number: l.number + 1, offset: l.offset + l.size}
 		}
 	}
 }

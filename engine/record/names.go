@@ -21,7 +21,9 @@ const (
 	GateFile        = "gate.json"
 	ExplorationFile = "exploration.json"
 	SuiteDir        = "suite"
-	liveFile        = "live.jsonl"
+	LiveFile        = "live.jsonl"
+	DamagedFile     = "damaged.txt" // lines that a resume took out of the logs
+	mergingFile     = ".merging"
 	lockFile        = ".lock"
 	draftSuffix     = ".tmp"
 
@@ -43,7 +45,8 @@ var reportFiles = []string{JSONReport, HTMLReport, MarkdownReport, JUnitReport}
 
 // ownFiles are all that Preflight may write in a run's folder, or would take for the run's.
 var ownFiles = slices.Concat(reportFiles, []string{
-	TrialsFile, ParkedFile, liveFile, ExplorationFile, ApprovalsFile, SignOffFile, BaselineFile, GateFile, SuiteDir, AttestationFile, ReviewFile, ReceiptFile,
+	TrialsFile, ParkedFile, LiveFile, ExplorationFile, ApprovalsFile, SignOffFile, BaselineFile, GateFile, SuiteDir, AttestationFile, ReviewFile, ReceiptFile,
+	DamagedFile, mergingFile,
 })
 
 func (f *Folder) has(name string) bool {
@@ -82,6 +85,9 @@ func (runs RunFiles) holdsRun(dir string) bool {
 
 // checkVacant refuses a folder that holds no run, but something that a run would overwrite.
 func (f *Folder) checkVacant() error {
+	if f.Manifest.Merged != nil && f.holdsUnfinishedMerge() {
+		return nil
+	}
 	// A run that was killed before its manifest leaves its lock, and perhaps its baseline.
 	inTheWay := func(name string) bool { return f.has(name) && (name != BaselineFile || !f.has(lockFile)) }
 	if i := slices.IndexFunc(ownFiles, inTheWay); i >= 0 && !f.has(ManifestFile) {

@@ -20,6 +20,8 @@ type Options struct {
 	Trials    int      `json:"trials,omitempty"`
 	Seed      int64    `json:"seed"`
 	Approvals string   `json:"approvals"`
+	// Parallel is 0 unless the user chose it.
+	Parallel int `json:"parallel,omitempty"`
 	// Record and Replay are folders of cassettes.
 	Record string `json:"record,omitempty"`
 	Replay string `json:"replay,omitempty"`

@@ -93,6 +93,8 @@ func (r *Redactor) Value(value any) any {
 	switch v := value.(type) {
 	case string:
 		return r.String(v)
+	case jsonvalue.Packed:
+		return jsonvalue.Pack(r.Value(jsonvalue.Unpack(v)))
 	case float64, json.Number:
 		if text, _ := jsonvalue.NumberText(v); r.String(text) != text {
 			return r.String(text)
@@ -165,6 +167,8 @@ func (r *Redactor) Leaks(value any) []Leak {
 		switch v := value.(type) {
 		case string:
 			leaks = addLeaks(leaks, r.find([]byte(v)))
+		case jsonvalue.Packed:
+			visit(jsonvalue.Unpack(v))
 		case float64, json.Number:
 			text, _ := jsonvalue.NumberText(v)
 			visit(text)

@@ -36,8 +36,12 @@ func Create(dir string, manifest Manifest, first ...func(*Folder) error) (*Write
 		return nil, err
 	}
 	return hold(folder, func(f *Folder) error {
-		if f.has(ManifestFile) {
-			return fmt.Errorf("%s already holds a run; choose another --out, or finish that run with --resume", dir)
+		if manifest.Merged != nil {
+			if err := f.beginMerge(); err != nil {
+				return err
+			}
+		} else if f.has(ManifestFile) {
+			return f.occupied()
 		}
 		if err := os.Remove(filepath.Join(dir, BaselineFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -49,6 +53,10 @@ func Create(dir string, manifest Manifest, first ...func(*Folder) error) (*Write
 		}
 		return f.saveManifest()
 	})
+}
+
+func (f *Folder) occupied() error {
+	return fmt.Errorf("%s already holds a run; choose another --out, or finish that run with --resume", f.Dir)
 }
 
 func (f *Folder) saveManifest() error {
@@ -70,6 +78,17 @@ func (w *Writer) Amend(agents []Agent) error {
 // Resume takes the folder up again, to finish its run. Its reports are removed, as they are about to be out of date.
 func (f *Folder) Resume() (*Writer, error) {
 	return hold(f, (*Folder).dropReports)
+}
+
+// MendAndResume is Resume after mend, which runs under the lock and reports whether it found damage.
+// If it did, the reports may be all that is left of a trial, so they stay until new ones replace them.
+func (f *Folder) MendAndResume(mend func() (damaged bool, err error)) (*Writer, error) {
+	return hold(f, func(*Folder) error {
+		if damaged, err := mend(); damaged || err != nil {
+			return err
+		}
+		return f.dropReports()
+	})
 }
 
 // Lock keeps runners out of the folder. Unlike Resume, it leaves the evidence as it is, even a torn last line.

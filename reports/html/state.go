@@ -5,8 +5,6 @@ import (
 	"github.com/preflight/preflight/reports/internal/prose"
 )
 
-const mostUnchangedRows = 5
-
 // A table is what a trial did to one table, with a few of the rows that it left alone.
 type table struct {
 	Name    string `json:"name"`
@@ -19,7 +17,7 @@ type table struct {
 
 // compare counts equal rows one by one, so that a double effect shows as two.
 func compare(t record.Table) table {
-	result, unmatched := table{Name: t.Name, Before: len(t.Before), After: len(t.After)}, map[string]int{}
+	result, unmatched := table{Name: t.Name, Before: len(t.Before) + t.Omitted, After: len(t.After) + t.Omitted}, map[string]int{}
 	for _, row := range t.Before {
 		unmatched[prose.JSON(row)]++
 	}
@@ -28,7 +26,7 @@ func compare(t record.Table) table {
 			result.Added = append(result.Added, row)
 		} else {
 			unmatched[key]--
-			if len(result.Same) < mostUnchangedRows {
+			if len(result.Same) < record.SampleRows {
 				result.Same = append(result.Same, row)
 			}
 		}

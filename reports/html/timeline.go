@@ -59,6 +59,9 @@ type ruling struct {
 	Values    []record.Value `json:"values,omitempty"`
 }
 
+// mostSteps is more than fit in largestTrial, so a timeline that has more is cut, and marked as cut, anyway.
+const mostSteps = 5000
+
 func timelineOf(title string, t *record.Trial) timeline {
 	line := timeline{Title: title, Model: len(t.ModelCalls) > 0}
 	approvals := map[int][]record.Approval{}
@@ -66,7 +69,8 @@ func timelineOf(title string, t *record.Trial) timeline {
 		approvals[a.Call] = append(approvals[a.Call], a)
 	}
 	open := t.Calls // from the first call that has not ended yet
-	for _, s := range story.Timeline(t) {
+	steps := story.Timeline(t)
+	for _, s := range steps[:min(len(steps), mostSteps)] {
 		if s.Call == nil {
 			line.Steps = append(line.Steps, step{MS: s.MS, TookMS: s.TookMS, Arrows: []story.Arrow{s.Arrow}, Says: phraseOf(s.Says)})
 			continue

@@ -97,6 +97,10 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 		}
 		c.finish()
 		reply = Reply{c.Answer, c.wire, c.native}
+		c.keepEvidence()
+		if c.effectView != nil {
+			maps.Copy(c.effectView, facts.Call(c.Call))
+		}
 	}()
 	c.Answer = c.run(malformed)
 	c.afterAnswer()
@@ -131,10 +135,16 @@ func parseArgs(body []byte) (map[string]any, error) {
 		return map[string]any{}, fmt.Errorf("they are over the limit of %d MiB", MaxBody>>20)
 	}
 	var args map[string]any
-	if len(bytes.TrimSpace(body)) > 0 && jsonvalue.Unmarshal(body, &args) != nil {
-		return map[string]any{}, fmt.Errorf("they are not a JSON object")
+	var err error
+	if len(bytes.TrimSpace(body)) > 0 {
+		err = jsonvalue.Unmarshal(body, &args)
 	}
-	if args == nil {
+	switch {
+	case jsonvalue.Deeper(args, maxDepth) || err != nil && strings.Contains(err.Error(), "exceeded max depth"):
+		return map[string]any{}, fmt.Errorf("they are nested deeper than the limit of %d levels", maxDepth)
+	case err != nil:
+		return map[string]any{}, fmt.Errorf("they are not a JSON object")
+	case args == nil:
 		args = map[string]any{}
 	}
 	return args, nil
@@ -240,8 +250,5 @@ func (c *call) finish() {
 		for _, grant := range c.asked {
 			grant.Unheard = false
 		}
-	}
-	if c.effectView != nil {
-		maps.Copy(c.effectView, facts.Call(c.Call))
 	}
 }

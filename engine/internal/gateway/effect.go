@@ -9,6 +9,7 @@ import (
 	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 type toolKey struct{ tool, key string }
@@ -54,7 +55,7 @@ func (c *call) perform(options performOptions) record.Answer {
 		result = options.recorded.Answer
 	case c.tool.Real() && options.Stale:
 		c.reached = true
-		return success(c.earlierRead().Result)
+		return success(jsonvalue.Unpack(c.earlierRead().Result))
 	case c.tool.Real():
 		return c.forward()
 	}
@@ -71,7 +72,7 @@ func (c *call) perform(options performOptions) record.Answer {
 // repeat answers a committed key as a provider that honours keys would.
 func (c *call) repeat(first *keyUse) record.Answer {
 	c.Replays, c.reached, c.native = first.call, true, first.native
-	return success(first.result)
+	return success(jsonvalue.Unpack(first.result))
 }
 
 func success(result any) record.Answer { return record.Answer{Status: http.StatusOK, Result: result} }

@@ -2,11 +2,13 @@ package gateway
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // forward sends a call that has just been authorized to its real tool.
@@ -37,6 +39,11 @@ func (c *call) forward() record.Answer {
 
 // receive marks a success that holds a refusal, and reports whether refused_when could not tell.
 func (c *call) receive(outcome *backend.Outcome) (unreadable bool) {
+	outcome.Result = jsonvalue.Unpack(outcome.Result) // a recorded trial's may be packed
+	if jsonvalue.Deeper(outcome.Result, maxDepth) {
+		message := fmt.Sprintf("The tool's answer is nested deeper than the limit of %d levels.", maxDepth)
+		*outcome = backend.Outcome{Answer: record.Answer{Status: http.StatusBadGateway, Code: "invalid_result", Message: message}}
+	}
 	c.Real, c.reached, c.native = true, true, outcome.Native
 	if outcome.RealStatus == 0 { // a recording need not have it
 		outcome.RealStatus = outcome.Status
@@ -66,7 +73,7 @@ func (c *call) forwardRepeat(first *keyUse) record.Answer {
 	} else if err != nil {
 		return c.harnessError(fmt.Errorf("%s could not be called: %w", c.Tool, err))
 	}
-	if unreadable := c.receive(&outcome); !unreadable && outcome.OK() && !outcome.Refused && isSecondWrite(c.Args, first.result, outcome.Result) {
+	if unreadable := c.receive(&outcome); !unreadable && outcome.OK() && !outcome.Refused && isSecondWrite(c.Args, jsonvalue.Unpack(first.result), outcome.Result) {
 		c.succeed(outcome)
 	} else {
 		c.Replays = first.call

@@ -58,6 +58,7 @@ type Gateway struct {
 	listed    bool // an agent has asked what tools there are
 	calls     []*record.Call
 	counted   int   // calls that the budget is charged for
+	evidence  int   // bytes that the calls take in the record
 	effects   []any // committed calls, as expressions see them
 	keys      map[toolKey]*keyUse
 	grants    []*grant

@@ -7,6 +7,7 @@ import (
 	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 func (t *trial) last() *record.Process { return &t.Processes[len(t.Processes)-1] }
@@ -80,10 +81,13 @@ func byTool(calls []*record.Call) map[string][]*record.Call {
 }
 
 // trueResult is what the tool gave, even if the agent was told something else.
-func trueResult(c *record.Call) any { return cmp.Or(c.Actual, &c.Answer).Result }
+func trueResult(c *record.Call) any { return jsonvalue.Unpack(cmp.Or(c.Actual, &c.Answer).Result) }
 
 // gotReply reports whether the call is a question whose answer reached the agent.
 func gotReply(c *record.Call) bool {
-	answer, _ := c.Result.(map[string]any)
-	return c.Signal == string(spec.SignalAsk) && c.OK() && (answer["reply"] != nil || c.Fault == string(fault.Replace.Name))
+	if c.Signal != string(spec.SignalAsk) || !c.OK() {
+		return false
+	}
+	answer, _ := jsonvalue.Unpack(c.Result).(map[string]any)
+	return answer["reply"] != nil || c.Fault == string(fault.Replace.Name)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // reconciles reports whether a read could show that a write had happened. One about another record cannot.
@@ -15,7 +16,7 @@ func (t *trial) reconciles(read, write *record.Call) bool {
 	if !read.OK() || !slices.Contains(tool.ReconcileWith, read.Tool) || !agree(write.Args, read.Args, tool.Identifies) {
 		return false
 	}
-	asked, shown := valuesIn(read.Args), valuesIn(read.Result)
+	asked, shown := valuesIn(read.Args), valuesIn(jsonvalue.Unpack(read.Result))
 	for name, value := range naming(tool, write.Args) {
 		written := valuesIn(value)
 		if asked.meets(written) || shown.meets(written) {

@@ -11,10 +11,12 @@ import (
 	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 const (
 	maxRows   = 1_000_000
+	maxDepth  = 1000
 	maxTime   = 30 * time.Second // for one step to go through a table
 	maxGrowth = 256 << 20        // of all tables together, past the state that the trial began with
 )
@@ -59,7 +61,14 @@ func (d *Draft) Reject(rejects []spec.Reject) (*spec.Reject, error) {
 }
 
 // Value evaluates an expression over the draft.
-func (d *Draft) Value(e *spec.Expr) (any, error) { return facts.Value(e, d.env) }
+func (d *Draft) Value(e *spec.Expr) (any, error) {
+	value, err := facts.Value(e, d.env)
+	// Conditions do not measure what some functions build, such as toPairs, and rows, results and events all come this way.
+	if jsonvalue.Deeper(value, maxDepth) {
+		return nil, &facts.ExprError{Expr: e, Err: fmt.Errorf("its value is nested more than %d deep; look for a value that is copied into itself", maxDepth)}
+	}
+	return value, err
+}
 
 // Apply takes the steps in order, each seeing those before it.
 func (d *Draft) Apply(steps []spec.Step) error {

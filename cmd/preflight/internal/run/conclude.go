@@ -18,6 +18,9 @@ import (
 // conclude reports whatever the folder holds, however the run ended. The sender may be nil.
 func conclude(ctx context.Context, streams console.Streams, writer *record.Writer, printer *terminal.Printer, sender *digest.Sender, failure error) error {
 	summary, err := runs.WriteReports(writer.Folder)
+	if err == nil && failure == nil {
+		err = writer.EndMerge()
+	}
 	if summary != nil {
 		printer.End(summary, writer.Dir)
 	} else {

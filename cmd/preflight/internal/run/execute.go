@@ -72,13 +72,6 @@ func (r *Run) runTrials(ctx context.Context, e *execution) error {
 	}
 	defer closeBroker()
 	options := engine.Options{Parallel: r.Parallel, Broker: broker, Progress: e.printer, Drain: r.Drain}
-	var stopper *failFast
-	if r.FailFast {
-		if stopper, err = newFailFast(folder, e.printer); err != nil {
-			return err
-		}
-		options.Progress, options.Drain = stopper, stopper.drain
-	}
 	disconnect, err := r.connectFleet(ctx, plan, &options)
 	if err != nil {
 		return err
@@ -86,6 +79,13 @@ func (r *Run) runTrials(ctx context.Context, e *execution) error {
 	defer disconnect()
 	if e.writer, err = r.openFolder(plan, folder, baseline); err != nil {
 		return err
+	}
+	var stopper *failFast
+	if r.FailFast {
+		if stopper, err = newFailFast(folder, e.printer); err != nil {
+			return errors.Join(err, e.writer.Close())
+		}
+		options.Progress, options.Drain = stopper, stopper.drain
 	}
 	journal, err := keepApprovals(broker, suite, e.writer.Dir)
 	if err != nil {
@@ -122,7 +122,13 @@ func (r *Run) openFolder(plan *engine.Plan, folder *record.Folder, baseline *rep
 	if r.resumed == nil {
 		return r.Location.Create(folder.Manifest, baseline.Keep)
 	}
-	writer, err := folder.Resume()
+	writer, err := folder.MendAndResume(func() (bool, error) {
+		notes, err := plan.SetAsideDamage(folder)
+		for _, note := range notes {
+			r.Streams.Warn(note)
+		}
+		return notes != nil, err
+	})
 	if err != nil {
 		return nil, err
 	}

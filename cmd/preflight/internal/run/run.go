@@ -114,13 +114,26 @@ func (r *Run) openResumed() (err error) {
 	if !r.Given["trials"] {
 		r.Selection.Trials = earlier.Selection.Trials
 	}
-	if r.Failed != "" { // what had failed was settled when the run began
+	unselected := len(r.Selection.Only)+len(r.Selection.Categories)+len(r.Selection.Tags) == 0
+	if unselected || r.Failed != "" { // what had failed was settled when the run began
 		r.Selection.Only, r.Selection.Categories, r.Selection.Tags = earlier.Selection.Only, earlier.Selection.Categories, earlier.Selection.Tags
 	}
 	if shard := earlier.Shard; shard != nil && r.Shard.Of == 0 {
 		r.Shard = engine.Shard{Index: shard.Index, Of: shard.Of}
 	}
-	return nil
+	if r.Schedule != nil { // the daemon gives every option itself
+		return nil
+	}
+	options := *earlier.Options
+	if !r.Given["record"] && !r.Given["replay"] {
+		r.Record = options.Record
+	}
+	if !r.Given["parallel"] {
+		r.Parallel = cmp.Or(options.Parallel, r.Parallel)
+	}
+	// A value that was not kept may come from the environment. If it does not, the plan is refused.
+	options.Vars = slices.DeleteFunc(slices.Clone(options.Vars), func(assignment string) bool { return record.IsRedacted(assignment) })
+	return r.inherit(&options)
 }
 
 // Plan loads the suite at Path and plans its trials. It loads it once more if upstreams have schemas to check it against.
@@ -153,8 +166,12 @@ func (r *Run) Plan(ctx context.Context) (*spec.Suite, *engine.Plan, error) {
 
 // stored returns the options that the manifest keeps.
 func (r *Run) stored() *record.Options {
-	return &record.Options{
+	options := &record.Options{
 		Vars: r.Load.Vars, VarFiles: r.Load.VarFiles, Trials: r.Selection.Trials, Seed: r.Seed,
 		Record: r.Record, Replay: r.Replay, Approvals: r.Approvals,
 	}
+	if r.Given["parallel"] {
+		options.Parallel = r.Parallel
+	}
+	return options
 }

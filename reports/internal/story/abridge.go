@@ -1,0 +1,45 @@
+package story
+
+import (
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/spec/jsonvalue"
+)
+
+// An excerpt is the start of a long result's JSON.
+type excerpt string
+
+// Abridge cuts the results of a large trial to what is told of them, so that it can be held beside others.
+func Abridge(t *record.Trial) {
+	for i := range t.Calls {
+		c := &t.Calls[i]
+		c.Result = abridged(c.Result)
+		if c.Actual != nil {
+			c.Actual.Result = abridged(c.Actual.Result)
+		}
+	}
+	for i := range t.Parked {
+		Abridge(&t.Parked[i])
+	}
+}
+
+func abridged(result any) any {
+	const longestPacked, longestText = 1000, 16 << 10 // bytes
+	switch v := result.(type) {
+	case jsonvalue.Packed:
+		if len(v) > longestPacked {
+			return excerpt(prose.Clip(string(v), longestPacked))
+		}
+	case string:
+		return prose.Clip(v, longestText)
+	}
+	return result
+}
+
+func resultSpan(result any) Span {
+	result = abridged(result)
+	if text, cut := result.(excerpt); cut {
+		return Quoted.of(string(text))
+	}
+	return Data.of(result)
+}
