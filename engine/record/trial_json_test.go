@@ -23,7 +23,8 @@ func TestALargeTrialIsReadBackWithItsResultsPacked(t *testing.T) {
 	if got := ids(w.Folder); got != "aa" {
 		t.Fatalf("read %q", got)
 	}
-	for got := range w.Trials() {
+	for got, err := range w.Trials() {
+		must(0, err)
 		for _, calls := range [][]Call{got.Calls, got.Parked[0].Calls} {
 			calls[0].Result = jsonvalue.Unpack(calls[0].Result.(jsonvalue.Packed))
 			calls[1].Actual.Result = jsonvalue.Unpack(calls[1].Actual.Result)
