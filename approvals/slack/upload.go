@@ -14,7 +14,8 @@ type File struct{ Name, Content string }
 // slowestUpload is in bytes a second: a quarter of a megabit.
 const slowestUpload = 32_000
 
-func uploadTimeout(size int) time.Duration {
+// UploadTimeout is how long one try at uploading so many bytes may take.
+func UploadTimeout(size int) time.Duration {
 	return requestTimeout + time.Duration(size)*(time.Second/slowestUpload)
 }
 
@@ -30,7 +31,7 @@ func (a *api) upload(ctx context.Context, file File, at place) error {
 			return err
 		}
 		if err := a.once(ctx, "file upload", func() error {
-			ctx, cancel := context.WithTimeout(ctx, uploadTimeout(len(text)))
+			ctx, cancel := context.WithTimeout(ctx, UploadTimeout(len(text)))
 			defer cancel()
 			return a.uploader.UploadToURL(ctx, slackgo.UploadToURLParameters{UploadURL: slot.UploadURL, Filename: name, Reader: strings.NewReader(text)})
 		}); err != nil {

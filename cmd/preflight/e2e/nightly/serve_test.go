@@ -150,3 +150,11 @@ func TestTheExampleIsServed(t *testing.T) {
 	d.Await("nightly: next due", 1)
 	d.Signal(syscall.SIGTERM).Wait(0)
 }
+
+func TestServeRefusesAnAppWithSocketModeOff(t *testing.T) {
+	s := newSite(t, "exit 0", rare, `approvals = "slack"`)
+	s.slack.EnableSocketMode()
+	s.env = s.slack.Env()
+	s.slack.DisableSocketMode()
+	s.serve().Wait(2, "has Socket Mode off")
+}

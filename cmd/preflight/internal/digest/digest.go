@@ -48,6 +48,7 @@ func (s *Sender) NotStarted(ctx context.Context, suite string, schedule *record.
 // Ended tells of a run that is over, and attaches its report. Trouble, if not nil, is what cut the run short.
 // The summary is nil if the folder could not be read.
 func (s *Sender) Ended(ctx context.Context, folder *record.Folder, summary *reports.Summary, trouble error) error {
+	interrupted := ctx.Err() != nil
 	ctx, cancel := patience(ctx)
 	defer cancel()
 	if summary == nil {
@@ -83,6 +84,10 @@ func (s *Sender) Ended(ctx context.Context, folder *record.Folder, summary *repo
 		}
 	}
 	report, err := os.ReadFile(filepath.Join(folder.Dir, record.HTMLReport))
+	if !interrupted {
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute+slack.UploadTimeout(len(report)))
+		defer cancel()
+	}
 	if err == nil {
 		err = s.Attach(ctx, r.Message, slack.File{Name: record.HTMLReport, Content: string(report)})
 	}

@@ -101,8 +101,12 @@ func (s *server) vet() (*spec.Suite, error) {
 	for _, sc := range suite.Schedules {
 		r := s.runFor(sc, nil)
 		own, err := spec.Load(s.config.Path, r.Load)
+		var plan *engine.Plan
 		if err == nil {
-			_, err = engine.NewPlan(own, engine.Inputs{Selection: r.Selection, Environ: os.Environ()})
+			plan, err = engine.NewPlan(own, engine.Inputs{Selection: r.Selection, Environ: os.Environ()})
+		}
+		if err == nil {
+			err = r.CheckApprover(s.serving, own, plan)
 		}
 		if err == nil && sc.Baseline != "" {
 			_, err = record.Open(s.baselineOf(sc, suite))
