@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,8 +15,10 @@ type Route struct {
 	Method string
 	Path   string
 	// Query lists the arguments that an upstream takes in the query though the request has a body.
-	Query  []string
-	Params []string // the arguments in braces in Path
+	Query []string
+	// QueryNames holds, by argument, the name in the query of those in Query that have another there.
+	QueryNames map[string]string
+	Params     []string // the arguments in braces in Path
 }
 
 var routeParam = regexp.MustCompile(`\{([^{}/]+)\}`)
@@ -35,7 +38,29 @@ func decodeRoute(b *block) *Route {
 		route.Params = append(route.Params, match[1])
 	}
 	route.Query = b.texts("query")
+	route.QueryNames = map[string]string{}
+	names := b.object("query_names")
+	for _, arg := range sortedKeys(names) {
+		name, _ := names[arg].(string)
+		if name == "" || !slices.Contains(route.Query, arg) {
+			b.fail(b.place("query_names"), fmt.Sprintf("%q needs to be listed in query, and given a name", arg), `For example: query = ["query_id"] and query_names = { query_id = "id" }.`)
+		}
+		route.QueryNames[arg] = name
+	}
 	return route
+}
+
+// QueryName returns an argument's name in the query.
+func (r *Route) QueryName(arg string) string { return cmp.Or(r.QueryNames[arg], arg) }
+
+// QueryArg returns the name of a query's parameter, such as id or id[0], as the tool's arguments have it.
+func (r *Route) QueryArg(name string) string {
+	for _, arg := range r.Query {
+		if rest, ok := strings.CutPrefix(name, r.QueryName(arg)); ok && (rest == "" || rest[0] == '[') {
+			return arg + rest
+		}
+	}
+	return name
 }
 
 // checkRoutes reports routes that clash, or name arguments that their tools lack. Blocks are the tools' own.

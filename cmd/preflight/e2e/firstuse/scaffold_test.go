@@ -27,6 +27,10 @@ func TestMain(m *testing.M) {
 		_ = server().Run(context.Background(), &mcp.StdioTransport{})
 		return
 	}
+	if os.Args[len(os.Args)-1] == "post ids" {
+		postIDs()
+		return
+	}
 	testkit.Main(m)
 }
 

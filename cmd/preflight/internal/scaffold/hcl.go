@@ -70,6 +70,7 @@ func (f *file) tool(t Tool) {
 	f.set("upstream_name", t.upstreamName)
 	f.set("route", t.route)
 	f.set("query", t.query)
+	f.set("query_names", t.queryNames)
 	f.set("idempotency_key", t.key)
 	f.line("\n# To confirm (%s):\n# effect = %q", t.why, t.effect)
 	if t.effect != spec.Read {

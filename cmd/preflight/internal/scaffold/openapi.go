@@ -142,7 +142,7 @@ var (
 )
 
 func (op operation) tool() (t Tool, form bool, err error) {
-	t = Tool{description: cmp.Or(op.Summary, op.Description), effect: effectOf[op.method], why: "it is a " + op.method}
+	t = Tool{queryNames: map[string]string{}, description: cmp.Or(op.Summary, op.Description), effect: effectOf[op.method], why: "it is a " + op.method}
 	if t.effect == "" || !strings.HasPrefix(op.path, "/") || strings.ContainsAny(op.path, "?# ") {
 		return t, false, errors.New("a route cannot have this method or path")
 	}
@@ -165,16 +165,20 @@ func (op operation) tool() (t Tool, form bool, err error) {
 			if object := objectIn(schema); object != nil && p.Description != "" {
 				object["description"] = p.Description
 			}
-			switch {
-			case p.In == "path":
+			if p.In == "path" {
 				inPath[p.Name] = schema
-			case inBody[p.Name] != nil:
-				t.notes = append(t.notes, fmt.Sprintf("The query parameter %s is left out, since a field of the body has its name.", spec.Literal(p.Name)))
-			default:
-				args.add(p.Name, schema, p.Required)
-				if op.method != "GET" && op.method != "DELETE" && !slices.Contains(t.query, any(p.Name)) {
-					t.query = append(t.query, p.Name)
-				}
+				continue
+			}
+			name := p.Name
+			for inBody[name] != nil {
+				name = "query_" + name
+			}
+			if name != p.Name {
+				t.queryNames[name] = p.Name
+			}
+			args.add(name, schema, p.Required)
+			if (name != p.Name || op.method != "GET" && op.method != "DELETE") && !slices.Contains(t.query, any(name)) {
+				t.query = append(t.query, name)
 			}
 		case p.Required:
 			t.notes = append(t.notes, fmt.Sprintf("The API requires the %s %s: add it to the upstream's headers.", spec.Literal(p.In), spec.Literal(p.Name)))

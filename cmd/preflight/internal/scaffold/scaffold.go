@@ -34,6 +34,8 @@ type Tool struct {
 	name, description, upstream, upstreamName, route, key string
 	query                                                 []any
 
+	queryNames map[string]string
+
 	schema map[string]any
 	effect spec.Effect // a guess
 	why    string      // what the guess rests on

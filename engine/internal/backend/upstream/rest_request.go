@@ -66,7 +66,7 @@ func (s *Set) compose(ctx context.Context, tool *spec.Tool, args map[string]any)
 	}
 	inQuery := map[string]any{}
 	for _, name := range route.Query {
-		inQuery[name] = args[name]
+		inQuery[route.QueryName(name)] = args[name]
 		delete(args, name)
 	}
 	query := form(inQuery, tool.Upstream.Form)

@@ -37,6 +37,11 @@ func restArgs(tool *spec.Tool, inPath []param, r *http.Request, body []byte) (ma
 	if err != nil {
 		return nil, err
 	}
+	if tool.Route != nil {
+		for i := range query {
+			query[i].name = tool.Route.QueryArg(query[i].name)
+		}
+	}
 	args, form, err := parseBody(r.Header.Get("Content-Type"), body)
 	if err != nil {
 		return nil, err
