@@ -9,7 +9,7 @@ GO_FILES = $(call find_source,*.go)
 PYTHON_FILES = $(call find_source,*.py) $(wildcard .ci/real-model/*.py)
 INTEGRATION_FILES = $(shell grep -l '^//go:build.*integration' $(call find_source,*_test.go))
 # The packages with code for another system, which CI can check but not run.
-PER_SYSTEM := ./engine/internal/process ./engine/record
+PER_SYSTEM := ./engine/internal/process ./engine/record ./cmd/preflight/internal/suitefile
 LINTERS := .ci/.venv/bin
 NODE_VERSION := 24.16.0
 WITH_NODE := PATH="$(CURDIR)/bin/node/bin:$$PATH"
