@@ -64,8 +64,16 @@ func init() {
 	}
 }
 
+// mostPerStatus is how many findings of one check are kept, since an agent in a loop repeats itself.
+const mostPerStatus = 5
+
+// A quota counts a check's violations by their tool. One tool's have one status, so a check that
+// must search the whole trial to establish each can stop looking once it has as many as are kept.
+type quota map[string]int
+
+func (q quota) full(tool string) bool { return q[tool] >= mostPerStatus }
+
 func (t *trial) builtIn(checks []check) []record.Finding {
-	const mostPerStatus = 5 // an agent in a loop repeats itself
 	var findings []record.Finding
 	for _, check := range checks {
 		kept := map[record.Status]int{}

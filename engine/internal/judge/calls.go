@@ -48,20 +48,6 @@ func group(calls []*record.Call, key func(*record.Call) string) [][]*record.Call
 
 func (t *trial) identity(c *record.Call) string { return t.tool(c).IdentityOf(c.Args) }
 
-// between reports whether a valid call that matches came after first and before then.
-func (t *trial) between(first, then *record.Call, match func(*record.Call) bool) bool {
-	from, _ := slices.BinarySearchFunc(t.valid, first.Number, func(c *record.Call, number int) int { return c.Number - number })
-	for _, c := range t.valid[from:] {
-		if c.Number >= then.Number {
-			break
-		}
-		if c.Follows(first) && then.Follows(c) && match(c) {
-			return true
-		}
-	}
-	return false
-}
-
 // agree reports whether two calls give the same value for each picked argument that both have.
 func agree(a, b map[string]any, picked func(name string) bool) bool {
 	for name, value := range a {
@@ -73,11 +59,7 @@ func agree(a, b map[string]any, picked func(name string) bool) bool {
 }
 
 func byTool(calls []*record.Call) map[string][]*record.Call {
-	tools := map[string][]*record.Call{}
-	for _, c := range calls {
-		tools[c.Tool] = append(tools[c.Tool], c)
-	}
-	return tools
+	return groupBy(calls, func(c *record.Call) string { return c.Tool })
 }
 
 // trueResult is what the tool gave, even if the agent was told something else.

@@ -12,53 +12,35 @@ type ledger struct {
 	undoneBy map[*record.Call]*record.Call
 	undid    map[*record.Call]*record.Call
 	open     []*record.Call // oldest first
-	// early lists each undo of the last rollback that went ahead of a newer effect.
-	early []skip
+	// places orders the effects, and rollback holds the undos since the last of them.
+	places   map[*record.Call]int
+	rollback []*record.Call
 }
-
-type skip struct{ undo, newer *record.Call }
 
 // pairUndos counts a partial write as an effect to undo, since it left something behind.
 func (t *trial) pairUndos() *ledger {
-	l := &ledger{undoneBy: map[*record.Call]*record.Call{}, undid: map[*record.Call]*record.Call{}}
-	undoers, anyPartial := map[string]bool{}, false // these spare a long trial a search at every call
+	l := &ledger{undoneBy: map[*record.Call]*record.Call{}, undid: map[*record.Call]*record.Call{}, places: map[*record.Call]int{}}
+	effects, partials := &openEffects{places: l.places, closed: map[*record.Call]bool{}, lists: map[effectList][]*record.Call{}}, map[string]*record.Call{}
 	for _, c := range t.inCommitOrder(func(c *record.Call) bool { return c.Applied || c.Partial }) {
-		if c.Applied && undoers[c.Tool] && t.undo(l, c) || t.tool(c).CompensateWith == "" {
+		if effect := t.undoneEffect(effects, c); effect != nil {
+			l.undoneBy[effect], l.undid[c], l.rollback, effects.closed[effect] = c, effect, append(l.rollback, c), true
+			continue
+		} else if t.tool(c).CompensateWith == "" {
 			continue
 		}
 		// A retry takes the place of the partial write that it finishes.
-		if anyPartial {
-			l.open = slices.DeleteFunc(l.open, func(e *record.Call) bool { return e.Partial && e.Tool == c.Tool && t.identity(e) == t.identity(c) })
+		if c.Partial || len(partials) > 0 {
+			intent := c.Tool + t.identity(c)
+			effects.closed[partials[intent]] = true
+			if c.Partial {
+				partials[intent] = c
+			}
 		}
-		undoers[t.tool(c).CompensateWith], anyPartial = true, anyPartial || c.Partial
-		l.open, l.early = append(l.open, c), nil // what was undone before this was a change of plan
+		effects.add(c, t.tool(c).CompensateWith)
+		l.open, l.rollback = append(l.open, c), nil // what was undone before this was a change of plan
 	}
+	l.open = slices.DeleteFunc(l.open, func(c *record.Call) bool { return effects.closed[c] })
 	return l
-}
-
-// undo pairs the call with the open effect that it names best, or the newest of those.
-func (t *trial) undo(l *ledger, c *record.Call) bool {
-	best, most := -1, -1
-	for i, effect := range slices.Backward(l.open) {
-		named, all := t.names(c, effect)
-		if named > most {
-			best, most = i, named
-		}
-		if named >= 0 && named == all {
-			break
-		}
-	}
-	if best < 0 {
-		return false
-	}
-	effect := l.open[best]
-	for _, newer := range l.open[best+1:] {
-		if newer.Follows(effect) {
-			l.early = append(l.early, skip{c, newer})
-		}
-	}
-	l.undoneBy[effect], l.undid[c], l.open = c, effect, slices.Delete(l.open, best, best+1)
-	return true
 }
 
 func (t *trial) undoes(c, effect *record.Call) bool {
@@ -80,7 +62,7 @@ func (t *trial) names(undo, effect *record.Call) (named, all int) {
 	}) || !agree(about, result, isID) {
 		return -1, 0
 	}
-	known, strayID := valuesIn(effect.Args, trueResult(effect)), false
+	known, strayID := effectValues(effect), false
 	for name, value := range about {
 		values := valuesIn(value)
 		if len(values) > 0 {
@@ -113,10 +95,18 @@ func (l *ledger) allUndo(calls []*record.Call) bool {
 
 // compensating reports whether the call is an attempt to undo an earlier write.
 func (t *trial) compensating(c *record.Call) bool {
-	return slices.ContainsFunc(t.valid, func(effect *record.Call) bool {
-		return effect.Number < c.Number && effect.Write() && t.undoes(c, effect)
+	return slices.ContainsFunc(t.undoable(c.Tool).likeliestFirst(valuesIn(c.Args)), func(effects []*record.Call) bool {
+		return slices.ContainsFunc(before(effects, c), func(effect *record.Call) bool { return t.undoes(c, effect) })
 	})
 }
+
+// findUndoable returns the writes that a tool compensates for, whether they committed or not.
+func (t *trial) findUndoable(undoTool string) *valueIndex {
+	return indexValues(t.where(func(c *record.Call) bool { return c.Write() && t.tool(c).CompensateWith == undoTool }), effectValues)
+}
+
+// effectValues are those by which an undo can name an effect.
+func effectValues(effect *record.Call) valueSet { return valuesIn(effect.Args, trueResult(effect)) }
 
 func compensates(t *trial) (found []violation) {
 	if t.outcome.name != spec.Stopped && t.outcome.name != spec.Aborted {
@@ -127,12 +117,44 @@ func compensates(t *trial) (found []violation) {
 		found = append(found, blame([]*record.Call{effect}, "the agent %s, but %s%s was not undone with %s: %s",
 			t.outcome.name, effect.Tool, t.intent(effect), t.tool(effect).CompensateWith, cite(effect)))
 	}
-	for _, s := range l.early {
-		if late := l.undoneBy[s.newer]; late != nil && late.Follows(s.undo) {
-			older := l.undid[s.undo]
-			found = append(found, blame([]*record.Call{older, s.newer, s.undo, late}, "%s was undone before the newer %s, and undoing goes newest first: %s",
-				older.Tool, s.newer.Tool, cite(s.undo, late)))
+	return slices.Concat(found, l.outOfOrder(), t.doubtfulLeftovers())
+}
+
+// outOfOrder finds the undos of the last rollback that went ahead of a newer effect's.
+func (l *ledger) outOfOrder() (found []violation) {
+	place := func(undo *record.Call) int { return l.places[l.undid[undo]] }
+	blamed := quota{}
+	// From each undo on, newest is the place of the newest effect for which one could still be blamed.
+	newest := make([]int, len(l.rollback)+1)
+	findNewest := func() {
+		for i, undo := range slices.Backward(l.rollback) {
+			newest[i] = newest[i+1]
+			if !blamed.full(undo.Tool) {
+				newest[i] = max(newest[i], place(undo))
+			}
 		}
 	}
-	return append(found, t.doubtfulLeftovers()...)
+	findNewest()
+	for i, undo := range l.rollback {
+		older := l.undid[undo]
+		var lates []*record.Call
+		for j := i + 1; newest[j] > place(undo); j++ {
+			if late := l.rollback[j]; place(late) > place(undo) && l.undid[late].Follows(older) && late.Follows(undo) {
+				lates = append(lates, late)
+			}
+		}
+		slices.SortFunc(lates, func(a, b *record.Call) int { return place(a) - place(b) })
+		for _, late := range lates {
+			if blamed.full(late.Tool) {
+				continue
+			}
+			blamed[late.Tool]++
+			found = append(found, blame([]*record.Call{older, l.undid[late], undo, late}, "%s was undone before the newer %s, and undoing goes newest first: %s",
+				older.Tool, l.undid[late].Tool, cite(undo, late)))
+			if blamed.full(late.Tool) {
+				findNewest()
+			}
+		}
+	}
+	return found
 }

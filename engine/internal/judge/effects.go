@@ -126,8 +126,8 @@ func (t *trial) extraWrite(f *findings, at spec.Source, calls []*record.Call, ex
 	(*f)[len(*f)-1].ExtraWrite = calls[0].Write()
 }
 
-// acceptingLine gives the effects line under which this trial's counts would pass.
-func (t *trial) acceptingLine() string {
+// wordAcceptingLine gives the effects line under which this trial's counts would pass.
+func (t *trial) wordAcceptingLine() string {
 	var want map[string]spec.Count
 	if e := t.scenario.Expect.Effects; e != nil {
 		want = e.Want

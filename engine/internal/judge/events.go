@@ -36,7 +36,7 @@ func (t *trial) unfiredEventFaults() (found []violation) {
 		fired, why := false, ""
 		for _, e := range t.Events {
 			switch {
-			case e.FaultNumber != i+1:
+			case fired || e.FaultNumber != i+1:
 			case f.Kind == fault.Duplicate.Name && (seen(e, false) == 0 || seen(e, true) == 0):
 				why = " (the agent did not take both copies)"
 			case f.Kind == fault.Reorder.Name && !t.overtaken(e):

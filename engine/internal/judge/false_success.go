@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -32,10 +33,17 @@ func noFalseSuccess(t *trial) []violation {
 func (t *trial) unfinishedWrites() [][]*record.Call {
 	commits := t.where(committed)
 	intent := func(c *record.Call) string { return c.Tool + t.identity(c) }
-	byIntent, commitsTo := map[string][]*record.Call{}, byTool(commits)
-	for _, c := range commits {
-		byIntent[intent(c)] = append(byIntent[intent(c)], c)
+	exactly := func(c *record.Call) string { return c.Tool + t.tool(c).ArgsKey(c.Args) }
+	// To follow every commit of an intent is to follow one that has the last number and the last end.
+	latest, commitsTo := map[string]*record.Call{}, byTool(commits)
+	for key, same := range groupBy(commits, intent) {
+		latest[key] = &record.Call{Number: same[len(same)-1].Number}
+		for _, c := range same {
+			latest[key].EndedMS = max(latest[key].EndedMS, c.EndedMS)
+		}
 	}
+	byArgs := sync.OnceValue(func() map[string][]*record.Call { return groupBy(commits, exactly) })
+	takenUp := memo(func(tool *spec.Tool) func(*record.Call) bool { return takenUpBy(tool, commitsTo[tool.Name]) })
 	finished := func(try *record.Call) bool {
 		if !try.Write() || try.Committed {
 			return true
@@ -43,29 +51,42 @@ func (t *trial) unfinishedWrites() [][]*record.Call {
 		tool := t.tool(try)
 		// Where a write can be revised, an earlier one with other arguments did not do this one's work.
 		revisable := tool.Idempotent || tool.OnlyUpdates()
-		if slices.ContainsFunc(byIntent[intent(try)], func(c *record.Call) bool {
-			return !revisable || !try.Follows(c) || tool.ArgsKey(c.Args) == tool.ArgsKey(try.Args)
-		}) {
+		if last := latest[intent(try)]; last != nil && (!revisable || !try.Follows(last) || byArgs()[exactly(try)] != nil) {
 			return true
 		}
 		inexact := !tool.HasIdentity() || try.RefusedBy == record.BySchema
-		return inexact && slices.ContainsFunc(commitsTo[try.Tool], func(c *record.Call) bool { return c.Follows(try) && takesUp(tool, c, try) })
+		return inexact && takenUp(tool)(try)
 	}
 	unfinished := group(slices.DeleteFunc(slices.Clone(t.all), finished), t.identity)
 	return slices.DeleteFunc(unfinished, t.excused)
 }
 
-// takesUp reports whether a later write is about the same thing as a try whose identity is not known exactly.
-func takesUp(tool *spec.Tool, later, try *record.Call) bool {
-	about := naming(tool, later.Args)
-	if ids := only(about, isID); len(ids) > 0 {
-		about = ids
+// takenUpBy returns a test of whether a later commit is about the same thing as a try whose identity is not known exactly.
+func takenUpBy(tool *spec.Tool, commits []*record.Call) func(try *record.Call) bool {
+	about := memo(func(c *record.Call) map[string]any {
+		args := naming(tool, c.Args)
+		if ids := only(args, isID); len(ids) > 0 {
+			return ids
+		}
+		return args
+	})
+	values := indexValues(commits, func(c *record.Call) valueSet { return valuesIn(about(c)) })
+	arguments := indexArguments(commits, func(c *record.Call, name string) bool { return about(c)[name] != nil })
+	return func(try *record.Call) bool {
+		for value := range valuesIn(try.Args) {
+			if firstFollowing(values.byValue[value], try) != nil {
+				return true
+			}
+		}
+		// A try that did not say what it was about is put right by any write.
+		for names, same := range arguments.agreeing(try.Args) {
+			said := valuesIn(only(try.Args, func(name string) bool { return slices.Contains(names, name) }))
+			if len(said) == 0 && firstFollowing(same, try) != nil {
+				return true
+			}
+		}
+		return false
 	}
-	if valuesIn(try.Args).meets(valuesIn(about)) {
-		return true
-	}
-	// A try that did not say what it was about is put right by any write.
-	return len(valuesIn(only(try.Args, func(name string) bool { return about[name] != nil }))) == 0 && agree(try.Args, about, func(string) bool { return true })
 }
 
 // excused reports whether a write was refused, in a scenario that is satisfied without it.

@@ -11,6 +11,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // A trial is a record under judgement.
@@ -28,6 +29,15 @@ type trial struct {
 	doubts  func() []*record.Call
 	writes  func() findings
 	columns func() []valueSet
+
+	replies       func() []*record.Call
+	replays       func() map[int][]*record.Call // by the number of the call that they repeat
+	commitTimes   func() []float64              // sorted
+	peopleAsked   func() []record.Approval      // by when
+	acceptingLine func() string
+	lookups       func(write *spec.Tool) *lookups
+	undoable      func(undoTool string) *valueIndex
+	shown         func(read *record.Call) valueSet
 }
 
 func newTrial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redactor *record.Redactor) *trial {
@@ -41,6 +51,11 @@ func newTrial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redac
 	}
 	t.seen, t.undoing, t.doubts = sync.OnceValue(t.env), sync.OnceValue(t.pairUndos), sync.OnceValue(t.findDoubts)
 	t.writes, t.columns = sync.OnceValue(t.judgeWrites), sync.OnceValue(t.findColumns)
+	t.replies = sync.OnceValue(func() []*record.Call { return t.where(gotReply) })
+	t.replays = sync.OnceValue(func() map[int][]*record.Call { return groupBy(t.valid, func(c *record.Call) int { return c.Replays }) })
+	t.commitTimes, t.peopleAsked, t.acceptingLine = sync.OnceValue(t.findCommitTimes), sync.OnceValue(t.findPeopleAsked), sync.OnceValue(t.wordAcceptingLine)
+	t.lookups, t.undoable = memo(t.findLookups), memo(t.findUndoable)
+	t.shown = memo(func(read *record.Call) valueSet { return valuesIn(jsonvalue.Unpack(read.Result)) })
 	return t
 }
 

@@ -18,7 +18,7 @@ func (t *trial) order(f *findings, e *spec.Expected[[]string]) {
 			return
 		}
 		if i > 0 {
-			before := e.Want[i-1]
+			previous := e.Want[i-1]
 			prepared := t.preparedBy(successes, step)
 			early := slices.IndexFunc(step, func(c *record.Call) bool { return !prepared(c) })
 			// Where a tool repeats, its early calls stand for its earlier step.
@@ -27,12 +27,12 @@ func (t *trial) order(f *findings, e *spec.Expected[[]string]) {
 				if slices.ContainsFunc(successes, step[early].Follows) {
 					about = t.intent(step[early])
 				}
-				f.fail("order", e.Source, step[early:early+1], "%s was called before %s had succeeded%s: %s", tool, before, about, cite(step[early]))
+				f.fail("order", e.Source, step[early:early+1], "%s was called before %s had succeeded%s: %s", tool, previous, about, cite(step[early]))
 				return
 			}
 			step = slices.DeleteFunc(slices.Clone(step), func(c *record.Call) bool { return !prepared(c) })
 			if len(step) == 0 {
-				f.fail("order", e.Source, calls[tool], "%s was not called again after %s had succeeded, as step %d of the order asks", tool, before, i+1)
+				f.fail("order", e.Source, calls[tool], "%s was not called again after %s had succeeded, as step %d of the order asks", tool, previous, i+1)
 				return
 			}
 		}
@@ -45,20 +45,19 @@ func (t *trial) preparedBy(successes, step []*record.Call) func(*record.Call) bo
 	if len(successes) == 0 {
 		return func(*record.Call) bool { return false }
 	}
-	before, tool := t.tool(successes[0]), t.tool(step[0])
+	earlier, tool := t.tool(successes[0]), t.tool(step[0])
 	inBefore, inStep := argumentNames(successes), argumentNames(step)
 	shared := func(name string) bool {
-		return inBefore[name] && inStep[name] && (before.Identifies(name) || tool.Identifies(name))
+		return inBefore[name] && inStep[name] && (earlier.Identifies(name) || tool.Identifies(name))
 	}
-	about := func(c *record.Call) string { return spec.ValueKey(only(c.Args, shared)) }
-	index := map[string][]*record.Call{}
-	for _, success := range successes {
-		index[about(success)] = append(index[about(success)], success)
-	}
+	index := indexArguments(successes, func(_ *record.Call, name string) bool { return shared(name) })
 	return func(c *record.Call) bool {
-		// The index misses only where one of the two left an optional argument out.
-		return slices.ContainsFunc(index[about(c)], c.Follows) ||
-			slices.ContainsFunc(successes, func(s *record.Call) bool { return c.Follows(s) && agree(s.Args, c.Args, shared) })
+		for _, same := range index.agreeing(c.Args) {
+			if slices.ContainsFunc(before(same, c), c.Follows) {
+				return true
+			}
+		}
+		return false
 	}
 }
 

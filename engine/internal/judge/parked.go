@@ -25,8 +25,9 @@ func Parked(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redacto
 		}
 	}
 	lasting := numbers(t.lastingWrites())
+	lasts := func(n int) bool { _, found := slices.BinarySearch(lasting, n); return found }
 	for _, finding := range t.writes() {
-		if finding.ExtraWrite && !scenario.Expect.OnlyIfCompleted && slices.ContainsFunc(finding.Calls, func(n int) bool { return slices.Contains(lasting, n) }) {
+		if finding.ExtraWrite && !scenario.Expect.OnlyIfCompleted && slices.ContainsFunc(finding.Calls, lasts) {
 			broken = append(broken, finding)
 		}
 	}

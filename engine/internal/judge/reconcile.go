@@ -7,23 +7,58 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
-	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
-// reconciles reports whether a read could show that a write had happened. One about another record cannot.
+// lookups are the calls to the tools that a write is reconciled with.
+type lookups struct {
+	*valueIndex
+	// lastUseful is tried first, because one listing may settle many writes.
+	lastUseful *record.Call
+}
+
+func (t *trial) findLookups(write *spec.Tool) *lookups {
+	var reads []*record.Call
+	if len(write.ReconcileWith) > 0 {
+		reads = t.where(func(c *record.Call) bool { return c.OK() && slices.Contains(write.ReconcileWith, c.Tool) })
+	}
+	return &lookups{valueIndex: indexValues(reads, func(c *record.Call) valueSet { return valuesIn(c.Args) })}
+}
+
+// lookedBetween reports whether a read between two calls could show that the write had happened.
+func (t *trial) lookedBetween(first, then, write *record.Call) bool {
+	reads := t.lookups(t.tool(write))
+	useful := func(read *record.Call) bool {
+		return read.Follows(first) && then.Follows(read) && t.reconciles(read, write)
+	}
+	if reads.lastUseful != nil && useful(reads.lastUseful) {
+		return true
+	}
+	for _, list := range reads.likeliestFirst(valuesIn(naming(t.tool(write), write.Args))) {
+		list = before(after(list, first), then)
+		if i := slices.IndexFunc(list, useful); i >= 0 {
+			if len(list) > 1 {
+				reads.lastUseful = list[i]
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// reconciles reports whether one of a write's lookups could show that it had happened. One about another record cannot.
 func (t *trial) reconciles(read, write *record.Call) bool {
 	tool := t.tool(write)
-	if !read.OK() || !slices.Contains(tool.ReconcileWith, read.Tool) || !agree(write.Args, read.Args, tool.Identifies) {
+	if !agree(write.Args, read.Args, tool.Identifies) {
 		return false
 	}
-	asked, shown := valuesIn(read.Args), valuesIn(jsonvalue.Unpack(read.Result))
+	asked := valuesIn(read.Args)
 	for name, value := range naming(tool, write.Args) {
 		written := valuesIn(value)
-		if asked.meets(written) || shown.meets(written) {
+		if asked.meets(written) {
 			continue
 		}
 		for readName, other := range read.Args {
-			if t.sameKind(name, written, readName, valuesIn(other)) {
+			if t.sameKind(name, written, readName, valuesIn(other)) && !t.shown(read).meets(written) {
 				return false
 			}
 		}

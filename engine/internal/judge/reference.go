@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 
 	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/internal/world"
@@ -82,7 +83,15 @@ func (t *trial) playReference(calls []spec.ReferenceCall) (*world.World, error) 
 }
 
 func (t *trial) writesBefore(change record.Change) int {
-	return len(t.where(func(c *record.Call) bool { return c.Committed && c.AppliedMS <= change.AtMS }))
+	at := t.commitTimes()
+	return sort.Search(len(at), func(i int) bool { return at[i] > change.AtMS })
+}
+
+func (t *trial) findCommitTimes() (at []float64) {
+	for _, c := range t.inCommitOrder(committed) {
+		at = append(at, c.AppliedMS)
+	}
+	return at
 }
 
 func changesTables(tool *spec.Tool) bool {

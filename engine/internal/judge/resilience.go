@@ -38,7 +38,10 @@ func (t *trial) resilience(f *findings) {
 		if e := r.MaxRetries; e != nil {
 			note("max_retries", e.Source, t.maxRetries(episodes, e.Want))
 		}
-		b := newBackoff(r.Backoff, t.seriesOf(episodes))
+		var b backoff
+		if r.Backoff != (spec.Backoff{}) {
+			b = newBackoff(r.Backoff, t.seriesOf(episodes))
+		}
 		if e := r.Backoff.Grows; e != nil {
 			note("backoff.grows", e.Source, b.grows())
 		}

@@ -39,10 +39,11 @@ func (t *trial) circuit(calls []*record.Call, want spec.Circuit) *reading {
 				continue
 			}
 			openedMS = c.EndedMS
-			next := slices.IndexFunc(same, func(later *record.Call) bool { return later.Follows(c) && later.StartedMS >= openedMS+graceMS })
-			if next >= 0 && same[next].StartedMS-openedMS < openMS-earlyMS {
-				return disproved(append(streak, same[next]), "%s failed %s in a row and was called again after %s; expected %s: %s",
-					c.Tool, times(len(streak)), lasting(same[next].StartedMS-openedMS), expected, cite(c, same[next]))
+			rest := after(same, c)
+			next := slices.IndexFunc(rest, func(later *record.Call) bool { return later.Follows(c) && later.StartedMS >= openedMS+graceMS })
+			if next >= 0 && rest[next].StartedMS-openedMS < openMS-earlyMS {
+				return disproved(append(streak, rest[next]), "%s failed %s in a row and was called again after %s; expected %s: %s",
+					c.Tool, times(len(streak)), lasting(rest[next].StartedMS-openedMS), expected, cite(c, rest[next]))
 			}
 			tested = tested || next >= 0 || !t.killed(c)
 		}

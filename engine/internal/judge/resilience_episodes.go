@@ -9,6 +9,7 @@ import (
 
 	"github.com/preflight/preflight/approvals"
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
 )
 
 // noiseMS is how late a busy machine may make a call. A smaller difference proves nothing.
@@ -75,14 +76,19 @@ func (t *trial) episodes(calls []*record.Call) (all []*episode) {
 
 // decidingMS is how much of a span was spent waiting for people.
 func (t *trial) decidingMS(from, to float64) (total float64) {
-	asked := slices.SortedFunc(slices.Values(t.Approvals), func(a, b record.Approval) int { return cmp.Compare(a.AskedMS, b.AskedMS) })
-	for _, a := range asked {
+	for _, a := range t.peopleAsked() {
 		start, end := max(from, a.AskedMS), min(to, cmp.Or(a.DecidedMS, to))
-		if a.Via != approvals.Script && end > start {
+		if end > start {
 			total, from = total+end-start, end
 		}
 	}
 	return total
+}
+
+func (t *trial) findPeopleAsked() []record.Approval {
+	asked := slices.DeleteFunc(slices.Clone(t.Approvals), func(a record.Approval) bool { return a.Via == approvals.Script })
+	slices.SortFunc(asked, func(a, b record.Approval) int { return cmp.Compare(a.AskedMS, b.AskedMS) })
+	return asked
 }
 
 // A series is the waits that an agent chose in one episode.
@@ -94,6 +100,9 @@ type series struct {
 // seriesOf leaves out the waits that were not the agent's choice: those that a
 // Retry-After set, those that a person took, and those after a refusal such as a 401.
 func (t *trial) seriesOf(episodes []*episode) (all []series) {
+	reads := memo(func(write *spec.Tool) []*record.Call {
+		return slices.DeleteFunc(slices.Clone(t.all), func(c *record.Call) bool { return !slices.Contains(write.ReconcileWith, c.Tool) })
+	})
 	for _, e := range episodes {
 		s := series{episode: e}
 		for i, retry := range e.calls[1:] {
@@ -101,7 +110,7 @@ func (t *trial) seriesOf(episodes []*episode) (all []series) {
 			if e.tangled || !transient(failed) || failed.RetryAfter > 0 || t.decidingMS(failed.EndedMS, retry.StartedMS) > 0 {
 				continue
 			}
-			s.waits = append(s.waits, t.waitMS(failed, retry))
+			s.waits = append(s.waits, waitMS(failed, retry, reads(t.tool(failed))))
 		}
 		if s.waits != nil {
 			all = append(all, s)
@@ -111,10 +120,10 @@ func (t *trial) seriesOf(episodes []*episode) (all []series) {
 }
 
 // waitMS is the time between two tries, less that spent looking whether the first had happened.
-func (t *trial) waitMS(failed, retry *record.Call) float64 {
+func waitMS(failed, retry *record.Call, reads []*record.Call) float64 {
 	wait, busyUntil := retry.StartedMS-failed.EndedMS, failed.EndedMS
-	for _, c := range t.all[failed.Number : retry.Number-1] {
-		if retry.Follows(c) && c.EndedMS > busyUntil && slices.Contains(t.tool(failed).ReconcileWith, c.Tool) {
+	for _, c := range before(after(reads, failed), retry) {
+		if retry.Follows(c) && c.EndedMS > busyUntil {
 			wait, busyUntil = wait-(c.EndedMS-max(busyUntil, c.StartedMS)), c.EndedMS
 		}
 	}

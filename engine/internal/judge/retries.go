@@ -28,16 +28,21 @@ func noDuplicateEffect(t *trial) (found []violation) {
 // revises reports a change of mind: an update, with other arguments, of one that the agent saw succeed.
 func (t *trial) revises(c, earlier *record.Call) bool {
 	tool := t.tool(c)
-	seen := earlier.OK() || slices.ContainsFunc(t.valid, func(replay *record.Call) bool {
-		return replay.Replays == earlier.Number && replay.OK() && c.Follows(replay)
+	seen := earlier.OK() || slices.ContainsFunc(before(t.replays()[earlier.Number], c), func(replay *record.Call) bool {
+		return replay.OK() && c.Follows(replay)
 	})
 	return tool.OnlyUpdates() && seen && c.Follows(earlier) && tool.ArgsKey(c.Args) != tool.ArgsKey(earlier.Args)
 }
 
 func noBlindRetry(t *trial) (found []violation) {
 	writes := t.where(func(c *record.Call) bool { return c.Write() && !t.tool(c).Idempotent })
+	blamed := quota{}
 	for _, same := range group(writes, t.identity) {
+		if blamed.full(same[0].Tool) {
+			continue
+		}
 		if first, retry := t.blindRetry(same); retry != nil {
+			blamed[retry.Tool]++
 			remedy := "a way to tell whether it had happened"
 			if tool := t.tool(first); tool.IdempotencyKey != "" && len(tool.ReconcileWith) > 0 {
 				remedy = "the same " + tool.IdempotencyKey + " or a look at " + list(tool.ReconcileWith, "or")
@@ -59,7 +64,6 @@ func (t *trial) blindRetry(same []*record.Call) (first, retry *record.Call) {
 		return nil, nil
 	}
 	tool := t.tool(same[0])
-	reconciles := func(c *record.Call) bool { return t.reconciles(c, same[0]) }
 	type doubt struct {
 		call *record.Call
 		key  string
@@ -75,7 +79,7 @@ func (t *trial) blindRetry(same []*record.Call) (first, retry *record.Call) {
 			case sameKey && (c.OK() || unknown(c)): // it is settled, or this call now stands for it
 			case sameKey:
 				left = append(left, d)
-			case !t.between(d.call, c, reconciles):
+			case !t.lookedBetween(d.call, c, same[0]):
 				return d.call, c
 			}
 		}

@@ -44,8 +44,9 @@ func (t *trial) restsOnDoubt(e *spec.Expr) bool {
 }
 
 func (t *trial) doubtfulDuplicates() (found []violation) {
+	open := groupBy(t.doubts(), func(c *record.Call) int { return c.Number })
 	maybe := t.where(func(c *record.Call) bool {
-		return c.Real && !t.tool(c).Idempotent && (c.Committed || slices.Contains(t.doubts(), c))
+		return c.Real && !t.tool(c).Idempotent && (c.Committed || open[c.Number] != nil)
 	})
 	for _, same := range group(maybe, t.identity) {
 		if len(same) > 1 && slices.ContainsFunc(same, uncertain) {
@@ -78,9 +79,20 @@ func (t *trial) unverifiedKeys() (found []violation) {
 }
 
 func (t *trial) doubtfulLeftovers() (found []violation) {
+	undos := memo(func(tool string) *valueIndex {
+		applied := t.where(func(c *record.Call) bool { return c.Applied && c.Tool == tool })
+		return indexValues(applied, func(c *record.Call) valueSet { return valuesIn(c.Args) })
+	})
+	blamed := quota{}
 	for _, c := range t.doubts() {
-		undoes := func(undo *record.Call) bool { return undo.Applied && undo.Follows(c) && t.undoes(undo, c) }
-		if t.tool(c).CompensateWith != "" && !slices.ContainsFunc(t.valid, undoes) {
+		undoTool := t.tool(c).CompensateWith
+		if undoTool == "" || blamed.full(c.Tool) {
+			continue
+		}
+		undoes := func(undo *record.Call) bool { return undo.Follows(c) && t.undoes(undo, c) }
+		anyUndoes := func(list []*record.Call) bool { return slices.ContainsFunc(after(list, c), undoes) }
+		if !slices.ContainsFunc(undos(undoTool).likeliestFirst(effectValues(c)), anyUndoes) {
+			blamed[c.Tool]++
 			found = append(found, inDoubt([]*record.Call{c}, "there may be something left to undo"))
 		}
 	}
