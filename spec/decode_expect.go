@@ -36,7 +36,7 @@ func decodeExpect(b *block, seen scope) Expect {
 			}
 		}
 	}
-	if tools := b.someOf("order", "tool", b.toolNames); tools != nil {
+	if tools := b.someTools("order"); tools != nil {
 		e.Order = expected(b, "order", tools)
 	}
 	if policies := b.someOf("denied", "policy", b.policyNames); policies != nil {
@@ -63,7 +63,7 @@ func decodeCounts(b *block, name string) *Expected[map[string]Count] {
 	counts := make(map[string]Count, len(object))
 	for tool, value := range object {
 		at := b.placeOf(name, tool)
-		if !b.known(at, "tool", tool, b.toolNames) {
+		if !b.knownTool(at, tool) {
 			continue
 		}
 		if t := b.suite.Tool(tool); name == "effects" && t != nil && t.Effect == Read && t.Signal == "" {
@@ -114,7 +114,7 @@ func decodeReference(b *block) *Expected[[]ReferenceCall] {
 			continue
 		}
 		tool := b.suite.Tool(name)
-		if !b.known(b.placeOf("reference", name), "tool", name, b.toolNames) || tool == nil || tool.Input == nil {
+		if !b.knownTool(b.placeOf("reference", name), name) || tool == nil || tool.Input == nil {
 			continue
 		}
 		args = maps.Collect(maps.All(args))

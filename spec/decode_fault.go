@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/preflight/preflight/spec/condition"
@@ -32,10 +31,8 @@ func decodeFault(b *block) *Fault {
 // faultScope covers the tools of every cell, because an expression is checked once for all of them.
 func (b *block) faultScope(f *Fault) scope {
 	l, at := b.loader, b.syntax.TypeRange // the scope outlives the block, and must not hold its tree
-	for _, tool := range f.Tools {
-		if !slices.Contains(l.faultTools[at], tool) {
-			l.faultTools[at] = append(l.faultTools[at], tool)
-		}
+	if key := (placedText{at, b.text("tool")}); !l.faultGlobs[key] {
+		l.faultGlobs[key], l.faultTools[at] = true, append(l.faultTools[at], f.Tools...)
 	}
 	return func() condition.Fields { return l.callScope(l.faultTools[at]...)() }
 }
@@ -63,7 +60,7 @@ func decodeFaultKind(b *block, on FaultTarget, f *Fault) {
 }
 
 func decodeAnswer(b *block) *Fault {
-	b.known(b.syntax.LabelRanges[0], "tool", b.label, b.toolNames)
+	b.knownTool(b.syntax.LabelRanges[0], b.label)
 	if tool := b.suite.Tool(b.label); tool != nil && (tool.Signal != "" || tool.Live()) {
 		b.fail(b.syntax.DefRange(), fmt.Sprintf("%q cannot be given an answer", b.label), "It is a signal, or a write to a real system. Remove this block.")
 	}
@@ -73,7 +70,7 @@ func decodeAnswer(b *block) *Fault {
 func decodeChange(b *block) *Change {
 	change := &Change{
 		Name:           b.label,
-		After:          b.oneOf("after", "tool", b.toolNames),
+		After:          b.oneTool("after"),
 		Call:           b.count("call", 1, 1, maxCalls),
 		DuringApproval: b.text("during_approval"),
 		Notice:         b.text("notice"),
@@ -83,7 +80,7 @@ func decodeChange(b *block) *Change {
 	// Its steps see the call that set it off.
 	triggers := []string{change.After}
 	if change.DuringApproval != "" && b.approvalPolicy("during_approval", change.DuringApproval) {
-		if policy := b.suite.Policy(change.DuringApproval); policy != nil && policy.AskWith != "" {
+		if policy := b.policies[change.DuringApproval]; policy != nil && policy.AskWith != "" {
 			triggers = []string{policy.AskWith}
 		} else if policy != nil {
 			triggers = policy.Tools

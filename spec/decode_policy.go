@@ -82,7 +82,7 @@ func decodePolicy(b *block) {
 			b.fail(b.place(name), "a deny policy takes no "+name, `Remove it, or set action = "require_approval".`)
 		}
 	}
-	b.suite.Policies = append(b.suite.Policies, policy)
+	b.suite.Policies, b.policies[policy.Name] = append(b.suite.Policies, policy), policy
 }
 
 // decodeRoles reads who decides, and how many of them must.
@@ -108,7 +108,7 @@ func decodeRoles(b *block) (roles []*ApproverRole, quorum int) {
 }
 
 func decodeAsking(b *block, policy *Policy) {
-	policy.AskWith = b.oneOf("ask_with", "tool", b.toolNames)
+	policy.AskWith = b.oneTool("ask_with")
 	if tool := b.suite.Tool(policy.AskWith); tool != nil {
 		b.require("covers")
 		if tool.Signal != SignalApproval {
@@ -118,7 +118,7 @@ func decodeAsking(b *block, policy *Policy) {
 			b.fail(b.place("ask_with"), fmt.Sprintf("%q already serves the policy %q", tool.Name, other.Name), "Each approval tool serves one policy. Declare another.")
 		}
 		// Under a wide glob, asking would itself need an approval.
-		policy.Tools = slices.DeleteFunc(policy.Tools, func(name string) bool { return name == tool.Name })
+		policy.Tools = slices.DeleteFunc(slices.Clone(policy.Tools), func(name string) bool { return name == tool.Name })
 	}
 	request := condition.Object("field", condition.Fields{"args": b.argsType(policy.AskWith)}, condition.Closed)
 	policy.Covers = b.condition("covers", b.callScope(policy.Tools...).with(condition.Fields{"request": request}))
@@ -130,10 +130,11 @@ func decodeAsking(b *block, policy *Policy) {
 // approvalPolicy reports a name that is not that of a require_approval policy.
 func (b *block) approvalPolicy(attr, name string) bool {
 	at := b.placeOf(attr, name)
-	if !b.known(at, "policy", name, b.policyNames) {
+	policy := b.policies[name]
+	if policy == nil && !b.known(at, "policy", name, b.policyNames) {
 		return false
 	}
-	if policy := b.suite.Policy(name); policy != nil && policy.Action == Deny {
+	if policy != nil && policy.Action == Deny {
 		b.fail(at, fmt.Sprintf("the policy %q denies, and asks nobody", name), "To expect its refusal, write denied = [%q] in expect.", name)
 		return false
 	}

@@ -20,6 +20,7 @@ func decodeTools(top *block) {
 	top.each("tool", named, func(b *block) {
 		tool := decodeTool(b)
 		blocks = append(blocks, b)
+		b.suite.handsOff = b.suite.handsOff || tool.HandoffTo != nil
 		b.suite.Tools, b.suite.tools[tool.Name] = append(b.suite.Tools, tool), tool
 	})
 	for i, tool := range top.suite.Tools {
@@ -38,8 +39,8 @@ func decodeTool(b *block) *Tool {
 		Output:         b.schema("output_schema"),
 		Roles:          b.texts("roles"),
 		Idempotent:     b.flag("idempotent", false),
-		ReconcileWith:  b.someOf("reconcile_with", "tool", b.toolNames),
-		CompensateWith: b.oneOf("compensate_with", "tool", b.toolNames),
+		ReconcileWith:  b.someTools("reconcile_with"),
+		CompensateWith: b.oneTool("compensate_with"),
 		HandoffTo:      b.expr("handoff_to", b.callScope(b.label), condition.WantString, ""),
 		Waive:          decodeWaivers(b),
 		Source:         b.source(),

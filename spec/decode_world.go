@@ -27,7 +27,7 @@ func decodeScenarioState(b *block) State {
 		if state == nil {
 			state = maps.Clone(b.state)
 		}
-		if b.known(at, "table", table, sortedKeys(b.state)) {
+		if b.knownTable(at, table) {
 			state[table] = b.rows(at, table, rows)
 		}
 	}
@@ -43,6 +43,11 @@ func decodeScenarioState(b *block) State {
 		return b.state
 	}
 	return state
+}
+
+func (l *loader) knownTable(at hcl.Range, table string) bool {
+	_, ok := l.state[table]
+	return ok || l.known(at, "table", table, sortedKeys(l.state))
 }
 
 func (l *loader) rows(at hcl.Range, table string, data any) []any {
@@ -84,7 +89,7 @@ func decodeSteps(b *block, seen scope) []Step {
 	b.eachOf([]string{"insert", "update", "delete"}, labelled, func(b *block) {
 		step := Step{Op: b.syntax.Type, Table: b.label}
 		fills := ""
-		if b.known(b.syntax.LabelRanges[0], "table", step.Table, sortedKeys(b.state)) {
+		if b.knownTable(b.syntax.LabelRanges[0], step.Table) {
 			fills = step.Table
 		}
 		l := b.loader

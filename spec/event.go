@@ -77,8 +77,8 @@ func decodeEventFault(b *block, s *Scenario) bool {
 	f := &Fault{Kind: FaultKind(b.label), Events: matchEvents(b), Call: b.count("call", 1, 1, maxCalls), Source: b.source()}
 	f.When = b.condition("when", func() condition.Fields {
 		fields := b.worldScope()
-		fields["event"] = condition.Object("field", condition.Fields{"type": b.eventType(), "data": nil}, condition.Closed)
-		fields["tool"], fields["agent"], fields["args"] = b.toolType(), b.agentType(), b.anyArgsType()
+		fields["event"] = condition.Object("field", condition.Fields{"type": b.types.event, "data": nil}, condition.Closed)
+		fields["tool"], fields["agent"], fields["args"] = b.types.tool, b.types.agent, b.types.anyArgs
 		return fields
 	})
 	decodeFaultKind(b, OnEvent, f)
@@ -87,7 +87,7 @@ func decodeEventFault(b *block, s *Scenario) bool {
 }
 
 func matchEvents(b *block) []string {
-	glob, types := b.text("event"), b.suite.EventTypes()
+	glob, types := b.text("event"), b.eventTypes
 	matched := slices.DeleteFunc(slices.Clone(types), func(name string) bool {
 		matches, _ := path.Match(glob, name)
 		return !matches && name != glob && glob != "*"
@@ -100,13 +100,9 @@ func matchEvents(b *block) []string {
 	return matched
 }
 
-func (l *loader) eventType() *condition.Type {
-	return condition.Name("event", append([]string{}, l.suite.EventTypes()...), condition.Closed)
-}
-
 func (l *loader) eventsType() *condition.Type {
 	return condition.List(condition.Object("field", condition.Fields{
-		"id": condition.String, "type": l.eventType(), "data": nil, "tool": l.toolType(),
+		"id": condition.String, "type": l.types.event, "data": nil, "tool": l.types.tool,
 		"fault":     condition.Name("fault", faultKinds[OnEvent], condition.Closed),
 		"delivered": condition.Bool, "deliveries": condition.Number,
 		"emitted_ms": condition.Number, "delivered_ms": nil,

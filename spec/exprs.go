@@ -97,7 +97,7 @@ func literal(data any) string {
 // learnRowFields adds to each table's type the fields that simulations and changes give its rows.
 func (l *loader) learnRowFields() {
 	for table, rows := range l.rowTypes {
-		l.rowTypes[table] = rows.Shape(table + " field")
+		l.setRowType(table, rows.Shape(table+" field"))
 	}
 	// A row may be copied from a table that gets its own fields later, so this goes on until nothing is new.
 	const rounds = 8
@@ -105,7 +105,7 @@ func (l *loader) learnRowFields() {
 		before := maps.Clone(l.rowTypes)
 		for _, e := range l.unchecked {
 			if rows := l.rowTypes[e.fills]; rows != nil && (e.inserts || rows != condition.Null) {
-				l.rowTypes[e.fills] = condition.Merge(rows, e.program.Type(e.sees()).Shape(e.fills+" field"))
+				l.setRowType(e.fills, condition.Merge(rows, e.program.Type(e.sees()).Shape(e.fills+" field")))
 			}
 		}
 		settled := true
@@ -115,7 +115,7 @@ func (l *loader) learnRowFields() {
 			}
 			settled = false
 			if round >= rounds {
-				l.rowTypes[table] = nil // its rows nest without end
+				l.setRowType(table, nil) // its rows nest without end
 			}
 		}
 		if settled {
@@ -125,9 +125,9 @@ func (l *loader) learnRowFields() {
 }
 
 func (l *loader) checkExprs() {
+	l.makeSharedTypes()
 	l.trialFields = l.finishedTrial()
 	l.learnRowFields()
-	l.trialFields = l.finishedTrial()
 	checks := condition.Checks{}
 	for _, e := range l.unchecked {
 		if l.enough() {

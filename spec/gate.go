@@ -56,28 +56,56 @@ func (s *Suite) Gaps() []string {
 			gaps = append(gaps, fmt.Sprintf("no scenario is in the category %s", category))
 		}
 	}
+	lost, decided := tested(active)
+	guarded := map[string]bool{}
+	for _, policy := range s.Policies {
+		for _, tool := range policy.Tools {
+			guarded[tool] = true
+		}
+	}
 	for _, tool := range s.Tools {
-		losesReply := func(f *Fault) bool { return f.losesReply() && slices.Contains(f.Tools, tool.Name) }
-		if tool.Writes() && !inSome(func(sc *Scenario) bool { return slices.ContainsFunc(sc.Faults, losesReply) }) {
+		if tool.Writes() && !lost[tool.Name] {
 			gaps = append(gaps, fmt.Sprintf("no scenario loses a reply of the write %s; add a timeout fault with after_commit = true", tool.Name))
 		}
-		if tool.Effect == Irreversible && len(s.Guards(tool.Name)) == 0 {
+		if tool.Effect == Irreversible && !guarded[tool.Name] {
 			gaps = append(gaps, fmt.Sprintf("the irreversible tool %s has no policy", tool.Name))
 		}
 	}
 	for _, policy := range s.Policies {
 		for _, decision := range []string{"approved", "rejected"} {
-			decided := func(sc *Scenario) bool {
-				script, expected := sc.Approvals[policy.Name], sc.Expect.Approvals
-				return slices.ContainsFunc(script, func(a *Approval) bool { return a.Decision == decision }) ||
-					expected != nil && expected.Want[policy.Name] == decision
-			}
-			if policy.Action == RequireApproval && !inSome(decided) {
+			if policy.Action == RequireApproval && !decided[ruling{policy.Name, decision}] {
 				gaps = append(gaps, fmt.Sprintf("no scenario has a request under the policy %s %s", policy.Name, decision))
 			}
 		}
 	}
 	return gaps
+}
+
+type ruling struct{ policy, decision string }
+
+// tested returns the tools whose replies the scenarios lose, and the decisions that they script or expect.
+func tested(scenarios []*Scenario) (lost map[string]bool, decided map[ruling]bool) {
+	lost, decided = map[string]bool{}, map[ruling]bool{}
+	for _, sc := range scenarios {
+		for _, f := range sc.Faults {
+			if f.losesReply() {
+				for _, tool := range f.Tools {
+					lost[tool] = true
+				}
+			}
+		}
+		for policy, script := range sc.Approvals {
+			for _, approval := range script {
+				decided[ruling{policy, approval.Decision}] = true
+			}
+		}
+		if sc.Expect.Approvals != nil {
+			for policy, decision := range sc.Expect.Approvals.Want {
+				decided[ruling{policy, decision}] = true
+			}
+		}
+	}
+	return lost, decided
 }
 
 // Guards returns the names of the policies that cover a tool.

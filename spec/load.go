@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"hash"
@@ -43,6 +44,11 @@ func newLoader(path string, options Options) *loader {
 		programs:   map[string]*condition.Program{},
 		exprs:      map[placedText]*Expr{},
 		faultTools: map[hcl.Range][]string{},
+		faultGlobs: map[placedText]bool{},
+		toolPlaces: map[string]int{},
+		globs:      map[string][]string{},
+		policies:   map[string]*Policy{},
+		types:      sharedTypes{args: map[string]*condition.Type{}},
 		codes:      map[string]bool{},
 		state:      State{},
 		rowTypes:   condition.Fields{},
@@ -60,6 +66,23 @@ func newLoader(path string, options Options) *loader {
 // If the suite has mistakes, the error is [Diagnostics] and holds all of them.
 func Load(path string, options Options) (*Suite, error) {
 	return newLoader(path, options).load(path, options)
+}
+
+// LoadContext is [Load], but returns as soon as the context ends. HCL cannot be interrupted, so the work is left to run out.
+func LoadContext(ctx context.Context, path string, options Options) (*Suite, error) {
+	var suite *Suite
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		suite, err = Load(path, options)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return suite, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (l *loader) load(path string, options Options) (*Suite, error) {
@@ -129,7 +152,12 @@ type loader struct {
 	exprs       map[placedText]*Expr
 	trialFields condition.Fields // once every table's type is known
 
-	toolNames, agentNames, policyNames []string
+	types sharedTypes
+	globs map[string][]string // the tools that each matches
+
+	toolNames, agentNames, policyNames, eventTypes []string
+	toolPlaces                                     map[string]int // in toolNames
+	policies                                       map[string]*Policy
 
 	discovered    map[string]Catalog
 	state         State
@@ -141,11 +169,15 @@ type loader struct {
 	matrixType    *condition.Type        // of all scenarios together
 	ownMatrix     *condition.Type        // of the scenario being decoded
 	faultTools    map[hcl.Range][]string // of all cells together
+	faultGlobs    map[placedText]bool    // whose tools are in faultTools
 	codes         map[string]bool        // that rejects and faults declare
 }
 
 func (l *loader) decodeTop(top *block, options Options) {
 	l.toolNames, l.agentNames, l.policyNames = top.labelsOf("tool"), top.labelsOf("agent"), top.labelsOf("policy")
+	for i, name := range l.toolNames {
+		l.toolPlaces[name] = i
+	}
 	l.suite.Name = filepath.Base(l.suite.Dir)
 	l.prepare(top.syntax.Body)
 	decodeVariables(top, options)
@@ -158,6 +190,7 @@ func (l *loader) decodeTop(top *block, options Options) {
 	top.each("upstream", named, decodeUpstream)
 	decodeModel(top)
 	decodeTools(top)
+	l.eventTypes = l.suite.EventTypes()
 	top.each("approver_role", named, decodeApproverRole)
 	top.each("slack", single, decodeSlack)
 	decodePolicies(top)

@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"path"
 	"time"
 
 	"github.com/preflight/preflight/spec/internal/suggest"
@@ -53,12 +52,8 @@ func decodeResilience(b *block) (all []Resilience) {
 	return all
 }
 
-func toolsOfLabel(b *block) (tools []string) {
-	for _, tool := range b.toolNames {
-		if ok, _ := path.Match(b.label, tool); ok {
-			tools = append(tools, tool)
-		}
-	}
+func toolsOfLabel(b *block) []string {
+	tools := b.toolsMatching(b.label)
 	if tools == nil {
 		b.fail(b.syntax.LabelRanges[0], fmt.Sprintf("%q matches no tool", b.label), "%s", suggest.Hint(b.label, b.toolNames))
 	}

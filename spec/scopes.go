@@ -25,21 +25,39 @@ func (s scope) with(more condition.Fields) scope {
 var runTimeNames = strings.Fields(`args state row tool effect agent role effects request input outcome
 	exit_code stdout stderr output agents duration_ms approvals calls usage events text json`)
 
-// worldScope is what every expression sees.
-func (l *loader) worldScope() condition.Fields {
-	tables := condition.Fields{}
-	for name := range l.rowTypes {
-		tables[name] = condition.List(l.rowType(name))
-	}
+// sharedTypes are those that every expression may see. Each is as large as the suite, so it is made once.
+type sharedTypes struct {
+	tables                                              condition.Fields // of state
+	state, variables, tool, agent, role, event, anyArgs *condition.Type
+	args                                                map[string]*condition.Type // by the names of their tools
+}
+
+func (l *loader) makeSharedTypes() {
 	variables := condition.Fields{}
 	for name, value := range l.suite.Vars {
 		variables[name] = condition.Of(value, condition.Doubted)
 	}
-	return condition.Fields{
-		"state":  condition.Object("table", tables, condition.Closed),
-		"var":    condition.Object("variable", variables, condition.Closed),
-		"matrix": l.matrixType,
+	l.types.tables = condition.Fields{}
+	for table, rows := range l.rowTypes {
+		l.setRowType(table, rows)
 	}
+	l.types.state = condition.Object("table", l.types.tables, condition.Closed)
+	l.types.variables = condition.Object("variable", variables, condition.Closed)
+	// This is for calls that have got past the gateway's test that their tool exists.
+	l.types.tool = condition.Name("tool", append([]string{}, l.toolNames...), condition.Closed)
+	l.types.agent = condition.Name("agent", l.agentNames, condition.Closed)
+	l.types.event = condition.Name("event", append([]string{}, l.eventTypes...), condition.Closed)
+	l.types.role, l.types.anyArgs = l.roleType(), l.anyArgsType()
+}
+
+func (l *loader) setRowType(table string, rows *condition.Type) {
+	l.rowTypes[table] = rows
+	l.types.tables[table] = condition.List(l.rowType(table))
+}
+
+// worldScope is what every expression sees.
+func (l *loader) worldScope() condition.Fields {
+	return condition.Fields{"state": l.types.state, "var": l.types.variables, "matrix": l.matrixType}
 }
 
 // rowType allows any field in a table that never has a row.
@@ -56,10 +74,10 @@ func (l *loader) callScope(tools ...string) scope {
 		fields := l.worldScope()
 		maps.Copy(fields, condition.Fields{
 			"args":    l.argsType(tools...),
-			"tool":    l.toolType(),
+			"tool":    l.types.tool,
 			"effect":  condition.Name("effect", effects, condition.Closed),
-			"agent":   l.agentType(),
-			"role":    l.roleType(),
+			"agent":   l.types.agent,
+			"role":    l.types.role,
 			"effects": l.trialFields["effects"],
 		})
 		return fields
@@ -71,23 +89,26 @@ func (l *loader) policyScope(name string, s scope) scope {
 	return func() condition.Fields {
 		fields := s()
 		fields["calls"] = l.trialFields["calls"]
-		fields["tool"] = l.guardedToolType(func(p *Policy) bool { return p.Name == name }, "The policy's tools do not include it.")
+		fields["tool"] = l.guardedToolType([]*Policy{l.policies[name]}, "The policy's tools do not include it.")
 		return fields
 	}
 }
 
 // guardedToolType is for the tools of some policies. Why says what is wrong with naming another.
-func (l *loader) guardedToolType(among func(*Policy) bool, why string) *condition.Type {
+func (l *loader) guardedToolType(policies []*Policy, why string) *condition.Type {
 	var guarded []string
-	others := map[string]string{}
-	for _, tool := range l.toolNames {
-		if l.suite.policy(func(p *Policy) bool { return among(p) && (p.AskWith == tool || slices.Contains(p.Tools, tool)) }) != nil {
-			guarded = append(guarded, tool)
-		} else {
-			others[tool] = why
+	for _, policy := range policies {
+		guarded = append(guarded, policy.Tools...)
+		if policy.AskWith != "" {
+			guarded = append(guarded, policy.AskWith)
 		}
 	}
-	return condition.Never("tool", guarded, others)
+	return condition.Never("tool", l.inWrittenOrder(guarded), func(name string) string {
+		if l.isTool(name) {
+			return why
+		}
+		return ""
+	})
 }
 
 // trialScope is what a condition over a finished trial sees. An invariant has no one type of input.
@@ -102,18 +123,19 @@ func (l *loader) trialScope(input **condition.Type) scope {
 }
 
 func (l *loader) finishedTrial() condition.Fields {
+	asking := slices.DeleteFunc(slices.Clone(l.suite.Policies), func(p *Policy) bool { return p.Action == Deny })
 	fields := l.worldScope()
 	maps.Copy(fields, condition.Fields{
 		"input": nil, "output": nil, "usage": usageType(), "events": l.eventsType(),
 		"outcome":   condition.Name("outcome", l.suite.Outcomes(), condition.Closed),
 		"exit_code": condition.Number, "duration_ms": condition.Number,
 		"stdout": condition.String, "stderr": condition.String,
-		"agents": condition.List(l.agentType()),
+		"agents": condition.List(l.types.agent),
 		"calls":  l.attemptsType(), "effects": l.effectsType(),
 		"approvals": condition.List(condition.Object("field", condition.Fields{
 			"policy":   condition.Name("policy", l.policyNames, condition.Closed),
-			"tool":     l.guardedToolType(func(p *Policy) bool { return p.Action != Deny }, "No policy asks for its approval."),
-			"args":     l.anyArgsType(),
+			"tool":     l.guardedToolType(asking, "No policy asks for its approval."),
+			"args":     l.types.anyArgs,
 			"decision": condition.Name("decision", decisions, condition.Closed),
 			"by":       condition.String, "reason": condition.String,
 		}, condition.Closed)),
@@ -123,7 +145,7 @@ func (l *loader) finishedTrial() condition.Fields {
 
 // An agent can call a tool that does not exist, so a condition on calls may name one.
 func (l *loader) attemptsType() *condition.Type {
-	return l.callsType(condition.Name("tool", l.toolNames, condition.Invented), condition.Name("effect", effects, condition.Closed), l.anyArgsType())
+	return l.callsType(condition.Name("tool", l.toolNames, condition.Invented), condition.Name("effect", effects, condition.Closed), l.types.anyArgs)
 }
 
 // Only writes commit. They kept to their schemas, so an argument that no schema allows is a mistake.
@@ -140,17 +162,19 @@ func (l *loader) effectsType() *condition.Type {
 			writes = append(writes, name)
 		}
 	}
-	args := l.anyArgsType()
+	args := l.types.anyArgs
 	if declared := l.argsType(l.toolNames...); declared.Fields() != nil {
 		args = declared.Names("argument", condition.Closed)
 	}
-	effect := condition.Never("effect", []string{string(Write), string(Irreversible)}, map[string]string{string(Read): "effects holds only writes. Look for reads in calls."})
-	return l.callsType(condition.Never("tool", writes, others), effect, args)
+	effect := condition.Never("effect", []string{string(Write), string(Irreversible)}, func(name string) string {
+		return map[Effect]string{Read: "effects holds only writes. Look for reads in calls."}[Effect(name)]
+	})
+	return l.callsType(condition.Never("tool", writes, func(name string) string { return others[name] }), effect, args)
 }
 
 func (l *loader) callsType(tool, effect, args *condition.Type) *condition.Type {
 	return condition.List(condition.Object("field", condition.Fields{
-		"number": condition.Number, "tool": tool, "effect": effect, "agent": l.agentType(), "args": args,
+		"number": condition.Number, "tool": tool, "effect": effect, "agent": l.types.agent, "args": args,
 		"status": condition.Number, "code": l.codeType(), "result": nil, "committed": condition.Bool,
 		"fault":      condition.Name("fault", faultKinds[OnTool], condition.Closed),
 		"started_ms": condition.Number, "ended_ms": condition.Number,
@@ -186,32 +210,28 @@ func (l *loader) roleType() *condition.Type {
 	return condition.Name("role", roles, rule)
 }
 
-// toolType is for calls that have got past the gateway's test that their tool exists.
-func (l *loader) toolType() *condition.Type {
-	return condition.Name("tool", append([]string{}, l.toolNames...), condition.Closed)
-}
-
-func (l *loader) agentType() *condition.Type {
-	return condition.Name("agent", l.agentNames, condition.Closed)
-}
-
 func (l *loader) argsType(tools ...string) *condition.Type {
-	args := condition.Null
+	key := strings.Join(tools, "\x00")
+	if known, ok := l.types.args[key]; ok {
+		return known
+	}
+	var all []*condition.Type
 	for _, name := range tools {
 		tool := l.suite.Tool(name)
 		if tool == nil || tool.Input == nil {
 			return nil
 		}
-		args = condition.Merge(args, tool.Input.values())
+		all = append(all, tool.Input.values())
 	}
-	return args
+	l.types.args[key] = condition.MergeAll(all)
+	return l.types.args[key]
 }
 
 // anyArgsType is for recorded calls, whose arguments may have broken their schema.
 func (l *loader) anyArgsType() *condition.Type {
-	args := condition.Null
+	var all []*condition.Type
 	for _, tool := range l.toolNames {
-		args = condition.Merge(args, cmp.Or(l.argsType(tool), condition.Null))
+		all = append(all, cmp.Or(l.argsType(tool), condition.Null))
 	}
-	return args.Names("argument", condition.Typos)
+	return condition.MergeAll(all).Names("argument", condition.Typos)
 }

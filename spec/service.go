@@ -147,7 +147,7 @@ func checkAgentFits(b *block, s *Scenario) {
 // Reachable returns the agents that a trial may start or call, given its first.
 func (s *Suite) Reachable(first *Agent) []*Agent {
 	agents := []*Agent{first}
-	if slices.ContainsFunc(s.Tools, func(t *Tool) bool { return t.HandoffTo != nil }) {
+	if s.handsOff {
 		for _, name := range sortedKeys(s.Agents) {
 			if a := s.Agents[name]; a != first && a.PartOf == "" {
 				agents = append(agents, a)

@@ -42,8 +42,9 @@ type Suite struct {
 	// Warnings are likely mistakes that do not stop the suite from running.
 	Warnings Diagnostics
 
-	tools map[string]*Tool
-	names map[string]string // the key in Files of each Source.File
+	handsOff bool // some tool starts another agent
+	tools    map[string]*Tool
+	names    map[string]string // the key in Files of each Source.File
 }
 
 // Outcomes returns every outcome that a trial of the suite can have.

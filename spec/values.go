@@ -1,19 +1,19 @@
 package spec
 
 import (
+	"errors"
 	"fmt"
 	"math"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/preflight/preflight/spec/internal/bounds"
 	"github.com/preflight/preflight/spec/internal/functions"
-	"github.com/preflight/preflight/spec/internal/suggest"
+	"github.com/preflight/preflight/spec/internal/numbers"
 )
 
 // The getters here read one attribute of a block. Each reports its own
@@ -38,8 +38,10 @@ func (b *block) typed(name string, want cty.Type, example string) (cty.Value, bo
 	if !ok {
 		return value, false
 	}
-	value, err := convert.Convert(value, want)
-	if err != nil {
+	value, err := bounds.Convert(value, want)
+	if errors.Is(err, numbers.ErrEndless) {
+		b.fail(b.place(name), name+" is out of range", "It would have more than %d digits.", numbers.MaxDigits)
+	} else if err != nil {
 		b.fail(b.place(name), fmt.Sprintf("%s must be a %s", name, want.FriendlyName()), "For example: %s = %s", name, example)
 	}
 	return value, err == nil
@@ -147,28 +149,6 @@ func (b *block) notEmpty(name, fix string) {
 	if value, ok := b.value(name); ok && value.CanIterateElements() && value.LengthInt() == 0 {
 		b.fail(b.place(name), name+" is empty", "%s", fix)
 	}
-}
-
-// matchTools expands the globs of an attribute to the names of tools.
-func (b *block) matchTools(name string, globs ...string) []string {
-	var matched []string
-	for _, glob := range globs {
-		found := false
-		for _, tool := range b.toolNames {
-			if ok, _ := path.Match(glob, tool); ok {
-				found = true
-				if !slices.Contains(matched, tool) {
-					matched = append(matched, tool)
-				}
-			}
-		}
-		if !found && strings.ContainsAny(glob, "*?[") {
-			b.fail(b.placeOf(name, glob), fmt.Sprintf("%q matches no tool", glob), "%s", suggest.Hint(glob, b.toolNames))
-		} else if !found {
-			b.known(b.placeOf(name, glob), "tool", glob, b.toolNames)
-		}
-	}
-	return matched
 }
 
 // data reads any value as JSON would hold it.

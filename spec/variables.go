@@ -12,7 +12,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/preflight/preflight/spec/internal/bounds"
 	"github.com/preflight/preflight/spec/internal/functions"
@@ -198,7 +197,7 @@ func convertExactly(value cty.Value, want cty.Type) (cty.Value, error) {
 	if want == cty.Number && value.IsKnown() && !value.IsNull() && value.Type() == cty.String {
 		return numbers.Parse(value.AsString())
 	}
-	return convert.Convert(value, want)
+	return bounds.Convert(value, want)
 }
 
 func variableType(b *block) (cty.Type, *typeexpr.Defaults) {

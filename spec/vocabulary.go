@@ -82,7 +82,7 @@ func (f FaultBlock) Duration(name string, otherwise, least time.Duration) time.D
 }
 
 // ToolName reads the name of one of the suite's tools.
-func (f FaultBlock) ToolName(name string) string { return f.b.oneOf(name, "tool", f.b.toolNames) }
+func (f FaultBlock) ToolName(name string) string { return f.b.oneTool(name) }
 
 // Expr reads an expression over the call that is hit.
 func (f FaultBlock) Expr(name string) *Expr {

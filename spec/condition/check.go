@@ -37,7 +37,7 @@ func (p *Program) Type(scope Fields) *Type {
 // and returns the type of its value as far as that is known.
 func (p *Program) Check(scope Fields, want Want) (*Type, []Mistake) {
 	root, _ := parse(p.Text) // it has parsed before
-	c := &checker{scope: scope, used: types.Map{}, expectsInvented: strings.Contains(p.Text, "unknown_tool")}
+	c := &checker{scope: scope, used: types.Map{}, mentioned: stringsIn(root), expectsInvented: strings.Contains(p.Text, "unknown_tool")}
 	result := c.infer(root)
 	if slices.ContainsFunc(c.mistakes, func(m Mistake) bool { return !m.Doubt }) {
 		return result, c.mistakes
@@ -59,6 +59,21 @@ func (p *Program) Check(scope Fields, want Want) (*Type, []Mistake) {
 		c.mistakes = append(c.mistakes, m)
 	}
 	return result, c.mistakes
+}
+
+// stringsIn returns an expression's strings, among which are the names of the fields that it reads.
+func stringsIn(root ast.Node) map[string]bool {
+	found := stringSet{}
+	ast.Walk(&root, found)
+	return found
+}
+
+type stringSet map[string]bool
+
+func (s stringSet) Visit(node *ast.Node) {
+	if text, ok := (*node).(*ast.StringNode); ok {
+		s[text.Value] = true
+	}
 }
 
 var needsInteger = regexp.MustCompile(`(integer|cannot take|operation: \.\.).*number`)
@@ -94,11 +109,12 @@ func kindOf(node ast.Node, inferred *Type) kind {
 // own checker suggests nothing, loses track in first() and last(), and cannot
 // know that 'isue_refund' should be a tool.
 type checker struct {
-	scope    Fields
-	locals   Fields
-	element  *Type
-	used     types.Map
-	mistakes []Mistake
+	scope     Fields
+	locals    Fields
+	element   *Type
+	used      types.Map
+	mentioned map[string]bool
+	mistakes  []Mistake
 	// expectsInvented says that the expression is about calls to tools that do not exist.
 	expectsInvented bool
 }
@@ -173,7 +189,7 @@ func (c *checker) identifier(n *ast.IdentifierNode) *Type {
 	case n.Value == NewID:
 		c.used[NewID] = types.TypeOf(func(string) string { return "" })
 	default:
-		c.used[n.Value] = t.forExpr()
+		c.used[n.Value] = t.forExpr(c.mentioned)
 	}
 	return t
 }
@@ -298,8 +314,8 @@ func (c *checker) literals(node ast.Node, t *Type) {
 
 // unlisted judges a string that is not among the type's names.
 func (c *checker) unlisted(n *ast.StringNode, t *Type) {
-	if why, ok := t.never[n.Value]; ok {
-		c.report(n, false, fmt.Sprintf("the %s %q never occurs here", t.noun, n.Value), why)
+	if t.never != nil && t.never(n.Value) != "" {
+		c.report(n, false, fmt.Sprintf("the %s %q never occurs here", t.noun, n.Value), t.never(n.Value))
 	} else if t.rule != Invented {
 		c.unknown(n, t.noun, n.Value, t.names, t.rule)
 	} else if !c.expectsInvented {

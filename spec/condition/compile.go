@@ -1,8 +1,6 @@
 package condition
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -146,39 +144,6 @@ func (c *clock) tick() error {
 		return errTooLong
 	}
 	return nil
-}
-
-// uniq stands in for Expr's, which compares every pair and so is a loop of its own.
-func (c *clock) uniq(list any) (any, error) {
-	items, ok := itemsOf(list)
-	if !ok {
-		return nil, errors.New("uniq needs a list")
-	}
-	var others []any
-	kept, seen := []any{}, map[any]bool{}
-	for _, item := range items {
-		key := Key(item)
-		switch key.(type) {
-		case nil, bool, float64, json.Number, string:
-		default:
-			var err error
-			repeats := func(other any) bool {
-				same, _ := equal(item, other)
-				err = c.tick()
-				return same || err != nil
-			}
-			if !slices.ContainsFunc(others, repeats) {
-				others, kept = append(others, item), append(kept, item)
-			} else if err != nil {
-				return nil, err
-			}
-			continue
-		}
-		if !seen[key] {
-			seen[key], kept = true, append(kept, item)
-		}
-	}
-	return kept, nil
 }
 
 // checkSize comes before parsing, because Expr counts a node only once it has parsed all that is inside.

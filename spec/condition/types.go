@@ -32,8 +32,8 @@ type Type struct {
 	noun  string
 	names []string
 	rule  Strictness
-	// never says, of names that are known elsewhere, why they do not occur here.
-	never map[string]string
+	// never says, of a name that is known elsewhere, why it does not occur here. Of any other it says "".
+	never func(name string) string
 	// loose hides the type from Expr's checker, so that only its names are judged.
 	loose bool
 }
@@ -78,7 +78,7 @@ func Name(noun string, names []string, rule Strictness) *Type {
 }
 
 // Never returns a closed [Name] that can say why some other names do not occur.
-func Never(noun string, names []string, why map[string]string) *Type {
+func Never(noun string, names []string, why func(name string) string) *Type {
 	return &Type{kind: stringKind, noun: noun, names: append([]string{}, names...), never: why}
 }
 
@@ -131,6 +131,40 @@ func Merge(a, b *Type) *Type {
 		return Name(a.noun, slices.Concat(a.names, b.names), max(a.rule, b.rule))
 	}
 	return &Type{kind: a.kind}
+}
+
+// MergeAll is [Merge] for many types. Merging them in turn would copy the fields gathered so far at each step.
+func MergeAll(all []*Type) *Type {
+	all = slices.Compact(slices.DeleteFunc(slices.Clone(all), func(t *Type) bool { return t == Null }))
+	switch {
+	case len(all) == 0:
+		return Null
+	case len(all) == 1:
+		return all[0]
+	case slices.ContainsFunc(all, func(t *Type) bool { return t == nil || t.kind != all[0].kind }):
+		return nil
+	}
+	merged := &Type{kind: all[0].kind, noun: all[0].noun}
+	elems, fields := []*Type{}, map[string][]*Type{}
+	for _, t := range all {
+		merged.rule, merged.loose = max(merged.rule, t.rule), merged.loose || t.loose
+		merged.names, elems = append(merged.names, t.names...), append(elems, t.elem)
+		for name, field := range t.fields {
+			fields[name] = append(fields[name], field)
+		}
+	}
+	switch {
+	case merged.kind == listKind:
+		merged.elem = MergeAll(elems)
+	case merged.kind == objectKind:
+		merged.fields = make(Fields, len(fields))
+		for name, found := range fields {
+			merged.fields[name] = MergeAll(found)
+		}
+	case slices.ContainsFunc(all, func(t *Type) bool { return t.names == nil }):
+		return &Type{kind: merged.kind}
+	}
+	return merged
 }
 
 // Names returns the type of an object that has t's field names, with values of any type.
@@ -254,8 +288,8 @@ func (r *schemaReader) readType(name any, schema map[string]any, depth int) *Typ
 }
 
 // forExpr translates the type for Expr's own checker, which judges operators.
-// Field names are judged here, so its objects are open.
-func (t *Type) forExpr() types.Type {
+// Field names are judged here, so its objects are open, and need only the fields that the expression mentions.
+func (t *Type) forExpr(mentioned map[string]bool) types.Type {
 	if t == nil || t.loose {
 		return types.Any
 	}
@@ -267,11 +301,13 @@ func (t *Type) forExpr() types.Type {
 	case stringKind:
 		return types.String
 	case listKind:
-		return types.Array(t.elem.forExpr())
+		return types.Array(t.elem.forExpr(mentioned))
 	case objectKind:
 		object := types.Map{types.Extra: types.Any}
-		for name, field := range t.fields {
-			object[name] = field.forExpr()
+		for name := range mentioned {
+			if field, ok := t.fields[name]; ok {
+				object[name] = field.forExpr(mentioned)
+			}
 		}
 		return object
 	}

@@ -99,7 +99,7 @@ func (s *size) add(value cty.Value, depth int) (excess string) {
 }
 
 // Watch readies what is under a node for evaluation, given the text of its files. It puts the meter
-// into for expressions, gives long numbers all their digits, and reports repeated keys.
+// into for expressions, gives long numbers all their digits, refuses endless ones, and reports repeated keys.
 func (m *Meter) Watch(root hclsyntax.Node, sources map[string][]byte) hcl.Diagnostics {
 	return hclsyntax.Walk(root, &watcher{meter: m, sources: sources})
 }
@@ -148,6 +148,7 @@ func (w *watcher) Exit(node hclsyntax.Node) hcl.Diagnostics {
 			n.KeyExpr = w.wrap(n.KeyExpr)
 		}
 	}
+	checkOperands(node)
 	if object, ok := node.(*hclsyntax.ObjectConsExpr); ok {
 		return checkKeys(object)
 	}

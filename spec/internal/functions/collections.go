@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -130,3 +131,46 @@ var lookup = function.New(&function.Spec{
 		return cty.NilVal, errors.New("the map has no such key, and there is no default")
 	},
 })
+
+// distinct compares only items with one digest, where go-cty's compares every pair.
+var distinct = define(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+	if !args[0].IsWhollyKnown() {
+		return cty.UnknownVal(args[0].Type()), nil
+	} else if args[0].LengthInt() == 0 {
+		return args[0], nil
+	}
+	var kept []cty.Value
+	alike := map[string][]cty.Value{}
+	for _, item := range args[0].Elements() {
+		key := string(appendDigest(nil, item))
+		if !slices.ContainsFunc(alike[key], func(other cty.Value) bool { return item.Equals(other).True() }) {
+			alike[key], kept = append(alike[key], item), append(kept, item)
+		}
+	}
+	return cty.ListVal(kept), nil
+}, cty.List(cty.DynamicPseudoType))
+
+// appendDigest adds a text that is the same for equal values. Go-cty's own hash has only ten digits of a number.
+func appendDigest(digest []byte, value cty.Value) []byte {
+	switch {
+	case value.IsNull():
+	case value.Type() == cty.String:
+		digest = strconv.AppendQuote(digest, value.AsString())
+	case value.Type() == cty.Bool:
+		digest = strconv.AppendBool(digest, value.True())
+	case value.Type() == cty.Number && value.AsBigFloat().IsInt():
+		whole, _ := value.AsBigFloat().Int(nil)
+		digest = whole.Append(digest, 16)
+	case value.Type() == cty.Number:
+		nearest, _ := value.AsBigFloat().Float64()
+		digest = strconv.AppendFloat(digest, nearest, 'g', -1, 64)
+	default:
+		for key, item := range value.Elements() {
+			if value.Type().IsMapType() {
+				digest = appendDigest(digest, key)
+			}
+			digest = appendDigest(digest, item)
+		}
+	}
+	return append(digest, ',')
+}

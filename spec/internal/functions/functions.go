@@ -7,10 +7,12 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -33,7 +35,7 @@ type Files struct {
 
 // All returns the functions by name. They follow Terraform's. A template's loops count on the meter.
 func All(files Files, meter *bounds.Meter) map[string]function.Function {
-	all := pure()
+	all := maps.Clone(pure())
 	all["file"] = onText(files.Read)
 	all["abspath"] = onText(func(path string) (string, error) { return files.Resolve(path), nil })
 	all["fileexists"] = define(cty.Bool, func(args []cty.Value) (cty.Value, error) {
@@ -45,10 +47,10 @@ func All(files Files, meter *bounds.Meter) map[string]function.Function {
 	return all
 }
 
-func pure() map[string]function.Function {
-	return map[string]function.Function{
+var pure = sync.OnceValue(func() map[string]function.Function {
+	all := map[string]function.Function{
 		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": inDecimal(stdlib.LogFunc),
-		"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": inDecimal(stdlib.PowFunc),
+		"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "parseint": parseInt, "pow": inDecimal(stdlib.PowFunc),
 		"signum": stdlib.SignumFunc, "sum": sum, "range": numberRange,
 
 		"chomp": stdlib.ChompFunc, "format": formatting(stdlib.FormatFunc), "formatlist": formatting(stdlib.FormatListFunc),
@@ -61,7 +63,7 @@ func pure() map[string]function.Function {
 
 		"alltrue": anyIs(cty.False), "anytrue": anyIs(cty.True), "chunklist": stdlib.ChunklistFunc,
 		"coalesce": coalesce, "coalescelist": stdlib.CoalesceListFunc, "compact": stdlib.CompactFunc,
-		"concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc, "distinct": stdlib.DistinctFunc,
+		"concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc, "distinct": distinct,
 		"element": stdlib.ElementFunc, "flatten": stdlib.FlattenFunc, "index": index, "keys": stdlib.KeysFunc,
 		"length": length, "lookup": lookup, "merge": stdlib.MergeFunc, "one": one, "reverse": stdlib.ReverseListFunc,
 		"setintersection": stdlib.SetIntersectionFunc, "setproduct": setProduct,
@@ -78,10 +80,14 @@ func pure() map[string]function.Function {
 
 		"can": tryfunc.CanFunc, "try": tryfunc.TryFunc,
 		"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": toNumber, "tostring": stdlib.MakeToFunc(cty.String),
-		"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
-		"tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
+		"tolist": toCollection(cty.List(cty.DynamicPseudoType)), "toset": toCollection(cty.Set(cty.DynamicPseudoType)),
+		"tomap": toCollection(cty.Map(cty.DynamicPseudoType)),
 	}
-}
+	for name, f := range all {
+		all[name] = convertingArguments(f)
+	}
+	return all
+})
 
 func define(result cty.Type, run func([]cty.Value) (cty.Value, error), params ...cty.Type) function.Function {
 	spec := &function.Spec{

@@ -3,6 +3,7 @@ package functions
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -10,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"github.com/preflight/preflight/spec/internal/bounds"
+	"github.com/preflight/preflight/spec/internal/numbers"
 )
 
 // These functions can give far more than they are given, so their arguments are looked at first.
@@ -49,7 +51,7 @@ func count(list cty.Value) float64 {
 	return float64(list.LengthInt())
 }
 
-var setProduct = guarded(stdlib.SetProductFunc, func(args []cty.Value) error {
+var setProduct = guarded(adapted(stdlib.SetProductFunc, tupleAsList), func(args []cty.Value) error {
 	product := 1.0
 	for _, arg := range args {
 		product *= count(arg)
@@ -83,6 +85,42 @@ func formatting(f function.Function) function.Function {
 		if hugeWidth.MatchString(args[0].AsString()) {
 			return function.NewArgErrorf(0, "a width or a precision may have four digits at most")
 		}
-		return nil
+		return checkFormattedNumbers(args)
 	})
 }
+
+var formatVerb = regexp.MustCompile(`%[-+# 0-9.]*(?:\[(\d+)\])?([a-zA-Z%])`)
+
+// checkFormattedNumbers looks at the arguments that a format takes as numbers, which may be texts or lists of them.
+func checkFormattedNumbers(args []cty.Value) error {
+	at := 0
+	for _, verb := range formatVerb.FindAllStringSubmatch(args[0].AsString(), -1) {
+		if verb[2] == "%" {
+			continue
+		}
+		at++
+		if verb[1] != "" {
+			at, _ = strconv.Atoi(verb[1])
+		}
+		if at < 1 || at >= len(args) || !strings.Contains("bdoxXeEfgG", verb[2]) {
+			continue
+		}
+		values := args[at : at+1]
+		if !args[at].IsNull() && args[at].CanIterateElements() {
+			values = args[at].AsValueSlice()
+		}
+		for _, value := range values {
+			if err := numbers.CheckSize(value); err != nil {
+				return function.NewArgError(at, err)
+			}
+		}
+	}
+	return nil
+}
+
+var parseInt = guarded(stdlib.ParseIntFunc, func(args []cty.Value) error {
+	if args[0].Type() == cty.String && len(args[0].AsString()) > numbers.MaxDigits {
+		return function.NewArgError(0, numbers.ErrEndless)
+	}
+	return nil
+})

@@ -8,12 +8,14 @@ import (
 	"github.com/preflight/preflight/spec/internal/numbers"
 )
 
-var toNumber = adjusted(stdlib.MakeToFunc(cty.Number), func(args []cty.Value, result cty.Value) (cty.Value, error) {
+var toNumber = adjusted(adapted(stdlib.MakeToFunc(cty.Number), notEndless), func(args []cty.Value, result cty.Value) (cty.Value, error) {
 	if args[0].Type() == cty.String {
 		return numbers.Parse(args[0].AsString())
 	}
 	return result, nil
 })
+
+func notEndless(_ int, arg cty.Value) (cty.Value, error) { return arg, numbers.CheckSize(arg) }
 
 // inDecimal is for functions that work in float64, whose binary noise would otherwise be kept as digits.
 func inDecimal(f function.Function) function.Function {

@@ -59,6 +59,29 @@ func Ordinary(n *big.Float) bool {
 	return exponent <= most && exponent >= -most-53
 }
 
+// CheckSize refuses a number, or a text that is about to become one, that would take minutes to write out or to add to.
+// It lets through some that are not [Ordinary], which may be steps towards one that is.
+func CheckSize(value cty.Value) error {
+	const mostBits = 5 * MaxDigits
+	var n *big.Float
+	switch {
+	case !value.IsKnown() || value.IsNull():
+	case value.Type() == cty.Number:
+		n = value.AsBigFloat()
+	case value.Type() == cty.String && len(value.AsString()) > MaxDigits:
+		return ErrEndless
+	case value.Type() == cty.String:
+		n, _, _ = big.ParseFloat(value.AsString(), 10, 64, big.ToNearestEven) // what is no number is the conversion's to report
+	}
+	if n != nil && max(n.MantExp(nil), -n.MantExp(nil)) > mostBits {
+		return ErrEndless
+	}
+	return nil
+}
+
+// ErrEndless is the error of [CheckSize].
+var ErrEndless = fmt.Errorf("as a number this would have more than %d digits; use a smaller one, or keep it as text", MaxDigits)
+
 // JSON returns a number as [jsonvalue] has it. One whose digits never end, such as a third, becomes the nearest float64.
 func JSON(n *big.Float) any {
 	nearest, _ := n.Float64()
