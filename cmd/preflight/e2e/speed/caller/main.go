@@ -1,6 +1,8 @@
 // Caller is the benchmarks' agent. It makes calls one after another on one connection, and prints their mean time in nanoseconds.
 //
-//	caller http|mcp|mcp-session URL TOOL COUNT
+//	caller http|http-any|mcp|mcp-session URL TOOL COUNT
+//
+// With http-any it goes on after a call that fails.
 package main
 
 import (
@@ -31,7 +33,7 @@ func main() {
 		return `{"jsonrpc":"2.0","id":%[1]d,"method":"tools/call","params":{` + meta + `"name":"` + tool + `","arguments":{"order_id":"o-%[1]d","amount":40}}}`
 	}
 	switch protocol {
-	case "http":
+	case "http", "http-any":
 		url += "/tools/" + tool
 	case "mcp":
 		header["Mcp-Protocol-Version"], header["Mcp-Method"], header["Mcp-Name"] = []string{current}, []string{"tools/call"}, []string{tool}
@@ -44,7 +46,7 @@ func main() {
 	}
 	began := time.Now()
 	for i := range count {
-		if body, _ := post(url, fmt.Sprintf(format, i+1)); !bytes.Contains(body, []byte("done")) {
+		if body, _ := post(url, fmt.Sprintf(format, i+1)); protocol != "http-any" && !bytes.Contains(body, []byte("done")) {
 			log.Fatalf("call %d got %s", i+1, body)
 		}
 	}
