@@ -66,7 +66,7 @@ func (f *doctorFlags) examine(cmd *cobra.Command, args []string) error {
 		list.add(slack.Level(s.Level), s.Text)
 	})
 	if len(options.Discovered) > 0 {
-		_, err := spec.Load(path, options)
+		_, err := spec.LoadContext(cmd.Context(), path, options)
 		mistakes, _ := errors.AsType[spec.Diagnostics](err)
 		for _, m := range mistakes {
 			list.add(slack.Problem, fmt.Sprintf("%s:%d: %s. %s", m.Source.File, m.Source.Line, m.Summary, m.Detail))

@@ -31,7 +31,7 @@ func (f *suiteFlags) options() spec.Options {
 }
 
 func (f *suiteFlags) load(cmd *cobra.Command, path string) (*spec.Suite, error) {
-	return streams(cmd).LoadSuite(path, f.options())
+	return streams(cmd).LoadSuite(cmd.Context(), path, f.options())
 }
 
 func pathIn(args []string) string {

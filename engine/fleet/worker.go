@@ -169,7 +169,7 @@ func (w *Worker) load(ctx context.Context, b *brief) (*engine.Plan, error) {
 	options := w.config.Options
 	options.Values = b.Values
 	for {
-		suite, err := spec.Load(w.config.Path, options)
+		suite, err := spec.LoadContext(ctx, w.config.Path, options)
 		if err != nil {
 			return nil, fmt.Errorf("its suite does not load:\n%s", err.Error())
 		} else if suite.Digest != theirs.SuiteDigest {

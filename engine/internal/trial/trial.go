@@ -99,10 +99,15 @@ func (c Config) Execute(ctx context.Context, job Job, host Host) Result {
 	e.record.Parked = job.Parked
 	if unheard := e.gateway.Unheard(); len(unheard) > 0 && canRunAgain(e.record) {
 		e.record.Parked = nil
-		e.record.Findings = judge.Parked(c.Suite, job.Scenario, e.record, c.Redactor)
+		if !e.awaitJudge(ctx, func() { e.record.Findings = judge.Parked(c.Suite, job.Scenario, e.record, c.Redactor) }) {
+			return Result{}
+		}
 		return Result{Trial: c.Storable(e.record), Unheard: unheard}
 	}
-	result := Result{Trial: c.judged(job, e.record), CutOff: cutOff}
+	result := Result{CutOff: cutOff}
+	if !e.awaitJudge(ctx, func() { result.Trial = c.judged(job, e.record) }) {
+		return Result{}
+	}
 	if e.record.Verdict != record.Passed && len(e.liveTools) == 0 {
 		result.NoRoom = lackOfRoom(failure)
 	}

@@ -2,6 +2,7 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -22,8 +23,8 @@ type Streams struct {
 func (s Streams) Warn(text string) { fmt.Fprintln(s.Err, "warning:", terminal.Clean(text)) }
 
 // LoadSuite loads a suite, and prints its warnings.
-func (s Streams) LoadSuite(path string, options spec.Options) (*spec.Suite, error) {
-	suite, err := spec.Load(path, options)
+func (s Streams) LoadSuite(ctx context.Context, path string, options spec.Options) (*spec.Suite, error) {
+	suite, err := spec.LoadContext(ctx, path, options)
 	if err == nil && len(suite.Warnings) > 0 {
 		fmt.Fprintf(s.Err, "%s\n\n", suite.Warnings)
 	}

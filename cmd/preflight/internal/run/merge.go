@@ -67,7 +67,7 @@ func (m Merge) merge(ctx context.Context, shards []*record.Folder) error {
 	}
 	var suite *spec.Suite
 	if reports.HasSensitiveGate(&manifest) {
-		if suite, err = suiteOfShard(shards[0], m.Load); err != nil {
+		if suite, err = suiteOfShard(ctx, shards[0], m.Load); err != nil {
 			return fmt.Errorf("the gate reads a sensitive variable, which the shards do not hold; give it to merge with --var, --var-file or PREFLIGHT_VAR_<NAME>:\n%s", err.Error())
 		}
 	}
@@ -92,16 +92,16 @@ func (m Merge) merge(ctx context.Context, shards []*record.Folder) error {
 }
 
 // suiteOfShard loads the suite with the values that the shard ran with: from where it was, or else from the shard's redacted copy.
-func suiteOfShard(shard *record.Folder, options spec.Options) (*spec.Suite, error) {
+func suiteOfShard(ctx context.Context, shard *record.Folder, options spec.Options) (*spec.Suite, error) {
 	m := &shard.Manifest
 	options.Values = keptVariables(m)
-	suite, err := spec.Load(runs.SuitePath(m), options)
+	suite, err := spec.LoadContext(ctx, runs.SuitePath(m), options)
 	if err != nil || suite.Digest != m.SuiteDigest {
 		if slices.ContainsFunc(m.Gate.Asserts, func(a record.GateAssert) bool { return record.IsRedacted(a.Condition) }) {
 			return nil, fmt.Errorf("a condition spells such a value out, so merge also needs the suite, unchanged, at %s", m.Path)
 		}
 		options.Home = m.Provenance.Dir
-		suite, err = spec.Load(filepath.Join(shard.Dir, record.SuiteDir), options)
+		suite, err = spec.LoadContext(ctx, filepath.Join(shard.Dir, record.SuiteDir), options)
 	}
 	if err == nil && engine.VariablesDigest(suite) != m.VariablesDigest {
 		return nil, errors.New("the variables are not those that the shards ran with")

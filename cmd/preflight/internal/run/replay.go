@@ -45,7 +45,7 @@ func (r Replay) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	suite, err := r.recordedSuite(folder)
+	suite, err := r.recordedSuite(ctx, folder)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (r Replay) Run(ctx context.Context) error {
 }
 
 // recordedSuite loads the run's own copy of its suite, in the place where the agent is today.
-func (r Replay) recordedSuite(folder *record.Folder) (*spec.Suite, error) {
+func (r Replay) recordedSuite(ctx context.Context, folder *record.Folder) (*spec.Suite, error) {
 	home, err := filepath.Abs(cmp.Or(r.Dir, folder.Manifest.Provenance.Dir))
 	if info, missing := os.Stat(home); err != nil || missing != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the suite was in %s, which is gone; say where the agent is now with --dir", home)
@@ -89,7 +89,7 @@ func (r Replay) recordedSuite(folder *record.Folder) (*spec.Suite, error) {
 	options.Values = keptVariables(&folder.Manifest)
 	// A run's folder holds no secret, not even a fake, so those come from today's suite or from the shell.
 	secrets := map[string]string{}
-	if today, err := spec.Load(home, options); err == nil {
+	if today, err := spec.LoadContext(ctx, home, options); err == nil {
 		for _, secret := range today.Secrets {
 			secrets[secret.Name] = secret.Value
 		}
@@ -104,5 +104,5 @@ func (r Replay) recordedSuite(folder *record.Folder) (*spec.Suite, error) {
 		r.Streams.Warn("the run does not hold the secret " + name + ", so the agent gets a stand-in; export it to choose its value")
 		return "stand-in-for-" + name
 	}
-	return spec.Load(filepath.Join(folder.Dir, record.SuiteDir), options)
+	return spec.LoadContext(ctx, filepath.Join(folder.Dir, record.SuiteDir), options)
 }

@@ -138,7 +138,7 @@ func (r *Run) openResumed() (err error) {
 
 // Plan loads the suite at Path and plans its trials. It loads it once more if upstreams have schemas to check it against.
 func (r *Run) Plan(ctx context.Context) (*spec.Suite, *engine.Plan, error) {
-	suite, err := r.Streams.LoadSuite(r.Path, r.Load)
+	suite, err := r.Streams.LoadSuite(ctx, r.Path, r.Load)
 	if err == nil && r.rerun != nil {
 		err, r.rerun = r.selectFailed(suite), nil
 	}
@@ -157,7 +157,7 @@ func (r *Run) Plan(ctx context.Context) (*spec.Suite, *engine.Plan, error) {
 	if load.Discovered, err = plan.Discover(ctx); err != nil || load.Discovered == nil {
 		return suite, plan, err
 	}
-	if suite, err = spec.Load(r.Path, load); err != nil {
+	if suite, err = spec.LoadContext(ctx, r.Path, load); err != nil {
 		return nil, nil, err
 	}
 	plan, err = engine.NewPlan(suite, inputs)

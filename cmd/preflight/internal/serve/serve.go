@@ -54,7 +54,7 @@ func (d Daemon) Run(ctx context.Context) error {
 		return fmt.Errorf("--drain-timeout cannot be %s; give a time such as 5m, or 0s to stop at once", d.DrainTimeout)
 	}
 	s := &server{config: d, serving: ctx, redactor: schedule.Redactor(&spec.Suite{}, os.Getenv)}
-	suite, unfit := s.vet()
+	suite, unfit := s.vet(ctx)
 	if _, err := os.Stat(d.Runs); err != nil && unfit != nil {
 		return unfit // and leave no folder behind
 	}
@@ -91,8 +91,8 @@ func (d Daemon) Run(ctx context.Context) error {
 }
 
 // vet finds now what would otherwise stop a run in the night. The suite is nil if it does not load.
-func (s *server) vet() (*spec.Suite, error) {
-	suite, err := s.config.Streams.LoadSuite(s.config.Path, s.config.Load)
+func (s *server) vet(ctx context.Context) (*spec.Suite, error) {
+	suite, err := s.config.Streams.LoadSuite(ctx, s.config.Path, s.config.Load)
 	if err != nil {
 		return nil, err
 	} else if len(suite.Schedules) == 0 {
@@ -100,7 +100,7 @@ func (s *server) vet() (*spec.Suite, error) {
 	}
 	for _, sc := range suite.Schedules {
 		r := s.runFor(sc, nil)
-		own, err := spec.Load(s.config.Path, r.Load)
+		own, err := spec.LoadContext(ctx, s.config.Path, r.Load)
 		var plan *engine.Plan
 		if err == nil {
 			plan, err = engine.NewPlan(own, engine.Inputs{Selection: r.Selection, Environ: os.Environ()})
