@@ -134,7 +134,7 @@ func TestMCP(t *testing.T) {
 			}
 			contains(t, preflight(t, dir, 2, "validate"), `tool "look_up" has no effect`, `tool "save" has no effect`)
 			save := confirm(t, dir).Tool("save")
-			if save.Description != awkward || save.Effect != spec.Write || save.Identity[0] != awkward || save.Upstream.Writes {
+			if save.Description != awkward || save.Effect != spec.Irreversible || save.Identity[0] != awkward || save.Upstream.Writes {
 				t.Errorf("got %+v", save)
 			}
 			testkit.Start(t, dir, nil).Wait(0)
