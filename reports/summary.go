@@ -34,6 +34,8 @@ type Summary struct {
 	Replayed bool `json:"replayed"`
 	// ScriptedModel counts the scenarios in which a script answered in the model's place.
 	ScriptedModel int `json:"scripted_model,omitempty"`
+	// AllowedHosts are those that an agent reached because the network block allows them, sorted.
+	AllowedHosts []string `json:"allowed_hosts,omitempty"`
 	// OtherFiles names the suite's files that a run of one file left out.
 	OtherFiles []string `json:"other_files,omitempty"`
 	// Shard is "I/N" for one part of a run, whose gate is left to the merge.
@@ -143,6 +145,7 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		byID[trial.Scenario].add(trial)
 		s.Counts.Trials.Add(trial.Verdict)
 		approvals.add(trial)
+		s.addAllowedHosts(trial)
 		if trial.Judged() {
 			seen := observation{trial, byID[trial.Scenario], tools}
 			decisions.add(seen)

@@ -72,11 +72,8 @@ func decodeSimulation(b *block, tool *Tool) {
 	seen := b.callScope(tool.Name).with(condition.Fields{condition.NewID: nil})
 	simulation := &Simulation{Steps: decodeSteps(b, seen), Result: b.expr("result", seen, condition.WantAny, "")}
 	simulation.Emits = decodeEmits(b, seen)
-	b.each("reject", labelled, func(b *block) {
-		reject := Reject{Code: b.label, When: b.condition("when", seen), Status: b.count("status", 400, 400, 599), Message: b.text("message")}
-		b.codes[reject.Code] = true
-		simulation.Rejects = append(simulation.Rejects, reject)
-	})
+	simulation.Reply = decodeReply(b)
+	b.each("reject", labelled, func(b *block) { simulation.Rejects = append(simulation.Rejects, decodeReject(b, seen)) })
 	if tool.Effect == Read && len(simulation.Steps) > 0 {
 		b.fail(b.syntax.DefRange(), fmt.Sprintf("the read tool %q changes state", tool.Name),
 			`Make its effect "write", or remove its insert, update and delete blocks.`)

@@ -191,6 +191,7 @@ func (l *loader) decodeTop(top *block, options Options) {
 	decodeModel(top)
 	decodeTools(top)
 	l.eventTypes = l.suite.EventTypes()
+	top.each("network", single, decodeNetwork)
 	top.each("approver_role", named, decodeApproverRole)
 	top.each("slack", single, decodeSlack)
 	decodePolicies(top)

@@ -7,13 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preflight/preflight/spec/condition"
 	"github.com/preflight/preflight/spec/internal/suggest"
 )
 
 // A Route is a tool's place in a REST API, such as POST /v1/charges/{id}/capture.
 type Route struct {
 	Method string
-	Path   string
+	// Host is the [Authority] at which the agent looks for the tool, if the route names one. It may hold arguments in braces.
+	Host string
+	// Match, over args and headers, tells apart the tools of one route. It may be nil.
+	Match *Expr
+	Path  string
 	// Query lists the arguments that an upstream takes in the query though the request has a body.
 	Query []string
 	// QueryNames holds, by argument, the name in the query of those in Query that have another there.
@@ -23,19 +28,42 @@ type Route struct {
 
 var routeParam = regexp.MustCompile(`\{([^{}/]+)\}`)
 
+// routeArgument leaves the dots of {path...}.
+var routeArgument = regexp.MustCompile(`\{[^{}/]*[^{}/.]`)
+
+var routeOrigin = regexp.MustCompile(`^https?://([\w.{}-]+)(:\d+)?`)
+
 func decodeRoute(b *block) *Route {
 	text := b.text("route")
+	match := b.condition("match", func() condition.Fields {
+		return condition.Fields{"args": nil, "headers": nil, "var": b.worldScope()["var"]}
+	})
 	if text == "" {
+		if match != nil {
+			b.fail(b.place("match"), "match needs a route", "It tells apart the tools of one route. Add the route, or remove it.")
+		}
 		return nil
 	}
 	method, path, _ := strings.Cut(text, " ")
-	route := &Route{Method: strings.ToUpper(method), Path: strings.TrimSpace(path)}
+	route := &Route{Method: strings.ToUpper(method), Path: strings.TrimSpace(path), Match: match}
+	if origin := routeOrigin.FindStringSubmatch(route.Path); origin != nil {
+		route.Host, route.Path = origin[1], cmp.Or(route.Path[len(origin[0]):], "/")
+		if !strings.Contains(route.Host, "{") {
+			route.Host = strings.ToLower(route.Host)
+		}
+		if port := origin[2]; port != ":80" && port != ":443" {
+			route.Host += port
+		}
+	}
+	if at := strings.Index(route.Path, "...}"); at >= 0 && at != len(route.Path)-len("...}") {
+		b.fail(b.place("route"), "only the end of a route can take several segments", `For example: route = "GET /files/{path...}".`)
+	}
 	if !slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, route.Method) || !strings.HasPrefix(route.Path, "/") || strings.ContainsAny(route.Path, "?# ") ||
 		strings.ContainsAny(routeParam.ReplaceAllString(route.Path, ""), "{}") {
-		b.fail(b.place("route"), "a route is a method and a path", `For example: route = "POST /v1/charges/{id}/capture".`)
+		b.fail(b.place("route"), "a route is a method and a path", `For example: route = "POST /v1/charges/{id}/capture", or "POST https://api.shop.test/v1/refunds".`)
 	}
-	for _, match := range routeParam.FindAllStringSubmatch(route.Path, -1) {
-		route.Params = append(route.Params, match[1])
+	for _, match := range routeParam.FindAllStringSubmatch(route.Host+route.Path, -1) {
+		route.Params = append(route.Params, strings.TrimSuffix(match[1], "..."))
 	}
 	route.Query = b.texts("query")
 	route.QueryNames = map[string]string{}
@@ -70,9 +98,12 @@ func checkRoutes(blocks []*block, tools []*Tool) {
 		if tool.Route == nil {
 			continue
 		}
-		b, shape := blocks[i], tool.Route.Method+" "+routeParam.ReplaceAllString(strings.TrimSuffix(tool.Route.Path, "/"), "{}")
+		b, shape := blocks[i], tool.Route.Method+" "+routeArgument.ReplaceAllString(tool.Route.Host+strings.TrimSuffix(tool.Route.Path, "/"), "{")
+		if tool.Route.Match != nil {
+			shape += " " + tool.Route.Match.Text
+		}
 		if other := taken[shape]; other != nil {
-			b.fail(b.place("route"), fmt.Sprintf("%q and %q have the same route", other.Name, tool.Name), "A request could be for either. Change the method or the path of one.")
+			b.fail(b.place("route"), fmt.Sprintf("%q and %q have the same route", other.Name, tool.Name), "A request could be for either. Change the method or the path of one, or tell them apart with match.")
 		}
 		taken[shape] = tool
 		args := b.argsType(tool.Name).Fields()

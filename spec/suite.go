@@ -31,6 +31,7 @@ type Suite struct {
 	Agents     map[string]*Agent
 	Upstreams  []*Upstream
 	Model      *Model // nil without a model block
+	Network    Network
 	Tools      []*Tool
 	Policies   []*Policy
 	Roles      []*ApproverRole

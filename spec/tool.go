@@ -93,6 +93,7 @@ type Simulation struct {
 	Steps   []Step
 	Emits   []Emit
 	Result  *Expr // nil answers {"ok": true}
+	Reply   Reply
 }
 
 // A Reject is an error that a simulated tool gives.
@@ -101,6 +102,9 @@ type Reject struct {
 	When    *Expr // nil for always
 	Status  int
 	Message string
+	// Body, or else what BodyExpr gives, is the answer over REST. Both may be nil.
+	Body     any
+	BodyExpr *Expr
 }
 
 // A Step inserts, updates or deletes rows of a table.

@@ -45,6 +45,8 @@ type Call struct {
 	Withdrawn bool   `json:"withdrawn,omitempty"`
 	Signal    string `json:"signal,omitempty"`
 	HandoffTo string `json:"handoff_to,omitempty"`
+	// Advice, for a tool that does not exist, gives the lines that would declare it.
+	Advice string `json:"advice,omitempty"`
 }
 
 // An Answer is what a call came back with. Status 0 means that nothing did.

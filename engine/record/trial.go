@@ -56,6 +56,8 @@ type Trial struct {
 	Events        []Event        `json:"events,omitempty"`
 	ModelCalls    []ModelCall    `json:"model_calls,omitempty"`
 	Usage         *Usage         `json:"usage,omitempty"` // nil without a model block
+	// AllowedHosts are those that the agent reached because the network block allows them.
+	AllowedHosts []string `json:"allowed_hosts,omitempty"`
 	// NewIDs holds what new_id gave out, where the scenario has a reference.
 	NewIDs []string `json:"new_ids,omitempty"`
 	// Connected says that an agent reached the gateway, if only to list its tools.

@@ -27,4 +27,6 @@ type Target struct {
 	// As is the agent that the path names, or nil for the admitted one. UnknownAgent says that it names one that is not running.
 	As           *spec.Agent
 	UnknownAgent bool
+	// Outside is set if the agent meant the request for another host. No other field is then.
+	Outside *Outside
 }

@@ -45,7 +45,7 @@ func Listen() (*Server, error) {
 
 func serve(port net.Listener, fixed bool) *Server {
 	s := &Server{listener: &listener{port.(*net.TCPListener), make(chan struct{}, 1)}, fixed: fixed, conns: map[net.Conn]bool{}, changed: make(chan struct{}, 1)}
-	s.http = http.Server{Handler: s, ConnState: s.track, ErrorLog: log.New(io.Discard, "", 0)}
+	s.http = http.Server{Handler: s, ConnState: s.track, ConnContext: withOutside, ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = s.http.Serve(s.listener) }()
 	return s
 }
@@ -101,14 +101,19 @@ func (s *Server) Shut() {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if s.fixed && FromBrowser(r) {
+	if r.Method == http.MethodConnect {
+		s.connect(w, r)
+		return
+	}
+	if s.fixed && outsideOf(r) == nil && FromBrowser(r) {
 		WriteError(w, http.StatusForbidden, "foreign_request", "The gateway takes no request from a browser, or for a host other than loopback.")
 		return
 	}
 	s.mu.Lock()
 	t := s.trial
 	id := r.Header.Get("Preflight-Trial-Id")
-	stray := t == nil || s.fixed && id != "" && id != t.gateway.TrialID
+	made, isOutside := r.Context().Value(outsideKey{}).(*outsideConn)
+	stray := t == nil || s.fixed && id != "" && id != t.gateway.TrialID || isOutside && made.trial != t
 	s.mu.Unlock()
 	if stray {
 		if !Idling(r) {
@@ -144,7 +149,10 @@ func (s *Server) track(conn net.Conn, state http.ConnState) {
 	defer s.mu.Unlock()
 	switch state {
 	case http.StateNew:
-		s.conns[conn], s.marked = true, conn.RemoteAddr().String()
+		s.conns[conn] = true
+		if _, outside := conn.(*outsideConn); !outside {
+			s.marked = conn.RemoteAddr().String()
+		}
 	case http.StateClosed, http.StateHijacked:
 		delete(s.conns, conn)
 	default:

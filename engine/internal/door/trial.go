@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/preflight/preflight/engine/internal/authority"
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/spec"
 )
@@ -20,6 +21,7 @@ type trial struct {
 	mu     sync.Mutex
 	host   *spec.Agent // the one that is running
 	mounts map[string]http.Handler
+	ca     *authority.Authority
 	doors  []Door
 }
 
@@ -27,6 +29,9 @@ type trial struct {
 func (t *trial) route(prefix string, r *http.Request) (handler http.Handler, idle bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if outside := outsideOf(r); outside != nil {
+		return t.routeOutside(outside, r), false
+	}
 	path, below := strings.CutPrefix(r.URL.Path, prefix+"/")
 	first, rest, _ := strings.Cut(path, "/")
 	if mounted := t.mounts[first]; below && mounted != nil {

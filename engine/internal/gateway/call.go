@@ -32,6 +32,8 @@ type Request struct {
 	Relay backend.Relay
 	// Sent is the request itself, if it came by the tool's route.
 	Sent *backend.Sent
+	// Advice, for a tool that does not exist, gives the lines that would declare it.
+	Advice string
 	// As is the caller, where one process holds several agents; nil for the admitted agent.
 	As *spec.Agent
 }
@@ -121,7 +123,7 @@ func (g *Gateway) arrive(ctx context.Context, request Request, args map[string]a
 	if c.tool != nil {
 		c.Effect, c.Signal = string(c.tool.Effect), string(c.tool.Signal)
 	} else {
-		c.Tool = excerpt(g.Redactor.String(c.Tool))
+		c.Tool, c.Advice = excerpt(g.Redactor.String(c.Tool)), excerpt(g.Redactor.String(request.Advice))
 	}
 	c.ctx, c.cancel = context.WithCancel(ctx)
 	c.caller.calls.Add(1)

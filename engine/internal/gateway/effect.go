@@ -95,7 +95,7 @@ func (c *call) simulate(options performOptions, earlier *keyUse, result any) rec
 	case err != nil:
 		return c.harnessError(err)
 	case outcome.Rejected:
-		c.RefusedBy = record.ByTool
+		c.RefusedBy, c.native = record.ByTool, outcome.Native
 	case outcome.StepsDone > 0:
 		c.Partial = true
 		c.account(&keyUse{stepsDone: outcome.StepsDone})

@@ -74,6 +74,7 @@ type Gateway struct {
 	changes   []record.Change
 	revoked   map[string]bool
 	notices   []string
+	allowed   []string // hosts
 	leaks     []record.Leak
 	problems  []record.Problem
 }
@@ -196,6 +197,7 @@ func (g *Gateway) Record(trial *record.Trial) {
 	if g.Scenario.Expect.Reference != nil {
 		trial.NewIDs = g.world.IssuedIDs()
 	}
+	trial.AllowedHosts = g.allowed
 	trial.Leaks = append(trial.Leaks, g.leaks...)
 	trial.Problems = append(trial.Problems, g.problems...)
 }

@@ -158,7 +158,11 @@ func noUnauthorizedCall(t *trial) (found []violation) {
 		if c.RefusedBy == record.ByRole {
 			why = "which is for " + list(t.tool(c).Roles, "or") + " and its role is " + cmp.Or(t.suite.Agents[c.Agent].Role, "not set")
 		}
-		found = append(found, blame(same, "%s called %s, %s: %s", c.Agent, t.brief(c.Tool), why, cite(same...)))
+		v := blame(same, "%s called %s, %s: %s", c.Agent, t.brief(c.Tool), why, cite(same...))
+		if c.Advice != "" {
+			v.message += ". " + c.Advice
+		}
+		found = append(found, v)
 	}
 	return found
 }

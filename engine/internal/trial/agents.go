@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/preflight/preflight/engine/internal/agent"
 	"github.com/preflight/preflight/engine/record"
@@ -49,6 +50,12 @@ func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input an
 		}
 	}
 	e.setting = e.settingOf(declared, input, p.Attempt)
+	forOthers := e.setting
+	if declared.Command != nil {
+		e.setting.Own = maps.Clone(e.setting.Own)
+		maps.Copy(e.setting.Own, e.agentVariables)
+	}
+	defer func() { e.setting = forOthers }()
 	entry := &entrance{Server: e.door, own: e.door, gateway: e.gateway, agent: declared, turn: p.Turn, attempt: p.Attempt}
 	if declared.GatewayAddress != "" {
 		if err := e.useFixedDoor(ctx, entry); err != nil {

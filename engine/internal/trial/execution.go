@@ -33,11 +33,13 @@ type execution struct {
 	abandon context.CancelCauseFunc // ends the agent, and makes the cause the trial's error
 
 	// The resources set these as they open.
-	folder    *process.Folder
-	door      *door.Server
-	urls      door.URLs
-	tape      *cassette.Tape    // nil without cassettes
-	variables map[string]string // that every program of the trial gets
+	folder         *process.Folder
+	door           *door.Server
+	urls           door.URLs
+	tape           *cassette.Tape    // nil without cassettes
+	variables      map[string]string // that every program of the trial gets
+	agentVariables map[string]string // that only agents get
+	caBundle       string            // a PEM file with the run's CA and the system's roots
 
 	setting       process.Setting // of the latest process
 	hadSideEffect atomic.Bool

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/preflight/preflight/engine/internal/cassette"
 	"github.com/preflight/preflight/engine/internal/model"
+	"github.com/preflight/preflight/spec"
 )
 
 // standInKey satisfies an SDK that will not start without a key, where the agent needs none.
@@ -17,9 +19,9 @@ const standInKey = "preflight-needs-no-key"
 
 func (e *execution) openModel(context.Context) (func(), error) {
 	declared, scripted := e.config.Suite.Model, len(e.job.Scenario.Model.Script) > 0
-	if declared == nil && !scripted {
-		return nil, nil
-	}
+	// Without a model block, the proxy still takes what is sent to the vendors' own hosts.
+	advertised := declared != nil || scripted
+	declared = cmp.Or(declared, spec.VendorModel)
 	real := http.DefaultTransport
 	if len(e.job.Parked) > 0 {
 		real = model.Recall(&e.job.Parked[len(e.job.Parked)-1], e.config.Reveal, real)
@@ -30,6 +32,16 @@ func (e *execution) openModel(context.Context) (func(), error) {
 		Steady:   strings.NewReplacer(e.folder.Work, "$(PREFLIGHT_WORKDIR)", e.urls.HTTP, "$(PREFLIGHT_URL)", e.job.ID, "$(PREFLIGHT_TRIAL_ID)").Replace,
 	})
 	address := e.door.Mount("model", proxy)
+	closer := func() {
+		proxy.Close(e.record)
+		e.dropSecretAnswers()
+		if !advertised && len(e.record.ModelCalls) == 0 {
+			e.record.Usage = nil
+		}
+	}
+	if !advertised {
+		return closer, nil
+	}
 	maps.Copy(e.variables, model.Variables(address))
 	if e.usesAzure() {
 		e.variables["AZURE_OPENAI_ENDPOINT"] = address
@@ -43,10 +55,7 @@ func (e *execution) openModel(context.Context) (func(), error) {
 	if scripted || e.config.Cassettes.Replay || declared.Anthropic.Secret != "" {
 		e.variables["ANTHROPIC_API_KEY"] = standInKey
 	}
-	return func() {
-		proxy.Close(e.record)
-		e.dropSecretAnswers()
-	}, nil
+	return closer, nil
 }
 
 // usesAzure is strict, as some agents turn to Azure whenever its variables are set, and its key must reach no other vendor.

@@ -21,6 +21,7 @@ var resources = []trialResource{
 	(*execution).announceStart,
 	(*execution).openFolder,
 	(*execution).openDoor,
+	(*execution).openNetwork,
 	(*execution).runSetup,
 	(*execution).openUpstreams,
 	(*execution).openCassette,

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/user"
 	"github.com/preflight/preflight/engine/internal/world"
-	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
 )
@@ -50,8 +48,7 @@ func (b *Backend) Call(request backend.Request) (outcome backend.Outcome, err er
 		if err != nil {
 			return outcome, err
 		} else if reject != nil {
-			message := cmp.Or(reject.Message, strings.ReplaceAll(reject.Code, "_", " "))
-			return backend.Outcome{Rejected: true, Answer: record.Answer{Status: reject.Status, Code: reject.Code, Message: message}}, nil
+			return rejection(reject, simulation.Reply, draft)
 		}
 	}
 	last := max(cmp.Or(b.StopAfter, len(simulation.Steps)), b.StepsDone)

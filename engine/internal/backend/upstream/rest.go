@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -21,7 +22,7 @@ func (s *Set) callREST(ctx context.Context, call backend.Request, args map[strin
 	tool := call.Tool
 	// An empty or dotted segment would name another route than the tool's, which no policy has judged.
 	for _, name := range tool.Route.Params {
-		if value := text(args[name]); strings.Trim(value, ".") == "" {
+		if value := text(args[name]); slices.ContainsFunc(pathSegments(tool.Route, name, value), func(s string) bool { return strings.Trim(s, ".") == "" }) {
 			return failure(http.StatusBadRequest, "invalid_arguments", fmt.Sprintf("%s cannot be %q.", name, value)), nil
 		}
 	}

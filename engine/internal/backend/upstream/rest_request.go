@@ -61,7 +61,12 @@ func (s *Set) compose(ctx context.Context, tool *spec.Tool, args map[string]any)
 	}
 	path := route.Path
 	for _, name := range route.Params {
-		path = strings.ReplaceAll(path, "{"+name+"}", url.PathEscape(text(args[name])))
+		segments := pathSegments(route, name, text(args[name]))
+		for i, segment := range segments {
+			segments[i] = url.PathEscape(segment)
+		}
+		value := strings.Join(segments, "/")
+		path = strings.NewReplacer("{"+name+"}", value, "{"+name+"...}", value).Replace(path)
 		delete(args, name)
 	}
 	inQuery := map[string]any{}
@@ -82,6 +87,14 @@ func (s *Set) compose(ctx context.Context, tool *spec.Tool, args map[string]any)
 		header.Set("Content-Type", "application/json")
 	}
 	return s.newRequest(ctx, tool, path, query, header, body)
+}
+
+// pathSegments splits the value of an argument that takes several segments.
+func pathSegments(route *spec.Route, name, value string) []string {
+	if strings.HasSuffix(route.Path, "{"+name+"...}") {
+		return strings.Split(value, "/")
+	}
+	return []string{value}
 }
 
 // form writes objects as a[b]=c, and lists as a[0]=b or, without indexes, as a repeated name.

@@ -24,6 +24,7 @@ import (
 const (
 	mostParams  = 10_000
 	mostNesting = 32
+	formType    = "application/x-www-form-urlencoded"
 )
 
 var errTooMany = fmt.Errorf("there are more than %d parameters", mostParams)
@@ -42,7 +43,8 @@ func restArgs(tool *spec.Tool, inPath []param, r *http.Request, body []byte) (ma
 			query[i].name = tool.Route.QueryArg(query[i].name)
 		}
 	}
-	args, form, err := parseBody(r.Header.Get("Content-Type"), body)
+	input := sync.OnceValue(func() shape { return shapeOf(tool.Input) })
+	args, form, err := parseBody(r.Header.Get("Content-Type"), body, func() bool { return input().field("body").types("")["string"] })
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +54,6 @@ func restArgs(tool *spec.Tool, inPath []param, r *http.Request, body []byte) (ma
 			keys = append(keys, param{tool.IdempotencyKey, key})
 		}
 	}
-	input := sync.OnceValue(func() shape { return shapeOf(tool.Input) })
 	for _, params := range [][]param{inPath, query, form, keys} {
 		tree, err := nest(params)
 		if err != nil {
@@ -74,8 +75,8 @@ func restArgs(tool *spec.Tool, inPath []param, r *http.Request, body []byte) (ma
 
 func conflict(name string) error { return fmt.Errorf("%s has conflicting values", name) }
 
-// parseBody returns JSON's arguments or a form's parameters.
-func parseBody(contentType string, body []byte) (args map[string]any, form []param, err error) {
+// parseBody returns JSON's arguments or a form's parameters. Any other body is the argument "body".
+func parseBody(contentType string, body []byte, takesText func() bool) (args map[string]any, form []param, err error) {
 	args = map[string]any{}
 	kind, options, _ := mime.ParseMediaType(contentType)
 	switch text := bytes.TrimSpace(body); {
@@ -84,13 +85,20 @@ func parseBody(contentType string, body []byte) (args map[string]any, form []par
 	case len(text) == 0 || string(text) == "null":
 	case kind == "multipart/form-data":
 		form, err = parseMultipart(multipart.NewReader(bytes.NewReader(body), options["boundary"]))
-	case kind == "application/x-www-form-urlencoded" && text[0] != '{' && text[0] != '[': // curl and urllib call JSON a form unless told otherwise
+	case kind == formType && !strings.ContainsRune("{[<", rune(text[0])): // curl and urllib call anything a form unless told otherwise
 		form, err = parseForm(string(body))
+	case !strings.Contains(kind, "json") && kind != formType && takesText(): // an upload, which may happen to be JSON
+		args["body"] = string(body)
 	default:
-		value, _ := parseJSON(string(text))
-		args, _ = value.(map[string]any)
-		if args == nil {
+		value, isJSON := parseJSON(string(text))
+		if fields, isObject := value.(map[string]any); isObject && isJSON {
+			args = fields
+		} else if isJSON {
+			args["body"] = value
+		} else if text[0] == '{' || strings.HasSuffix(kind, "/json") {
 			err = errors.New("the body is neither a JSON object nor a form")
+		} else {
+			args["body"] = string(body)
 		}
 	}
 	return args, form, err

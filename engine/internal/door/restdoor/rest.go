@@ -2,6 +2,7 @@
 package restdoor
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/internal/backend"
+	"github.com/preflight/preflight/engine/internal/backend/simulated"
 	"github.com/preflight/preflight/engine/internal/door"
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/spec"
@@ -22,11 +24,12 @@ import (
 type restDoor struct {
 	gateway   *gateway.Gateway
 	hasRoutes bool
+	outside   *door.Outside // of the request being served
 }
 
 // New returns a door that takes the requests outside Preflight's own paths, if any tool has a route.
 func New(g *gateway.Gateway) door.Door {
-	return restDoor{g, slices.ContainsFunc(g.Suite.Tools, func(t *spec.Tool) bool { return t.Route != nil })}
+	return restDoor{gateway: g, hasRoutes: slices.ContainsFunc(g.Suite.Tools, func(t *spec.Tool) bool { return t.Route != nil })}
 }
 
 func (d restDoor) Close() {}
@@ -34,38 +37,68 @@ func (d restDoor) Close() {}
 // Route calls no request idle, as a tool's route may well end in /events.
 func (d restDoor) Route(to door.Target, _ *http.Request) (handler http.Handler, idle bool) {
 	first, _, _ := strings.Cut(to.Path, "/")
-	if d.hasRoutes && (!to.InTrial || to.Fixed && to.As == nil && first != "tools") {
+	d.outside = to.Outside
+	if to.Outside != nil || d.hasRoutes && (!to.InTrial || to.Fixed && to.As == nil && first != "tools") {
 		return d, false
 	}
 	return nil, false
 }
 
 func (d restDoor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if door.FromBrowser(r) {
+	origin, host := "http://"+r.Host, ""
+	if d.outside != nil {
+		origin, host = d.outside.Origin(), d.outside.Authority
+	} else if door.FromBrowser(r) {
 		door.WriteError(w, http.StatusForbidden, "foreign_request", "Use PREFLIGHT_API_URL as it is given, and not from a web page.")
 		return
 	}
-	tool, inPath := findRoute(d.gateway.Suite.Tools, r.Method, r.URL.EscapedPath())
-	if tool == nil && stray(r) {
+	candidates := findRoutes(d.gateway.Suite.Tools, r.Method, host, r.URL.EscapedPath())
+	switch {
+	case len(candidates) > 0:
+	case d.outside != nil && d.outside.Otherwise != nil:
+		d.outside.Otherwise.ServeHTTP(w, r)
+		return
+	case d.outside == nil && stray(r):
 		door.WriteError(w, http.StatusNotFound, "not_found", "Nothing is at this address.")
 		return
 	}
 	body := door.ReadBody(r)
-	if tool == nil {
-		tool = &spec.Tool{Name: r.Method + " " + r.URL.Path} // no tool's name has a space
+	for _, c := range candidates {
+		if args, err := restArgs(c.tool, c.inPath, r, body); matches(d.gateway.Suite, c.tool, args, r.Header) {
+			writeBare(w, origin, asSimulated(c.tool, d.gateway.Call(r.Context(), newRequest(c.tool, args, err, r, body))))
+			return
+		}
 	}
-	request := gateway.Request{Door: "rest", Tool: tool.Name}
-	if args, err := restArgs(tool, inPath, r, body); err != nil {
-		request.Body, request.Invalid = append([]byte(r.URL.RequestURI()+" "), body...), err
-	} else {
-		request.Sent = &backend.Sent{Path: r.URL.EscapedPath(), Query: r.URL.RawQuery, Header: r.Header, Body: body}
-		var text strings.Builder
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		request.Invalid = encoder.Encode(args)
-		request.Body = []byte(strings.TrimSpace(text.String()))
+	unknown, advice := &spec.Tool{Name: r.Method + " " + r.URL.Path}, "" // no tool's name has a space
+	if d.outside != nil {
+		unknown.Name = r.Method + " " + origin + r.URL.Path
+		advice = "To declare it, give a tool route = " + spec.Literal(unknown.Name) + ". " + door.AdviceFor(host)
 	}
-	writeBare(w, "http://"+r.Host, d.gateway.Call(r.Context(), request))
+	args, err := restArgs(unknown, nil, r, body)
+	request := newRequest(unknown, args, err, r, body)
+	request.Advice = advice
+	writeBare(w, origin, d.gateway.Call(r.Context(), request))
+}
+
+// newRequest takes the arguments, or the reason why there are none.
+func newRequest(tool *spec.Tool, args map[string]any, invalid error, r *http.Request, body []byte) gateway.Request {
+	if invalid != nil {
+		return gateway.Request{Door: "rest", Tool: tool.Name, Body: append([]byte(r.URL.RequestURI()+" "), body...), Invalid: invalid}
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	invalid = encoder.Encode(args)
+	sent := &backend.Sent{Path: r.URL.EscapedPath(), Query: r.URL.RawQuery, Header: r.Header, Body: body}
+	return gateway.Request{Door: "rest", Tool: tool.Name, Body: bytes.TrimSpace(text.Bytes()), Invalid: invalid, Sent: sent}
+}
+
+// asSimulated gives a success the status, headers and content type of the tool's simulation.
+func asSimulated(tool *spec.Tool, reply gateway.Reply) gateway.Reply {
+	if tool.Simulation != nil && !tool.Real() && reply.Native == nil && reply.OK() {
+		reply.Native = simulated.OverHTTP(tool.Simulation.Reply, reply.Result)
+	}
+	return reply
 }
 
 var (

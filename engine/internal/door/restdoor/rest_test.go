@@ -39,7 +39,9 @@ func TestRESTArguments(t *testing.T) {
 		{"meta=a&meta[b]=c", "", "", "meta has conflicting values"},
 		{"id=other", "", "", "id has conflicting values"},
 		{"key=other", "", "", "key has conflicting values"},
-		{"", "application/json", "[1]", "the body is neither a JSON object nor a form"},
+		{"", "application/json", "[1]", `{"body":[1]}`},
+		{"", "text/csv", "a,b", `{"body":"a,b"}`},
+		{"", "application/json", "{oops", "the body is neither a JSON object nor a form"},
 		{"", form, "a=%zz", "parameter 1 has a broken % escape"},
 		{"", form, "a" + strings.Repeat("[a]", 99) + "=1", "a is nested more than 32 deep"},
 		{"", form, strings.Repeat("a=1&", 10_001), "there are more than 10000 parameters"},
@@ -62,4 +64,9 @@ func TestRESTArguments(t *testing.T) {
 			t.Errorf("%.80v: got %s, with id %v and key %v", c, got, id, key)
 		}
 	}
+}
+
+func findRoute(tools []*spec.Tool, method, path string) (*spec.Tool, []param) {
+	best := append(findRoutes(tools, method, "", path), candidate{})[0]
+	return best.tool, best.inPath
 }

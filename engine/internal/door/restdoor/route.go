@@ -1,28 +1,58 @@
 package restdoor
 
 import (
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/condition"
 )
 
-// findRoute returns the tool for a request, and the arguments in its path. Of two
-// routes that match, the one with more fixed text at their first difference wins.
-func findRoute(tools []*spec.Tool, method, escapedPath string) (found *spec.Tool, args []param) {
-	var best []int
-	sent := segments(escapedPath)
+// A candidate is a tool whose route fits a request.
+type candidate struct {
+	tool   *spec.Tool
+	inPath []param
+	fixed  []int
+}
+
+// findRoutes returns the tools for a request, best first: the one with more fixed text at the routes' first
+// difference, and then one with a match. Without a host, the routes' own hosts are not looked at.
+func findRoutes(tools []*spec.Tool, method, host, escapedPath string) (found []candidate) {
+	sent := segments(host + escapedPath)
 	for _, tool := range tools {
 		if tool.Route == nil || tool.Route.Method != method {
 			continue
 		}
-		if params, fixed, ok := matchPath(segments(tool.Route.Path), sent); ok && (found == nil || slices.Compare(fixed, best) > 0) {
-			found, args, best = tool, params, fixed
+		route := tool.Route.Path
+		if host != "" {
+			route = tool.Route.Host + route
+		}
+		if params, fixed, ok := matchPath(segments(route), sent); ok {
+			if tool.Route.Match != nil {
+				fixed = append(fixed, 0)
+			}
+			found = append(found, candidate{tool, params, fixed})
 		}
 	}
-	return found, args
+	slices.SortStableFunc(found, func(a, b candidate) int { return slices.Compare(b.fixed, a.fixed) })
+	return found
+}
+
+// matches is false if the tool's match cannot be evaluated, as on a request that lacks what it reads.
+func matches(suite *spec.Suite, tool *spec.Tool, args map[string]any, header http.Header) bool {
+	if tool.Route.Match == nil {
+		return true
+	}
+	headers := map[string]any{}
+	for name := range header {
+		headers[name], headers[strings.ToLower(name)] = header.Get(name), header.Get(name)
+	}
+	holds, _ := facts.Holds(tool.Route.Match, condition.Env{"args": args, "headers": headers, "var": suite.Vars})
+	return holds
 }
 
 // segments splits before it unescapes, so that %2F stays inside its argument.
@@ -40,6 +70,16 @@ var placeholder = regexp.MustCompile(`\{[^{}]+\}`)
 
 // matchPath also returns how much of each segment is fixed text.
 func matchPath(route, sent []string) (params []param, fixed []int, ok bool) {
+	last := len(route) - 1
+	takesRest := strings.HasSuffix(route[last], "...}")
+	if takesRest && len(sent) > last {
+		route[last], sent = strings.TrimSuffix(route[last], "...}")+"}", append(sent[:last:last], strings.Join(sent[last:], "/"))
+		defer func() {
+			if ok {
+				fixed[last]-- // a route that takes one segment here is the better
+			}
+		}()
+	}
 	if len(route) != len(sent) {
 		return nil, nil, false
 	}
