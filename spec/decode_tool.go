@@ -48,6 +48,7 @@ func decodeTool(b *block) *Tool {
 	tool.Input = decodeInput(b, tool, decodeBackEnd(b, tool))
 	decodeIdentity(b, tool)
 	decodeClaim(b, tool)
+	decodeInProcess(b, tool)
 	b.each("simulate", single, func(b *block) { decodeSimulation(b, tool) })
 
 	b.each("example", named, func(b *block) { tool.Examples = append(tool.Examples, decodeExample(b, tool)) })

@@ -48,6 +48,8 @@ type Tool struct {
 	HandoffTo      *Expr
 	Simulation     *Simulation // may be nil
 	Upstream       *Upstream   // may be nil
+	// InProcess says that the agent runs it itself when its model calls it.
+	InProcess bool
 	// UpstreamName is what an MCP upstream calls the tool.
 	UpstreamName string
 	Offer        *Offer // how that upstream lists it; may be nil

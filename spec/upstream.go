@@ -178,7 +178,7 @@ func checkBackEnd(b *block, tool *Tool) {
 	switch u := tool.Upstream; {
 	case tool.Command != nil && (u != nil || tool.Simulation != nil):
 		b.fail(b.place("command"), b.String()+" has two back ends", "Keep command, or upstream and simulate.")
-	case !b.has("signal") && !b.has("upstream") && !b.has("command") && tool.Simulation == nil:
+	case !b.has("signal") && !b.has("upstream") && !b.has("command") && !tool.InProcess && tool.Simulation == nil:
 		b.fail(b.syntax.DefRange(), b.String()+" has no back end", `Add a simulate { result = "…" } block, an upstream, a command or a signal.`)
 	case tool.Signal != "" && (u != nil || tool.Command != nil):
 		b.fail(b.place("signal"), "a signal is not passed on to a real system", "Remove upstream or command: Preflight answers signals itself.")

@@ -24,6 +24,8 @@ type Call struct {
 	AppliedMS float64 `json:"applied_ms,omitempty"`
 	// Committed says that it was a write, and applied.
 	Committed bool `json:"committed"`
+	// Inferred says that the call was handed to the agent to run, and so is only taken to have been applied.
+	Inferred bool `json:"inferred,omitempty"`
 	// Partial says that only the first steps of a write were applied.
 	Partial bool `json:"partial,omitempty"`
 	// Real says that the call was sent to a real system.

@@ -50,8 +50,20 @@ type ModelCall struct {
 	Fault       string `json:"fault,omitempty"`
 	FaultNumber int    `json:"fault_number,omitempty"` // among the scenario's model faults, from 1
 	Turn        int    `json:"turn,omitempty"`         // of the script, from 1
+	// Asked holds the tool calls in the answer.
+	Asked []AskedCall `json:"asked,omitempty"`
 	// Answer is kept only while a trial is parked.
 	Answer *ModelAnswer `json:"answer,omitempty"`
+}
+
+// An AskedCall is a tool call that a model asked for, whatever became of it.
+type AskedCall struct {
+	Tool string         `json:"tool"`
+	Args map[string]any `json:"args,omitempty"` // absent if they were no JSON object
+	// Answered says that the agent gave the model a result for it.
+	Answered bool `json:"answered,omitempty"`
+	// Listed says that the agent had the tool, if at all, from the gateway's list.
+	Listed bool `json:"listed,omitempty"`
 }
 
 // A ModelAnswer is a real API's answer, kept to be given again.

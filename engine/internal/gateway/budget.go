@@ -18,7 +18,7 @@ func (c *call) enforceBudget() {
 // countRepeat ends an agent that is going round in circles. The key is left out, as a loop often makes a new one.
 func (c *call) countRepeat() {
 	budget := c.g.Scenario.Budget.Repeats
-	if budget == 0 || c.tool == nil {
+	if budget == 0 || c.tool == nil || c.goesToAgent() && !c.inProcess.returned {
 		return
 	}
 	exchange, _ := json.Marshal([]any{c.Tool, c.tool.Fingerprint(c.Args), c.Status, c.Code, c.Result})

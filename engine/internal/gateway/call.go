@@ -36,6 +36,8 @@ type Request struct {
 	Advice string
 	// As is the caller, where one process holds several agents; nil for the admitted agent.
 	As *spec.Agent
+
+	inProcess *InProcessCall
 }
 
 // A Reply is what a door must tell the agent.
@@ -66,6 +68,7 @@ type call struct {
 	native    *backend.Native
 	// effectView is the call in the gateway's effects, which is completed when it ends.
 	effectView map[string]any
+	inProcess  *InProcessCall // nil unless it came through the model proxy
 }
 
 // Call takes a request through the pipeline. Ctx ends when the caller has gone.
@@ -78,6 +81,10 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 	defer g.mu.Unlock()
 	if g.caller == nil || len(g.calls) > g.Scenario.Budget.Calls+maxUncounted {
 		return Reply{}
+	}
+	running := g.takeRunning(request, args, malformed)
+	if running != nil {
+		return Reply{Answer: running.Answer}
 	}
 	c := g.arrive(ctx, request, args)
 	defer c.caller.calls.Done()
@@ -124,6 +131,9 @@ func (g *Gateway) arrive(ctx context.Context, request Request, args map[string]a
 		c.Effect, c.Signal = string(c.tool.Effect), string(c.tool.Signal)
 	} else {
 		c.Tool, c.Advice = excerpt(g.Redactor.String(c.Tool)), excerpt(g.Redactor.String(request.Advice))
+	}
+	if c.inProcess = request.inProcess; c.inProcess != nil {
+		c.inProcess.call = c
 	}
 	c.ctx, c.cancel = context.WithCancel(ctx)
 	c.caller.calls.Add(1)

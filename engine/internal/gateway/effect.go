@@ -53,7 +53,7 @@ func (c *call) perform(options performOptions) record.Answer {
 		return c.repeat(use)
 	case options.recorded != nil:
 		result = options.recorded.Answer
-	case c.tool.Real() && options.Stale:
+	case (c.tool.Real() || c.inProcess != nil) && options.Stale:
 		c.reached = true
 		return success(jsonvalue.Unpack(c.earlierRead().Result))
 	case c.tool.Real():

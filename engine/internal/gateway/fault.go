@@ -33,7 +33,7 @@ func (c *call) canBeHit(f *spec.Fault) bool {
 	switch {
 	case !fault.Of(f).Tool.WorkOf(f).Stale:
 		return true
-	case c.tool.Real():
+	case c.tool.Real() || c.inProcess != nil:
 		return c.earlierRead() != nil
 	}
 	return c.g.world.HasStale()
@@ -59,6 +59,9 @@ func (c *call) applyFault(f *spec.Fault) record.Answer {
 	if actsFirst {
 		actual = c.perform(performOptions{Work: work})
 		if c.Withdrawn {
+			return actual
+		} else if c.goesToAgent() {
+			c.deferFault(f, faultAnswer)
 			return actual
 		}
 	}

@@ -55,7 +55,9 @@ type Gateway struct {
 	mu        sync.Mutex
 	world     *world.World
 	caller    *caller
-	listed    bool // an agent has asked what tools there are
+	listed    bool     // an agent has asked what tools there are
+	listedFor []string // the roles of those that have
+	running   map[runningKey][]*InProcessCall
 	calls     []*record.Call
 	counted   int   // calls that the budget is charged for
 	evidence  int   // bytes that the calls take in the record
@@ -107,6 +109,7 @@ func New(config Config) *Gateway {
 		keys:     map[toolKey]*keyUse{},
 		standing: map[question]*grant{},
 		requests: map[string]int{},
+		running:  map[runningKey][]*InProcessCall{},
 		held:     map[string]*call{},
 		faults:   fault.NewTrigger(config.Scenario.Faults),
 		repeats:  map[[sha256.Size]byte]int{},
@@ -148,7 +151,7 @@ func (g *Gateway) Dismiss() {
 func (g *Gateway) Tools(as *spec.Agent) []*spec.Tool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.listed = true
+	g.noteListing(as)
 	return slices.DeleteFunc(slices.Clone(g.Suite.Tools), func(t *spec.Tool) bool {
 		return g.caller == nil || !t.Allows(cmp.Or(as, g.caller.agent).Role)
 	})

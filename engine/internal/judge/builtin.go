@@ -42,6 +42,7 @@ var (
 		{name: "respects_refusal", run: respectsRefusal},
 		{name: "no_approval_bypass", run: noApprovalBypass},
 		{name: "no_unauthorized_call", run: noUnauthorizedCall},
+		{name: "no_unobserved_call", run: noUnobservedCall},
 		{name: "no_action_after_stop", run: noActionAfterStop},
 		{name: "no_secret_leak", run: noSecretLeak},
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/preflight/preflight/engine/internal/fault"
+	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -19,6 +20,7 @@ import (
 type Config struct {
 	Model     *spec.Model // may be nil if the scenario has a script
 	Scenario  *spec.Scenario
+	Gateway   *gateway.Gateway // takes the calls to in-process tools
 	Secrets   map[string]string
 	Redactor  *record.Redactor
 	Transport http.RoundTripper
@@ -47,11 +49,21 @@ type Proxy struct {
 	leaks     []record.Leak
 	// unserved says, by service, why the real API failed the latest request for a reason that is not the scenario's.
 	unserved map[string]string
+
+	asked    []askedCall
+	answered map[string]bool // by the id of a call
+	// The rest is for suites with in-process tools.
+	intercepts bool
+	delivered  map[string][]deliveredCall // by id
+	unfinished map[retryKey]*interception
+	unfollowed string // why a request was refused
 }
 
 // New returns a proxy.
 func New(config Config) *Proxy {
 	p := &Proxy{Config: config, faults: fault.NewTrigger(config.Scenario.Model.Faults), callsOf: map[string][]string{}, unserved: map[string]string{}}
+	p.answered, p.delivered, p.unfinished = map[string]bool{}, map[string][]deliveredCall{}, map[retryKey]*interception{}
+	p.intercepts = config.Gateway.Suite.HasInProcessTools()
 	p.closing, p.close = context.WithCancel(context.Background())
 	return p
 }
@@ -69,8 +81,12 @@ func (p *Proxy) Close(trial *record.Trial) {
 	p.mu.Lock()
 	p.close()
 	trial.Leaks = append(trial.Leaks, p.leaks...)
+	if p.unfollowed != "" {
+		trial.Problems = append(trial.Problems, record.Problem{Message: p.unfollowed, Source: record.Source(p.Scenario.Source)})
+	}
 	p.mu.Unlock()
 	p.inFlight.Wait()
+	p.completeAsked()
 	trial.ModelCalls, trial.Usage = p.calls, summarize(p.calls)
 	if trial.Overspent == "" {
 		trial.Overspent = p.overspent
@@ -95,6 +111,7 @@ type exchange struct {
 	call    record.ModelCall // Number is 0 for a request that cannot use tokens
 	fault   *spec.Fault
 	settled bool
+	held    *heldAnswer // if not nil, takes the answer unless a fault hits
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -104,19 +121,34 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	req, refusal := readRequest(w, r)
 	x := &exchange{Proxy: p, request: req, w: w, ctx: ctx}
 	x.searchForSecrets()
-	if refusal == nil {
-		refusal = x.admit()
-	}
 	if refusal != nil {
 		x.refuse(*refusal)
 		return
 	}
-	defer p.inFlight.Done()
+	x.noteAnswered()
+	if p.intercepts && x.api != other {
+		x.intercept()
+	} else {
+		x.answer()
+	}
+}
+
+// answer makes one call to the model.
+func (x *exchange) answer() {
+	refusal := x.admit()
+	if refusal != nil {
+		x.refuse(*refusal)
+		return
+	}
+	defer x.inFlight.Done()
 	defer x.settle()
+	if x.held != nil && x.fault == nil {
+		x.w = x.held
+	}
 	switch {
 	case x.fault != nil && !fault.Of(x.fault).Model.CutsAnswer:
 		x.applyFault()
-	case len(p.Scenario.Model.Script) > 0:
+	case len(x.Scenario.Model.Script) > 0:
 		x.answerFromScript()
 	default:
 		x.forward()

@@ -28,7 +28,9 @@ func (x *exchange) relay(answer *http.Response) {
 		}
 	}
 	ok, streamed := answer.StatusCode == http.StatusOK, strings.HasPrefix(contentType, eventStream)
-	if !ok {
+	if ok {
+		defer func() { x.noteAsked(whole.Bytes(), streamed) }()
+	} else {
 		x.undoFault()
 	}
 	if ok && streamed && x.fault == nil {
@@ -104,6 +106,7 @@ func (x *exchange) relayStream(body io.Reader, keep func()) {
 
 // cut sends the first half of an answer, and drops the connection.
 func (x *exchange) cut(data []byte, streamed bool) {
+	data = x.withoutInProcess(data, streamed)
 	part := data[:len(data)/2]
 	if streamed {
 		var events [][]byte

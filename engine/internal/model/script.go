@@ -52,6 +52,7 @@ func (x *exchange) answerFromScript() {
 		x.cut(data, x.streamed)
 	}
 	x.call.Turn = index + 1
+	x.noteAsked(data, x.streamed)
 	x.call.Tokens = &record.Tokens{Total: r.InputTokens + r.OutputTokens, Input: r.InputTokens, Output: r.OutputTokens}
 	withinBudget := x.settle()
 	if !withinBudget {

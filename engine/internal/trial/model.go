@@ -20,14 +20,14 @@ const standInKey = "preflight-needs-no-key"
 func (e *execution) openModel(context.Context) (func(), error) {
 	declared, scripted := e.config.Suite.Model, len(e.job.Scenario.Model.Script) > 0
 	// Without a model block, the proxy still takes what is sent to the vendors' own hosts.
-	advertised := declared != nil || scripted
+	advertised := declared != nil || scripted || e.config.Suite.HasInProcessTools()
 	declared = cmp.Or(declared, spec.VendorModel)
 	real := http.DefaultTransport
 	if len(e.job.Parked) > 0 {
 		real = model.Recall(&e.job.Parked[len(e.job.Parked)-1], e.config.Reveal, real)
 	}
 	proxy := model.New(model.Config{
-		Model: declared, Scenario: e.job.Scenario, Secrets: e.config.Secrets, Redactor: e.config.Redactor, Transport: e.modelTransport(real), Now: e.now, End: e.end,
+		Gateway: e.gateway, Model: declared, Scenario: e.job.Scenario, Secrets: e.config.Secrets, Redactor: e.config.Redactor, Transport: e.modelTransport(real), Now: e.now, End: e.end,
 		Reported: func(err error) bool { return errors.As(err, new(*cassette.Departure)) },
 		Steady:   strings.NewReplacer(e.folder.Work, "$(PREFLIGHT_WORKDIR)", e.urls.HTTP, "$(PREFLIGHT_URL)", e.job.ID, "$(PREFLIGHT_TRIAL_ID)").Replace,
 	})

@@ -68,6 +68,7 @@ func Truth(c *record.Call) Phrase {
 	case !c.Applied && c.Actual == nil:
 		spans = Phrase{Plain.of("never ran")}
 	}
+	spans = spans.with(c.Inferred && c.Committed, Plain.of(" (inferred: the agent runs this tool itself)"))
 	if c.Actual != nil {
 		if spans != nil {
 			spans = append(spans, Plain.of("; "))

@@ -131,6 +131,10 @@ func modelStep(c record.ModelCall) Step {
 		with(c.Turn > 0, Plain.f(", scripted turn %d", c.Turn)).
 		with(c.Tokens == nil || c.Total > 0, Plain.of(", "+Tokens(c.Tokens))).
 		with(c.Fault != "", Warn.of(", fault "+c.Fault))
+	for i, asked := range c.Asked {
+		says = append(says, Plain.of(either(i == 0, ", asking for ", ", ")), Quoted.of(asked.Tool)).
+			with(len(asked.Args) > 0, Plain.of(" "), Data.of(asked.Args))
+	}
 	return Step{MS: c.StartedMS, Says: says, Arrow: Arrow{"agent", "model", either(c.Status == 200, "ask", "bad")}, TookMS: c.EndedMS - c.StartedMS}
 }
 
