@@ -115,6 +115,7 @@ func decodeAgent(b *block) {
 		b.noTypo(b.syntax.LabelRanges[0], "outcome", b.label, builtInOutcomes)
 		agent.Outcomes = append(agent.Outcomes, OutcomeRule{Outcome: b.name(), When: b.condition("when", beforeOutcome)})
 	})
+	decodeMCPConfig(b, agent)
 	b.suite.Agents[agent.Name] = agent
 }
 

@@ -27,6 +27,7 @@ func decodeTools(top *block) {
 		checkRelatedTools(blocks[i], tool)
 	}
 	checkRoutes(blocks, top.suite.Tools)
+	checkCLIs(blocks, top.suite.Tools)
 }
 
 func decodeTool(b *block) *Tool {
@@ -49,6 +50,7 @@ func decodeTool(b *block) *Tool {
 	decodeIdentity(b, tool)
 	decodeClaim(b, tool)
 	decodeInProcess(b, tool)
+	tool.CLI = decodeCLI(b, tool)
 	b.each("simulate", single, func(b *block) { decodeSimulation(b, tool) })
 
 	b.each("example", named, func(b *block) { tool.Examples = append(tool.Examples, decodeExample(b, tool)) })

@@ -109,6 +109,8 @@ type Agent struct {
 	Files   []string
 	Service *Service // nil for a program that runs to its end
 	Webhook *Webhook
+	// MCPConfig is the file of its MCP servers; may be nil.
+	MCPConfig *MCPConfig
 	// PartOf names the agent whose process holds this one.
 	PartOf string
 	// GatewayAddress is where the agent expects the gateway, if it cannot be told for each trial.

@@ -54,6 +54,7 @@ type Tool struct {
 	UpstreamName string
 	Offer        *Offer // how that upstream lists it; may be nil
 	Route        *Route // may be nil
+	CLI          *CLI   // may be nil
 	// Command is a program that backs the tool. Sandbox is its own word, or its upstream's.
 	Command []string
 	Sandbox bool

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -13,10 +14,10 @@ import (
 	"github.com/preflight/preflight/spec/condition"
 )
 
-// An Upstream is a real system behind tools. It has one of Program, MCPURL and HTTPURL.
+// An Upstream is a real system behind tools. It has one of Program, MCPURL and HTTPURL, or a Program that serves its HTTPURL.
 type Upstream struct {
 	Name string
-	// Program is an MCP server on stdio, started once for each trial.
+	// Program is an MCP server on stdio or an HTTP server, started once for each trial.
 	Program *Agent
 	MCPURL  string
 	HTTPURL string
@@ -28,9 +29,21 @@ type Upstream struct {
 	Writes  bool
 	Sandbox bool
 	Timeout time.Duration
-	Server  Server // what an MCP server said of itself, once it has been asked
-	Source  Source
+	Server  Server  // what an MCP server said of itself, once it has been asked
+	Offers  []Offer // and the tools that it listed
+	// Configured is the entry of an mcp_config that has its name; may be nil. Its texts may then hold ${NAME}.
+	Configured *MCPServer
+	Source     Source
 }
+
+// UpstreamPort is the variable that tells an upstream's program where to listen.
+const UpstreamPort = "PREFLIGHT_UPSTREAM_PORT"
+
+// StartsHTTP reports whether the upstream is an HTTP server that Preflight starts.
+func (u *Upstream) StartsHTTP() bool { return u.Program != nil && u.HTTPURL != "" }
+
+// PortVariable names the variable that tells a trial's other programs the port of that server.
+func (u *Upstream) PortVariable() string { return UpstreamPort + "_" + u.Name }
 
 // A Catalog is all that an MCP upstream offers.
 type Catalog struct {
@@ -75,13 +88,7 @@ func decodeUpstream(b *block) {
 		Writes: b.flag("writes", false), Sandbox: b.flag("sandbox", false),
 		Timeout: b.duration("timeout", UpstreamTimeout, time.Millisecond), Source: b.source(),
 	}
-	u.Server = b.discovered[u.Name].Server
-	b.suite.Upstreams = append(b.suite.Upstreams, u)
-	ways := slices.DeleteFunc([]string{"command", "mcp_url", "http_url"}, func(name string) bool { _, set := b.value(name); return !set })
-	if len(ways) != 1 {
-		b.fail(b.syntax.DefRange(), b.String()+" needs exactly one of command, mcp_url and http_url",
-			"command starts an MCP server on stdio, mcp_url reaches one over HTTP, and http_url is a REST API.")
-	}
+	u.Server, u.Offers = b.discovered[u.Name].Server, b.discovered[u.Name].Tools
 	u.Secrets = slices.Concat(b.secretsIn("mcp_url", u.MCPURL), b.secretsIn("http_url", u.HTTPURL))
 	for name, value := range b.env("headers") {
 		if value != nil {
@@ -89,9 +96,30 @@ func decodeUpstream(b *block) {
 		}
 	}
 	if command := b.command("command"); command != nil {
-		u.Program = &Agent{Name: u.Name, Command: command, Dir: b.text("dir"), Env: b.env("env"), PassEnv: b.texts("pass_env"), Secrets: b.someOf("secrets", "secret", b.secretNames())}
+		u.Program = decodeProgram(b, command)
 		u.Secrets = append(u.Secrets, u.Program.Secrets...)
 	}
+	configured := b.takeConfigured(u.Name)
+	if configured != nil {
+		u.Configured = configured.Configured
+	}
+	b.suite.Upstreams = append(b.suite.Upstreams, u)
+	switch ways := slices.DeleteFunc([]string{"command", "mcp_url", "http_url"}, func(name string) bool { _, set := b.value(name); return !set }); {
+	case len(ways) == 0 && configured != nil:
+		u.inherit(b, configured)
+	case slices.Equal(ways, []string{"command", "http_url"}):
+		if !strings.Contains(u.HTTPURL, ":$("+UpstreamPort+")") {
+			b.fail(b.place("http_url"), "an upstream with a command listens on a port of its own in each trial",
+				`Write http_url = "http://127.0.0.1:$(%s)", and give the command that port.`, UpstreamPort)
+		}
+	case len(ways) != 1:
+		b.fail(b.syntax.DefRange(), b.String()+" needs exactly one of command, mcp_url and http_url",
+			"command starts an MCP server on stdio, mcp_url reaches one over HTTP, and http_url is a REST API, which a command beside it starts. A server in an agent's mcp_config needs none.")
+	}
+}
+
+func decodeProgram(b *block, command []string) *Agent {
+	return &Agent{Name: b.label, Command: command, Dir: b.text("dir"), Env: b.env("env"), PassEnv: b.texts("pass_env"), Secrets: b.someOf("secrets", "secret", b.secretNames())}
 }
 
 var reference = regexp.MustCompile(`\$\(([^()]+)\)`)
@@ -100,7 +128,11 @@ var reference = regexp.MustCompile(`\$\(([^()]+)\)`)
 func (b *block) secretsIn(attr, text string) (secrets []string) {
 	own := []string{"PREFLIGHT_TRIAL_ID", "PREFLIGHT_WORKDIR"}
 	for _, match := range reference.FindAllStringSubmatch(text, -1) {
-		if name := match[1]; !slices.Contains(own, name) && b.known(b.placeOf(attr, name), "secret", name, b.secretNames()) {
+		if name := match[1]; name == UpstreamPort {
+			if !b.has("command") || !b.has("http_url") {
+				b.fail(b.placeOf(attr, name), "nothing would listen on "+name, "Give the upstream both the command that starts it and an http_url, or write the port that it is running on.")
+			}
+		} else if !slices.Contains(own, name) && b.known(b.placeOf(attr, name), "secret", name, b.secretNames()) {
 			secrets = append(secrets, name)
 		}
 	}

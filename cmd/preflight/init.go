@@ -21,6 +21,7 @@ func initCommand() *cobra.Command {
   preflight init -- python3 agent.py
   preflight init --mcp http://localhost:8000/mcp --header 'Authorization: Bearer $(API_TOKEN)'
   preflight init --mcp -- python3 server.py
+  preflight init --mcp mcp.json
   preflight init --openapi openapi.yaml
   preflight init --tools tools.json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -31,7 +32,7 @@ func initCommand() *cobra.Command {
 			return f.Run(cmd.Context())
 		},
 	}
-	cmd.Flags().StringVar(&f.MCP, "mcp", "", "list the tools of an MCP server: its URL, or its command")
+	cmd.Flags().StringVar(&f.MCP, "mcp", "", "list the tools of an MCP server: its URL, its command, or an mcp.json of several")
 	cmd.Flags().Lookup("mcp").NoOptDefVal = scaffold.ServerFollows
 	cmd.Flags().StringVar(&f.OpenAPI, "openapi", "", "read an OpenAPI 3 `FILE`, in JSON or YAML")
 	cmd.Flags().StringVar(&f.Definitions, "tools", "", "read a JSON `FILE` of OpenAI or Anthropic tool definitions")

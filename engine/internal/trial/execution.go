@@ -41,6 +41,9 @@ type execution struct {
 	agentVariables map[string]string // that only agents get
 	caBundle       string            // a PEM file with the run's CA and the system's roots
 
+	standIns        standIns
+	mcpConfigCopies []mcpConfigCopy // isolation binds each copy over its original
+
 	setting       process.Setting // of the latest process
 	hadSideEffect atomic.Bool
 	liveTools     []string // those called; the gateway sends one write at a time
@@ -70,6 +73,7 @@ func (e *execution) runAndGather(ctx context.Context) error {
 	e.runAgents(ctx)
 	e.record.DurationMS = record.Milliseconds(e.clock.stop())
 	e.door.Shut()
+	e.removeStandIns()
 	e.gateway.Record(e.record)
 	return e.gatherEvidence(ctx)
 }

@@ -22,8 +22,10 @@ var resources = []trialResource{
 	(*execution).openFolder,
 	(*execution).openDoor,
 	(*execution).openNetwork,
+	(*execution).startHTTPUpstreams,
 	(*execution).runSetup,
 	(*execution).openUpstreams,
+	(*execution).openStandIns,
 	(*execution).openCassette,
 	(*execution).openModel,
 	(*execution).openEvents,
@@ -86,10 +88,10 @@ func (e *execution) openDoor(context.Context) (closer func(), err error) {
 func (e *execution) settingOf(a *spec.Agent, input any, attempt int) process.Setting {
 	own := maps.Clone(e.variables)
 	own["PREFLIGHT_ATTEMPT"] = strconv.Itoa(attempt)
-	return process.Setting{
+	return e.withStandIns(process.Setting{
 		Suite: e.config.Suite, Agent: a, Scenario: e.job.Scenario, Folder: e.folder,
 		Own: own, Shell: e.config.Shell, Secrets: e.config.Secrets, Input: inputText(input),
-	}
+	})
 }
 
 func inputText(input any) string {

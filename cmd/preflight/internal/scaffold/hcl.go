@@ -31,6 +31,9 @@ func (d *Draft) HCL() []byte {
 	var f file
 	f.line("# Confirm each tool's effect, and each write's identity: the comments are guesses.")
 	f.line("# \"preflight validate\" names those that are still open.")
+	if d.MCPConfig != "" {
+		f.line("# The upstreams are the servers of the agent's mcp_config = %s.", spec.Literal(d.MCPConfig))
+	}
 	for _, skipped := range d.Skipped {
 		f.line("# Left out: %s", skipped)
 	}
@@ -53,7 +56,7 @@ func (f *file) upstream(u Upstream) {
 	f.set("pass_env", u.PassEnv)
 	f.set("mcp_url", u.MCPURL)
 	f.set("http_url", u.HTTPURL)
-	if u.Command == nil && u.MCPURL == "" && u.HTTPURL == "" {
+	if u.Command == nil && u.MCPURL == "" && u.HTTPURL == "" && !u.inConfig {
 		f.line("# The document gives no whole address:\n# http_url = \"https://api.example.com\"")
 	}
 	if u.Form {

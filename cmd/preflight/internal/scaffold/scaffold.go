@@ -15,6 +15,8 @@ type Draft struct {
 	Secrets   []string // each is taken from the variable of its name
 	Upstreams []Upstream
 	Tools     []Tool
+	// MCPConfig is the file that says how to reach the upstreams, if their blocks do not.
+	MCPConfig string
 	// Skipped says what was left out, and why.
 	Skipped []string
 }
@@ -26,7 +28,8 @@ type Upstream struct {
 	Headers                    map[string]string
 	Form                       bool
 
-	encodes bool // a tool with a body has settled Form
+	inConfig bool // the draft's MCPConfig says how to reach it
+	encodes  bool // a tool with a body has settled Form
 }
 
 // A Tool is a tool block.

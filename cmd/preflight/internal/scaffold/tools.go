@@ -86,6 +86,9 @@ func (t *Tools) Run(ctx context.Context) error {
 	}
 	_, err = fmt.Fprintf(t.Streams.Out, "Wrote %s to %s.\nConfirm each effect and identity there; \"preflight validate\" names those that are still open.\n",
 		console.Count(len(draft.Tools), "tool"), t.Out)
+	if err == nil && draft.MCPConfig != "" {
+		_, err = fmt.Fprintf(t.Streams.Out, "Add mcp_config = %s to the agent's block, as a path from its dir.\n", spec.Literal(draft.MCPConfig))
+	}
 	return err
 }
 
@@ -123,6 +126,9 @@ func (t *Tools) fromMCP(ctx context.Context, u Upstream, args []string) (*Draft,
 	if t.MCP != ServerFollows {
 		args = append([]string{t.MCP}, args...)
 	}
+	if len(args) == 1 && isConfigFile(args[0]) {
+		return t.fromMCPConfig(ctx, args[0])
+	}
 	u.Name = "server"
 	if err := t.locate(&u, args); err != nil {
 		return nil, err
@@ -159,6 +165,12 @@ func (t *Tools) fromMCP(ctx context.Context, u Upstream, args []string) (*Draft,
 		u.Dir, _ = filepath.Rel(folder, here)
 	}
 	return FromMCP(u, offers), nil
+}
+
+// isConfigFile tells mcp.json from a URL, and from a command that ends in such a file.
+func isConfigFile(arg string) bool {
+	_, err := os.Stat(arg)
+	return strings.EqualFold(filepath.Ext(arg), ".json") && (err == nil || !strings.ContainsAny(arg, " :"))
 }
 
 // locate reads a URL, a command in one argument, or a command in several.

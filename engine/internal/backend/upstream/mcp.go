@@ -46,6 +46,10 @@ func (s *Set) Close() {
 		open.close()
 	}
 	clear(s.sessions)
+	for _, server := range s.servers {
+		server.stop()
+	}
+	clear(s.servers)
 }
 
 func (open *session) close() process.Exit {
@@ -70,7 +74,7 @@ func (s *Set) session(u *spec.Upstream) (*session, error) {
 	ctx, cancel := context.WithTimeout(s.ctx, max(u.Timeout, spec.UpstreamTimeout))
 	defer cancel()
 	open := &session{}
-	transport, err := s.transport(u, open)
+	transport, err := s.transport(s.withVariables(u), open)
 	if err == nil {
 		open.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "preflight", Version: "1"}, open.options()).Connect(ctx, transport, nil)
 	}

@@ -35,12 +35,13 @@ type Set struct {
 
 	mu       sync.Mutex
 	sessions map[*spec.Upstream]*session
+	servers  map[*spec.Upstream]httpServer
 }
 
 // New returns a set whose calls end with ctx. Its programs start from setting.
 func New(ctx context.Context, redactor *record.Redactor, setting process.Setting) *Set {
 	setting.Scenario = &spec.Scenario{} // a scenario's env is for its agent
-	return &Set{ctx: ctx, redactor: redactor, setting: setting, sessions: map[*spec.Upstream]*session{}}
+	return &Set{ctx: ctx, redactor: redactor, setting: setting, sessions: map[*spec.Upstream]*session{}, servers: map[*spec.Upstream]httpServer{}}
 }
 
 // Call implements [backend.Backend].
@@ -54,6 +55,12 @@ func (s *Set) Call(request backend.Request) (backend.Outcome, error) {
 	}
 	timeout, call := spec.UpstreamTimeout, s.callCommand
 	if u := request.Tool.Upstream; u != nil && u.HTTPURL != "" {
+		located, err := s.located(u)
+		if err != nil {
+			return backend.Outcome{}, err
+		}
+		request.Tool = new(*request.Tool)
+		request.Tool.Upstream = located
 		timeout, call = u.Timeout, s.callREST
 	} else if u != nil {
 		timeout, call = u.Timeout, s.callMCP

@@ -27,20 +27,31 @@ const (
 
 type mcpDoor struct {
 	gateway   *gateway.Gateway
-	endpoints map[*spec.Agent]*endpoint // by caller, made on first use; nil once closed
+	endpoints map[endpointKey]*endpoint // made on first use; nil once closed
 }
 
-// New returns a door at /mcp.
-func New(g *gateway.Gateway) door.Door { return &mcpDoor{g, map[*spec.Agent]*endpoint{}} }
+type endpointKey struct {
+	as       *spec.Agent
+	upstream *spec.Upstream
+}
+
+// New returns a door at /mcp, and at /servers/NAME/mcp for each server of an mcp_config.
+func New(g *gateway.Gateway) door.Door { return &mcpDoor{g, map[endpointKey]*endpoint{}} }
 
 func (d *mcpDoor) Route(to door.Target, r *http.Request) (handler http.Handler, idle bool) {
-	if !to.InTrial || to.Path != "mcp" && to.Path != "mcp/" || d.endpoints == nil {
+	upstream, path := serverAt(d.gateway.Suite, to.Path)
+	listing := upstream != nil && path == "tools" && r.Method == http.MethodGet
+	if !to.InTrial || path != "mcp" && path != "mcp/" && !listing || d.endpoints == nil {
 		return nil, false
 	}
-	if d.endpoints[to.As] == nil {
-		d.endpoints[to.As] = newEndpoint(d.gateway, to.As)
+	key := endpointKey{to.As, upstream}
+	if d.endpoints[key] == nil {
+		d.endpoints[key] = newEndpoint(d.gateway, to.As, upstream)
 	}
-	return d.endpoints[to.As].handler(to.Fixed), door.Idling(r)
+	if listing {
+		return http.HandlerFunc(d.endpoints[key].listSchemas), true
+	}
+	return d.endpoints[key].handler(to.Fixed), door.Idling(r)
 }
 
 func (d *mcpDoor) Close() {
@@ -55,16 +66,17 @@ func (d *mcpDoor) Close() {
 // An endpoint serves one caller in one trial, because a handler finds its sessions by id alone.
 type endpoint struct {
 	gateway         *gateway.Gateway
-	as              *spec.Agent // nil for the admitted agent
+	as              *spec.Agent    // nil for the admitted agent
+	upstream        *spec.Upstream // the one server that it stands for; nil for all tools
 	server          *mcp.Server
 	current, legacy http.Handler
 	exchanges       sync.Map
 	lastExchange    atomic.Int64
 }
 
-func newEndpoint(g *gateway.Gateway, as *spec.Agent) *endpoint {
-	e := &endpoint{gateway: g, as: as}
-	e.server = mcp.NewServer(&mcp.Implementation{Name: "preflight", Version: "1"}, serverOptions(g.Suite))
+func newEndpoint(g *gateway.Gateway, as *spec.Agent, upstream *spec.Upstream) *endpoint {
+	e := &endpoint{gateway: g, as: as, upstream: upstream}
+	e.server = mcp.NewServer(&mcp.Implementation{Name: "preflight", Version: "1"}, serverOptions(g.Suite, upstream))
 	e.server.AddReceivingMiddleware(e.intercept)
 	handler := func(options *mcp.StreamableHTTPOptions) http.Handler {
 		options.MaxRequestBodyBytes = 2 * gateway.MaxBody // so that the gateway sees, and records, a call that is too large
@@ -135,7 +147,7 @@ func (e *endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 func (e *endpoint) fillList(method string, result mcp.Result) error {
 	switch list := result.(type) {
 	case *mcp.ListToolsResult:
-		for _, tool := range e.gateway.Tools(e.as) {
+		for _, tool := range e.tools() {
 			list.Tools = append(list.Tools, describe(tool))
 		}
 	case *mcp.ListResourcesResult:
@@ -171,7 +183,8 @@ func (e *endpoint) call(ctx context.Context, request *mcp.CallToolRequest) (mcp.
 	} else {
 		cancel()
 	}
-	reply := e.gateway.Call(ctx, gateway.Request{Door: "mcp", Tool: request.Params.Name, Body: request.Params.Arguments, As: e.as, Relay: relayTo(ctx, request)})
+	tool, advice := e.toolNamed(request.Params.Name)
+	reply := e.gateway.Call(ctx, gateway.Request{Door: "mcp", Tool: tool, Advice: advice, Body: request.Params.Arguments, As: e.as, Relay: relayTo(ctx, request)})
 	if reply.Wire && connected && !reply.OK() {
 		x.replace(reply.Answer)
 	}

@@ -12,11 +12,14 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// serverOptions announce what the suite's MCP upstreams do.
-func serverOptions(suite *spec.Suite) *mcp.ServerOptions {
+// serverOptions announce what the suite's MCP upstreams do, or only one of them.
+func serverOptions(suite *spec.Suite, only *spec.Upstream) *mcp.ServerOptions {
 	can := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Logging: &mcp.LoggingCapabilities{}}
 	var instructions []string
 	for _, u := range suite.Upstreams {
+		if only != nil && u != only {
+			continue
+		}
 		if u.Server.Instructions != "" {
 			instructions = append(instructions, u.Server.Instructions)
 		}
@@ -32,7 +35,7 @@ func serverOptions(suite *spec.Suite) *mcp.ServerOptions {
 
 // listAll adds every upstream's resources, templates or prompts to a list.
 func listAll[T any](e *endpoint, method string, list *[]T) error {
-	for _, u := range e.gateway.Servers(e.as, method) {
+	for _, u := range e.servers(method) {
 		var theirs []T
 		err := e.consult(u, method, map[string]any{}, &theirs)
 		// Many servers with resources have no method for templates.
@@ -47,7 +50,7 @@ func listAll[T any](e *endpoint, method string, list *[]T) error {
 // fetch fills in a resource or a prompt from the first upstream that has it.
 func (e *endpoint) fetch(method string, params map[string]any, into any) error {
 	var err error = &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "No server has it."}
-	for _, u := range e.gateway.Servers(e.as, method) {
+	for _, u := range e.servers(method) {
 		if err = e.consult(u, method, params, into); err == nil {
 			break
 		}

@@ -1,0 +1,5 @@
+package main
+
+import "github.com/preflight/preflight/engine"
+
+func init() { engine.StandIn() }
