@@ -43,6 +43,7 @@ func (s *Summary) explain(m *record.Manifest) {
 	}
 	s.Complete = !s.Filtered && !s.Interrupted && fewer == 0 && m.Purpose == "" && m.Shard == nil
 	s.Caveats = append(s.Caveats, s.StandIns()...)
+	say(&s.Caveats, s.agentRan && s.Isolation != record.FullIsolation, "%s", isolationCaveats[s.Isolation])
 	say(&s.Caveats, m.Purpose != "", "This is not the suite as it is written: its purpose was %s.", m.Purpose)
 	say(&s.Caveats, m.Shard != nil, "This is shard %s. The gate is judged when preflight merge has them all.", s.Shard)
 	say(&s.Caveats, len(m.OtherFiles) > 0, "This is a partial run: it has one of the suite's files, and leaves out %s.", prose.Clip(strings.Join(m.OtherFiles, ", "), 200))

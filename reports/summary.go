@@ -32,6 +32,8 @@ type Summary struct {
 	Filtered bool `json:"filtered"`
 	Complete bool `json:"complete"`
 	Replayed bool `json:"replayed"`
+	// Isolation is the weakest of the trials'.
+	Isolation record.Isolation `json:"isolation"`
 	// ScriptedModel counts the scenarios in which a script answered in the model's place.
 	ScriptedModel int `json:"scripted_model,omitempty"`
 	// AllowedHosts are those that an agent reached because the network block allows them, sorted.
@@ -66,6 +68,7 @@ type Summary struct {
 	// Scheduled says that preflight serve began the run.
 	Scheduled bool `json:"-"`
 
+	agentRan     bool
 	staleSignOff bool
 	overrides    ratio
 }
@@ -112,7 +115,7 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		Waivers:   append([]record.Waiver{}, m.Waivers...),
 		Scenarios: make([]Scenario, len(m.Scenarios)),
 		Filtered:  len(m.Scenarios) < m.SuiteScenarios || len(m.OtherFiles) > 0, Replayed: m.Replayed, SuiteDigest: m.SuiteDigest, Provenance: m.Provenance,
-		Scheduled: m.Schedule != nil, OtherFiles: m.OtherFiles,
+		Scheduled: m.Schedule != nil, OtherFiles: m.OtherFiles, Isolation: record.NoIsolation,
 	}
 	if err := s.bindSignOff(folder); err != nil {
 		return nil, err
@@ -145,6 +148,7 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		byID[trial.Scenario].add(trial)
 		s.Counts.Trials.Add(trial.Verdict)
 		approvals.add(trial)
+		s.addIsolation(trial)
 		s.addAllowedHosts(trial)
 		if trial.Judged() {
 			seen := observation{trial, byID[trial.Scenario], tools}

@@ -23,7 +23,7 @@ func (s scope) with(more condition.Fields) scope {
 
 // runTimeNames are those that only an Expr expression can see.
 var runTimeNames = strings.Fields(`args state row tool effect agent role effects request input outcome
-	exit_code stdout stderr output agents duration_ms approvals calls usage events text json`)
+	exit_code stdout stderr output agents duration_ms approvals calls usage events files text json`)
 
 // sharedTypes are those that every expression may see. Each is as large as the suite, so it is made once.
 type sharedTypes struct {
@@ -126,7 +126,7 @@ func (l *loader) finishedTrial() condition.Fields {
 	asking := slices.DeleteFunc(slices.Clone(l.suite.Policies), func(p *Policy) bool { return p.Action == Deny })
 	fields := l.worldScope()
 	maps.Copy(fields, condition.Fields{
-		"input": nil, "output": nil, "usage": usageType(), "events": l.eventsType(),
+		"input": nil, "output": nil, "usage": usageType(), "events": l.eventsType(), "files": filesType(),
 		"outcome":   condition.Name("outcome", l.suite.Outcomes(), condition.Closed),
 		"exit_code": condition.Number, "duration_ms": condition.Number,
 		"stdout": condition.String, "stderr": condition.String,

@@ -111,6 +111,9 @@ type Agent struct {
 	Webhook *Webhook
 	// MCPConfig is the file of its MCP servers; may be nil.
 	MCPConfig *MCPConfig
+	// Isolation is auto, required or off, and Writable holds the paths that stay writable under it, as written.
+	Isolation string
+	Writable  []string
 	// PartOf names the agent whose process holds this one.
 	PartOf string
 	// GatewayAddress is where the agent expects the gateway, if it cannot be told for each trial.

@@ -50,6 +50,7 @@ func Examine(ctx context.Context, plan *engine.Plan, tell func(Symptom)) map[str
 	for _, a := range plan.Agents() {
 		d.examineAgent(a)
 	}
+	d.examineIsolation()
 	d.examineHelpers()
 	offers := d.examineUpstreams()
 	d.examineModel()

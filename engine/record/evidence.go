@@ -97,6 +97,7 @@ func (o *Output) trim() {
 // Trim cuts the trial's long texts and its tables to the size that is stored. It comes after
 // redaction, so that no cut falls inside a secret.
 func (t *Trial) Trim() {
+	t.trimFiles()
 	for i := range t.Processes {
 		t.Processes[i].Stdout.trim()
 		t.Processes[i].Stderr.trim()

@@ -62,6 +62,12 @@ type Trial struct {
 	NewIDs []string `json:"new_ids,omitempty"`
 	// Connected says that an agent reached the gateway, if only to list its tools.
 	Connected bool `json:"connected,omitempty"`
+	// Isolation is the weakest among the agents that ran. Files is complete only if it is full.
+	Isolation    Isolation    `json:"isolation,omitempty"`
+	Files        []FileChange `json:"files,omitempty"`
+	FilesLeftOut int          `json:"files_left_out,omitempty"`
+	// RefusedWrite explains a write that isolation seems to have refused, and how to allow it.
+	RefusedWrite string `json:"refused_write,omitempty"`
 	// Replayed says that the model and real tools answered from a cassette.
 	Replayed bool `json:"replayed,omitempty"`
 	// Overspent says which budget ended the agent, as in "it made more than 25 calls".

@@ -34,12 +34,13 @@ func New(declared *spec.Agent) Agent {
 
 // A Run is one start of an agent: what the trial gives it, and how it ended.
 type Run struct {
-	Setting  process.Setting
-	Input    any
-	Redactor *record.Redactor
-	User     user.User
-	Gateway  Gateway
-	Clock    Clock
+	Setting     process.Setting
+	Confinement process.Confinement
+	Input       any
+	Redactor    *record.Redactor
+	User        user.User
+	Gateway     Gateway
+	Clock       Clock
 	// Endings delivers the reasons for which the agent must be ended early.
 	Endings <-chan record.Ending
 	// Guard makes a panic in another goroutine the trial's error.

@@ -22,7 +22,7 @@ func (program) Run(ctx context.Context, run *Run) (process.Exit, error) {
 
 func (r *Run) launch(stdin string) (*process.Process, error) {
 	command := r.Setting.Command(r.Setting.Agent.Command)
-	command.Stdin, command.Redactor = []byte(stdin), r.Redactor
+	command.Stdin, command.Redactor, command.Confinement = []byte(stdin), r.Redactor, r.Confinement
 	r.Gateway.Admit()
 	started, err := process.Start(command)
 	if err != nil {

@@ -88,6 +88,7 @@ func Trial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redactor
 			result.Findings = slices.Concat(result.Findings, t.expectations(), t.builtIn(coverage))
 		}
 	}
+	t.explainRefusedWrite(result.Findings)
 	result.Verdict = verdict(floor, result.Findings)
 	return result
 }

@@ -136,7 +136,7 @@ func (t *trial) env() condition.Env {
 		"input": t.Input, "exit_code": float64(t.last().ExitCode), "duration_ms": t.DurationMS,
 		"stdout": stdout.String(), "stderr": stderr.String(), "output": output(t.last().Stdout.String()),
 		"state": state, "agents": agents, "calls": calls, "effects": effects, "approvals": approvals,
-		"usage": t.usage(), "events": t.events(), "var": t.suite.Vars, "matrix": t.scenario.Matrix,
+		"usage": t.usage(), "events": t.events(), "files": t.files(), "var": t.suite.Vars, "matrix": t.scenario.Matrix,
 	}
 }
 

@@ -47,6 +47,9 @@ func (t *trial) holds(e *spec.Expr, env condition.Env) (bool, error) {
 	if err := t.readsCutOutput(e); err != nil {
 		return false, &facts.ExprError{Expr: e, Err: err}
 	}
+	if e.Uses("files") && t.Isolation != record.FullIsolation {
+		return false, &facts.ExprError{Expr: e, Err: errFilesUnknown}
+	}
 	if e.Uses("usage") && (t.Usage == nil || t.Usage.Unknown != "") {
 		known := t.usage()
 		for _, match := range usageField.FindAllStringSubmatch(e.Text, -1) {

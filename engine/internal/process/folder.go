@@ -69,8 +69,12 @@ func (f *Folder) Remove() {
 
 // Artifact reads a file in Work. No path or link leads out of it.
 func (f *Folder) Artifact(path string) record.Artifact {
-	artifact := record.Artifact{Path: path, Exists: true}
 	text, err := f.read(path)
+	return artifactOf(path, text, err)
+}
+
+func artifactOf(path, text string, err error) record.Artifact {
+	artifact := record.Artifact{Path: path, Exists: true}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		artifact.Exists = false
@@ -86,12 +90,15 @@ func (f *Folder) read(path string) (string, error) {
 	if info, err := os.Lstat(f.root); err == nil && !info.IsDir() {
 		return "", errors.New("the trial's folder has been replaced by a link or a file")
 	}
-	root, err := os.OpenRoot(f.root)
+	return readWithin(f.root, filepath.Join(filepath.Base(f.Work), path))
+}
+
+func readWithin(folder, path string) (string, error) {
+	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
-	path = filepath.Join(filepath.Base(f.Work), path)
 	switch info, err := root.Stat(path); {
 	case err != nil:
 		return "", err

@@ -1,9 +1,8 @@
-// Package process starts, watches and ends the programs of a trial, and looks after their folder.
+// Package process starts, isolates, watches and ends the programs of a trial, and looks after their folder.
 package process
 
 import (
-	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,14 +25,15 @@ type Command struct {
 	// In and Out, if set, take the place of Stdin and of the captured output. The caller closes them.
 	In, Out *os.File
 	// Marker is an entry of Env that no other trial has. It tells whose a stray child is.
-	Marker   string
-	Redactor *record.Redactor
+	Marker      string
+	Redactor    *record.Redactor
+	Confinement Confinement
 }
 
 // A Process is a running command with all its children.
 type Process struct {
-	cmd            *exec.Cmd
-	marker         string
+	child          child
+	code           int // set once exited is closed
 	exited         chan struct{}
 	stdout, stderr *capture
 	waited         bool
@@ -53,14 +53,7 @@ func Start(command Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{
-		cmd:    &exec.Cmd{Path: path, Args: command.Args, Dir: command.Dir, Env: command.Env},
-		marker: command.Marker, exited: make(chan struct{}),
-	}
-	if len(command.Stdin) > 0 {
-		// A child may hold the pipe and never read it.
-		p.cmd.Stdin, p.cmd.WaitDelay = bytes.NewReader(command.Stdin), 50*time.Millisecond
-	}
+	p := &Process{exited: make(chan struct{})}
 	if p.stdout, err = newCapture(command.Redactor); err != nil {
 		return nil, err
 	}
@@ -69,18 +62,11 @@ func Start(command Command) (*Process, error) {
 		return nil, err
 	}
 	defer p.stderr.writer.Close()
-	p.cmd.Stdout, p.cmd.Stderr = p.stdout.writer, p.stderr.writer
-	if command.In != nil {
-		p.cmd.Stdin = command.In
-	}
-	if command.Out != nil {
-		p.cmd.Stdout = command.Out
-	}
-	if err := startGroup(p.cmd); err != nil {
-		return nil, fmt.Errorf("cannot start %s: %w; check that it exists and is executable", command.Args[0], errors.Unwrap(err))
+	if p.child, err = startChild(path, command, cmp.Or(command.Out, p.stdout.writer), p.stderr.writer); err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w; check that it exists and is executable", command.Args[0], err)
 	}
 	go func() {
-		_ = p.cmd.Wait()
+		p.code = p.child.Wait()
 		close(p.exited)
 	}()
 	return p, nil
@@ -120,11 +106,11 @@ func inDir(dir, path string) string {
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
 // Kill ends the process without warning.
-func (p *Process) Kill() { killGroup(p.cmd.Process) }
+func (p *Process) Kill() { p.child.Kill() }
 
 // Stop asks the process to end, and kills it if it does not.
 func (p *Process) Stop() {
-	askGroup(p.cmd.Process)
+	p.child.Terminate()
 	select {
 	case <-p.exited:
 	case <-time.After(grace):
@@ -144,8 +130,8 @@ func (p *Process) Abandon() {
 func (p *Process) Wait() Exit {
 	p.waited = true
 	<-p.exited
-	endGroup(p.cmd.Process, p.marker)
-	exit := Exit{Code: exitCode(p.cmd.ProcessState), redactor: p.stdout.kept.redactor}
+	p.child.Sweep()
+	exit := Exit{Code: p.code, redactor: p.stdout.kept.redactor}
 	exit.Stdout = p.stdout.finish("stdout", &exit.Leaks)
 	exit.Stderr = p.stderr.finish("stderr", &exit.Leaks)
 	return exit

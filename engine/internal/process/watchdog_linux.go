@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/preflight/preflight/engine/internal/process/isolation"
 )
 
 // The watchdog is this program, started once more to clean up after a runner that was killed.
@@ -31,8 +33,10 @@ var (
 	lifeline io.Closer
 )
 
-// Supervise arranges for a watchdog, which starts with the first program or folder. In the watchdog it never returns.
+// Supervise arranges for a watchdog, which starts with the first program or folder.
+// In the watchdog, and in the processes that isolate agents, it never returns.
 func Supervise() {
+	isolation.Serve()
 	if len(os.Args) != 3 || os.Args[0] != watchdogName {
 		watch = sync.OnceFunc(startWatchdog)
 		return

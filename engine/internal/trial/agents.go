@@ -64,6 +64,7 @@ func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input an
 		defer entry.Leave()
 	}
 	run := &agent.Run{Setting: e.setting, Input: input, Redactor: e.config.Redactor, User: e.user, Gateway: entry, Clock: e.clock, Endings: e.endings, Guard: e.guard}
+	run.Confinement = e.confine(declared, entry.ServeConn)
 	p.StartedMS = e.now()
 	exit, err := agent.New(declared).Run(ctx, run)
 	e.record.Leaks = append(e.record.Leaks, exit.Leaks...)

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -12,26 +13,27 @@ import (
 // gatherEvidence reads the folder before any verify command can change it.
 func (e *execution) gatherEvidence(ctx context.Context) error {
 	for _, artifact := range e.job.Scenario.Expect.Artifacts {
-		e.record.Artifacts = append(e.record.Artifacts, e.folder.Artifact(artifact.Path))
+		e.record.Artifacts = append(e.record.Artifacts, e.artifact(artifact.Path))
 	}
 	leaks, err := e.folder.Leaks(e.config.Redactor)
 	e.record.Leaks = append(e.record.Leaks, leaks...)
+	view, unread := e.gatherFiles()
 	for _, verify := range e.job.Scenario.Expect.Verifies {
 		if len(e.record.Problems) == 0 && ctx.Err() == nil {
-			e.record.Verifications = append(e.record.Verifications, e.verify(ctx, verify))
+			e.record.Verifications = append(e.record.Verifications, e.verify(ctx, verify, view))
 		}
 	}
-	return err
+	return cmp.Or(err, unread)
 }
 
-func (e *execution) verify(ctx context.Context, verify *spec.Verify) record.Verification {
+func (e *execution) verify(ctx context.Context, verify *spec.Verify, view process.Confinement) record.Verification {
 	// A scenario that expects a timeout may have a very short one.
 	ctx, cancel := context.WithTimeout(ctx, max(e.job.Scenario.Timeout, 30*time.Second))
 	defer cancel()
 	setting := e.setting
 	setting.Agent, setting.Input = e.job.Scenario.Agent, inputText(e.job.Scenario.Input)
 	command := setting.Command(verify.Command)
-	command.Redactor = e.config.Redactor
+	command.Redactor, command.Confinement = e.config.Redactor, view
 	exit, err := process.Run(ctx, command)
 	result := record.Verification{Name: verify.Name, ExitCode: exit.Code, Output: exit.Stdout.Join(exit.Stderr)}
 	e.config.Redactor.Struct(&result.Output) // no condition reads it, and a failure quotes only its last line, which may be a secret's

@@ -40,6 +40,7 @@ type execution struct {
 	variables      map[string]string // that every program of the trial gets
 	agentVariables map[string]string // that only agents get
 	caBundle       string            // a PEM file with the run's CA and the system's roots
+	sandbox        *process.Sandbox  // nil without isolation
 
 	standIns        standIns
 	mcpConfigCopies []mcpConfigCopy // isolation binds each copy over its original

@@ -29,6 +29,7 @@ var resources = []trialResource{
 	(*execution).openCassette,
 	(*execution).openModel,
 	(*execution).openEvents,
+	(*execution).openSandbox,
 }
 
 func (e *execution) withResources(ctx context.Context, body func(context.Context) error) error {

@@ -16,9 +16,11 @@ import (
 
 // SharedResources are the ports and folders that the trials of one process take turns with. The zero value is ready.
 type SharedResources struct {
-	folders process.FolderPool
-	trust   trust
-	locks   sync.Map // a semaphore for each address that one trial uses at a time
+	folders  process.FolderPool
+	isolator process.Isolator
+	caStores caStores
+	trust    trust
+	locks    sync.Map // a semaphore for each address that one trial uses at a time
 
 	mu    sync.Mutex
 	idle  []*door.Server
@@ -61,6 +63,7 @@ func (s *SharedResources) fixedDoor(address string) (*door.Server, error) {
 
 // Close gives everything back, once no trial runs.
 func (s *SharedResources) Close() {
+	s.isolator.Close()
 	s.folders.Close()
 	s.trust.close()
 	for _, server := range slices.AppendSeq(s.idle, maps.Values(s.fixed)) {

@@ -66,6 +66,7 @@ func runScripts(t *testing.T, folder string) {
 	testkit.Must(t, err)
 	testscript.Run(t, testscript.Params{Dir: filepath.Join("testdata", folder), RequireUniqueNames: true, Cmds: commands, Setup: func(env *testscript.Env) error {
 		env.Setenv("ROOT", testkit.Root())
+		env.Setenv("PREFLIGHT_ISOLATION", os.Getenv("PREFLIGHT_ISOLATION"))
 		env.Setenv("SUITES", suites)
 		env.Setenv("GOCACHE", strings.TrimSpace(string(cache))) // for agents written in Go
 		env.Values[scriptKey{}] = env.T()

@@ -65,6 +65,8 @@ func build() error {
 			}
 		}
 	}
+	// Most tests exchange files with their agents. Those of isolation set their own level.
+	_ = os.Setenv("PREFLIGHT_ISOLATION", "none")
 	return os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
