@@ -89,7 +89,7 @@ func TestNoRoomForTheTrialsFolderIsNoFaultOfTheAgents(t *testing.T) {
 
 func TestAnAgentThatFillsItsOwnFolderStillFails(t *testing.T) {
 	t.Parallel()
-	testkit.Start(t, testkit.Suite(t, shell+scenario("s", "yes > $TMPDIR/x", "")), []string{"TMPDIR=" + disk(t, "size=64k")}).Wait(1)
+	testkit.Start(t, testkit.Suite(t, shell+scenario("s", "yes > $TMPDIR/x", "")), []string{"TMPDIR=" + disk(t, "size=1m")}).Wait(1)
 }
 
 func TestAnUnwritableFolderIsRefused(t *testing.T) {
