@@ -142,5 +142,5 @@ func fingerprint(path string) string {
 	if _, err := io.Copy(sum, io.LimitReader(file, mostHashed)); err != nil {
 		return err.Error()
 	}
-	return fmt.Sprint(info.Mode(), info.Size(), sum.Sum(nil))
+	return fmt.Sprintf("%v %d %x", info.Mode(), info.Size(), sum.Sum(nil))
 }
