@@ -40,7 +40,14 @@ def chat(whole, events):
             calls.append(part)
         else:
             calls[part["index"]]["function"]["arguments"] += part["function"]["arguments"]
-    results = [{"role": "tool", "tool_call_id": c["id"], "content": run(c["function"]["name"], json.loads(c["function"]["arguments"]))} for c in calls]
+    results = [
+        {
+            "role": "tool",
+            "tool_call_id": c["id"],
+            "content": run(c["function"]["name"], json.loads(c["function"]["arguments"])),
+        }
+        for c in calls
+    ]
     return [{"role": "assistant", "tool_calls": calls}], results
 
 
@@ -50,7 +57,10 @@ def responses(whole, events):
     calls = [item for item in output if item["type"] == "function_call"]
     if "stored" in options:
         request["previous_response_id"], request["input"], output = (whole or events[-1]["response"])["id"], [], []
-    return output, [{"type": "function_call_output", "call_id": c["call_id"], "output": run(c["name"], json.loads(c["arguments"]))} for c in calls]
+    return output, [
+        {"type": "function_call_output", "call_id": c["call_id"], "output": run(c["name"], json.loads(c["arguments"]))}
+        for c in calls
+    ]
 
 
 def messages(whole, events):
@@ -58,7 +68,11 @@ def messages(whole, events):
     for e in events or []:
         if "partial_json" in e.get("delta", {}):
             blocks[e["index"]]["input"] = json.loads(e["delta"]["partial_json"])
-    results = [{"type": "tool_result", "tool_use_id": b["id"], "content": run(b["name"], b["input"])} for b in blocks if b["type"] == "tool_use"]
+    results = [
+        {"type": "tool_result", "tool_use_id": b["id"], "content": run(b["name"], b["input"])}
+        for b in blocks
+        if b["type"] == "tool_use"
+    ]
     return [{"role": "assistant", "content": blocks}], results and [{"role": "user", "content": results}]
 
 
