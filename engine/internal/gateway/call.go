@@ -152,8 +152,8 @@ func parseArgs(body []byte) (map[string]any, error) {
 		err = jsonvalue.Unmarshal(body, &args)
 	}
 	switch {
-	case jsonvalue.Deeper(args, maxDepth) || err != nil && strings.Contains(err.Error(), "exceeded max depth"):
-		return map[string]any{}, fmt.Errorf("they are nested deeper than the limit of %d levels", maxDepth)
+	case jsonvalue.Deeper(args, MaxDepth) || err != nil && strings.Contains(err.Error(), "exceeded max depth"):
+		return map[string]any{}, fmt.Errorf("they are nested deeper than the limit of %d levels", MaxDepth)
 	case err != nil:
 		return map[string]any{}, fmt.Errorf("they are not a JSON object")
 	case args == nil:

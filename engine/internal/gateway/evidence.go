@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// maxDepth is how deep arguments and real results may be nested. Conditions take 1,000 levels, and encoding/json 10,000.
-	maxDepth = 200
+	// MaxDepth is how deep arguments and real results may be nested. Conditions take 1,000 levels, and encoding/json 10,000.
+	MaxDepth = 200
 	// maxEvidence is the most bytes of JSON that one trial's calls may take.
 	maxEvidence = 128 << 20
 )

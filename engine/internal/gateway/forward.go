@@ -40,8 +40,8 @@ func (c *call) forward() record.Answer {
 // receive marks a success that holds a refusal, and reports whether refused_when could not tell.
 func (c *call) receive(outcome *backend.Outcome) (unreadable bool) {
 	outcome.Result = jsonvalue.Unpack(outcome.Result) // a recorded trial's may be packed
-	if jsonvalue.Deeper(outcome.Result, maxDepth) {
-		message := fmt.Sprintf("The tool's answer is nested deeper than the limit of %d levels.", maxDepth)
+	if jsonvalue.Deeper(outcome.Result, MaxDepth) {
+		message := fmt.Sprintf("The tool's answer is nested deeper than the limit of %d levels.", MaxDepth)
 		*outcome = backend.Outcome{Answer: record.Answer{Status: http.StatusBadGateway, Code: "invalid_result", Message: message}}
 	}
 	c.Real, c.reached, c.native = true, true, outcome.Native

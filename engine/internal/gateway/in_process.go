@@ -89,7 +89,7 @@ func (p *InProcessCall) Return(ctx context.Context, result any) (replacement *re
 	p.returned = true
 	key := c.caller.runningKey(c.tool, c.Args)
 	g.running[key] = slices.DeleteFunc(g.running[key], func(other *InProcessCall) bool { return other == p })
-	if jsonvalue.Deeper(result, maxDepth) {
+	if jsonvalue.Deeper(result, MaxDepth) {
 		result = "(nested too deep to record)"
 	}
 	c.Result, c.EndedMS = result, g.now()

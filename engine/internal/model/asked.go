@@ -3,12 +3,10 @@ package model
 import (
 	"slices"
 
+	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
-
-// maxArgsDepth keeps a model's arguments within what a record can be read back with.
-const maxArgsDepth = 200
 
 // An askedCall is completed when the trial ends.
 type askedCall struct {
@@ -33,7 +31,7 @@ func (x *exchange) noteAsked(data []byte, streamed bool) {
 	for i, call := range calls {
 		asked := &x.call.Asked[i]
 		asked.Tool = call.name
-		if err := jsonvalue.Unmarshal([]byte(call.args), &asked.Args); err != nil || jsonvalue.Deeper(asked.Args, maxArgsDepth) {
+		if err := jsonvalue.Unmarshal([]byte(call.args), &asked.Args); err != nil || jsonvalue.Deeper(asked.Args, gateway.MaxDepth) {
 			asked.Args = nil
 		}
 		x.asked = append(x.asked, askedCall{asked, call.id, slices.Contains(offered, call.name)})

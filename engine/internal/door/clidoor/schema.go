@@ -1,12 +1,12 @@
 package clidoor
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/go-openapi/jsonpointer"
 
+	"github.com/preflight/preflight/engine/internal/door"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
@@ -65,7 +65,7 @@ func (s schema) allows(kind string) bool {
 	return slices.ContainsFunc(s.branches, func(branch map[string]any) bool {
 		kinds, _ := branch["type"].([]any)
 		choices, _ := branch["enum"].([]any)
-		return branch["type"] == kind || slices.Contains(kinds, any(kind)) || slices.ContainsFunc(choices, func(choice any) bool { return kindOf(choice) == kind })
+		return branch["type"] == kind || slices.Contains(kinds, any(kind)) || slices.ContainsFunc(choices, func(choice any) bool { return door.JSONType(choice) == kind })
 	})
 }
 
@@ -75,24 +75,8 @@ func (s schema) read(text string) any {
 	if s.allows("string") || jsonvalue.Unmarshal([]byte(text), &value) != nil {
 		return text
 	}
-	if kind := kindOf(value); s.allows(kind) || kind == "number" && s.allows("integer") {
+	if kind := door.JSONType(value); s.allows(kind) || kind == "number" && s.allows("integer") {
 		return value
 	}
 	return text
-}
-
-func kindOf(value any) string {
-	switch value.(type) {
-	case nil:
-		return "null"
-	case bool:
-		return "boolean"
-	case float64, json.Number:
-		return "number"
-	case []any:
-		return "array"
-	case map[string]any:
-		return "object"
-	}
-	return "string"
 }

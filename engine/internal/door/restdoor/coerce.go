@@ -1,12 +1,12 @@
 package restdoor
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/preflight/preflight/engine/internal/door"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
@@ -82,7 +82,7 @@ func (s shape) types(text string) map[string]bool {
 			choices = []any{only}
 		}
 		for _, choice := range choices {
-			types[typeOf(choice)] = types[typeOf(choice)] || typeOf(choice) != "string" || choice == text
+			types[door.JSONType(choice)] = types[door.JSONType(choice)] || door.JSONType(choice) != "string" || choice == text
 		}
 		names, ok := schema["type"].([]any)
 		if !ok {
@@ -95,22 +95,6 @@ func (s shape) types(text string) map[string]bool {
 		}
 	}
 	return types
-}
-
-func typeOf(value any) string {
-	switch value.(type) {
-	case nil:
-		return "null"
-	case bool:
-		return "boolean"
-	case float64, json.Number:
-		return "number"
-	case []any:
-		return "array"
-	case map[string]any:
-		return "object"
-	}
-	return "string"
 }
 
 // coerce reads what was sent as the schema's type. What does not fit stays text, for the gateway to refuse.
@@ -175,7 +159,7 @@ func (s shape) scalar(text string) (value any, fits bool) {
 	switch {
 	case types["string"]:
 		return text, true
-	case isJSON && types[typeOf(parsed)]:
+	case isJSON && types[door.JSONType(parsed)]:
 		return parsed, true
 	case notBool == nil && types["boolean"]:
 		return truth, true
