@@ -50,20 +50,19 @@ func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input an
 		}
 	}
 	e.setting = e.settingOf(declared, input, p.Attempt)
-	forOthers := e.setting
+	setting := e.setting // verify commands use that one, and get none of the agent's own variables
 	if declared.Command != nil {
-		e.setting.Own = maps.Clone(e.setting.Own)
-		maps.Copy(e.setting.Own, e.agentVariables)
+		setting.Own = maps.Clone(setting.Own)
+		maps.Copy(setting.Own, e.agentVariables)
 	}
-	defer func() { e.setting = forOthers }()
 	entry := &entrance{Server: e.door, own: e.door, gateway: e.gateway, agent: declared, turn: p.Turn, attempt: p.Attempt}
 	if declared.GatewayAddress != "" {
-		if err := e.useFixedDoor(ctx, entry); err != nil {
+		if err := e.useFixedDoor(ctx, entry, setting.Own); err != nil {
 			return "", err
 		}
 		defer entry.Leave()
 	}
-	run := &agent.Run{Setting: e.setting, Input: input, Redactor: e.config.Redactor, User: e.user, Gateway: entry, Clock: e.clock, Endings: e.endings, Guard: e.guard}
+	run := &agent.Run{Setting: setting, Input: input, Redactor: e.config.Redactor, User: e.user, Gateway: entry, Clock: e.clock, Endings: e.endings, Guard: e.guard}
 	run.Confinement = e.confine(declared, entry.ServeConn)
 	p.StartedMS = e.now()
 	exit, err := agent.New(declared).Run(ctx, run)

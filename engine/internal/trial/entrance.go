@@ -42,15 +42,15 @@ func (e *entrance) Detach() {
 }
 
 // useFixedDoor moves the agent's addresses to its gateway_address, once any earlier trial's calls have died down there.
-func (e *execution) useFixedDoor(ctx context.Context, entry *entrance) (err error) {
+func (e *execution) useFixedDoor(ctx context.Context, entry *entrance, variables map[string]string) (err error) {
 	a := entry.agent
 	if entry.Server, err = e.host.Shared.fixedDoor(a.GatewayAddress); err != nil {
 		return err
 	}
 	base := "http://" + a.GatewayAddress
 	move := strings.NewReplacer(e.urls.HTTP, base, e.urls.API, base)
-	for name, value := range e.setting.Own {
-		e.setting.Own[name] = move.Replace(value)
+	for name, value := range variables {
+		variables[name] = move.Replace(value)
 	}
 	if !a.AlreadyRunning() {
 		return nil
