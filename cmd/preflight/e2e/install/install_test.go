@@ -67,7 +67,8 @@ func firstUse(t *testing.T, program string) string {
 func TestIntegrationGoInstallNeedsNoCloneAfterwards(t *testing.T) {
 	source, bin := clone(t), t.TempDir()
 	t.Setenv("GOBIN", bin)
-	run(t, source, "go", "install", "./cmd/preflight")
+	t.Setenv("CGO_ENABLED", "0") // with -trimpath, this reuses what make build compiled
+	run(t, source, "go", "install", "-trimpath", "./cmd/preflight")
 	testkit.Must(t, os.RemoveAll(source))
 	testkit.Contains(t, firstUse(t, filepath.Join(bin, "preflight")), `"verdict": "passed"`)
 }

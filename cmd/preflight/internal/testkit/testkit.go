@@ -51,8 +51,9 @@ func build() error {
 		return err
 	}
 	defer lock.Close()
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", bin, "./cmd/preflight", "./cmd/preflight/internal/testkit/puppet")
-	build.Dir = Root()
+	// These are the settings of make build, so the tests run what ships and reuse what it compiled.
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", bin, "./cmd/preflight", "./cmd/preflight/internal/testkit/puppet")
+	build.Dir, build.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}
