@@ -27,7 +27,7 @@ type Failure struct {
 // FailureOf returns the chief reason for the verdict of a trial that did not pass.
 func FailureOf(t *record.Trial) Failure {
 	failure := Failure{Trial: t.Index, Verdict: t.Verdict, Message: t.Reason}
-	findings := Objections(t)
+	findings := story.Objections(t)
 	switch {
 	case t.Verdict == record.Blocked && t.Reason != "":
 	case t.Verdict != record.Failed && len(t.Problems) > 0:
@@ -36,23 +36,6 @@ func FailureOf(t *record.Trial) Failure {
 		failure.Check, failure.Message, failure.Source = findings[0].Check, findings[0].Message, findings[0].Source
 	}
 	return failure
-}
-
-// Objections returns the findings that stand in the way of a pass. Built-in checks
-// come first: they name a cause, of which a missed expectation is often the symptom.
-func Objections(t *record.Trial) []record.Finding {
-	findings := slices.DeleteFunc(slices.Clone(t.Findings), func(f record.Finding) bool { return !f.Counts() })
-	rank := func(f record.Finding) int {
-		switch {
-		case f.Status == record.Unjudged:
-			return 2
-		case f.Kind == record.Expectation:
-			return 1
-		}
-		return 0
-	}
-	slices.SortStableFunc(findings, func(a, b record.Finding) int { return rank(a) - rank(b) })
-	return findings
 }
 
 // A way is the trials of a scenario that share a verdict and failed checks.

@@ -14,6 +14,7 @@ import (
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/diff"
 	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/reports/internal/story"
 )
 
 func check(t testing.TB, err error) {
@@ -165,7 +166,7 @@ func TestPassIsQualifiedByARejectedSignOff(t *testing.T) {
 }
 
 func TestCompareCountsEqualRowsOneByOne(t *testing.T) {
-	got := prose.JSON(compare(record.Table{Name: "t", Before: []any{"a", "b", "b"}, After: []any{"a", "a", "b"}}))
+	got := prose.JSON(story.Compare(record.Table{Name: "t", Before: []any{"a", "b", "b"}, After: []any{"a", "a", "b"}}))
 	if want := `{"name":"t","before":3,"after":3,"removed":["b"],"added":["a"],"same":["a","b"]}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/reports/internal/story"
 )
 
 const matrixBudget = 4_000_000 // bytes
@@ -15,6 +16,8 @@ const matrixBudget = 4_000_000 // bytes
 type matrix struct {
 	Rows    []*row `json:"rows"`
 	LeftOut int    `json:"left_out"`
+	// Words are those of the story package that every trial shares.
+	Words map[string]string `json:"words"`
 
 	byID map[string]*row
 	size int
@@ -28,7 +31,6 @@ type row struct {
 	Description string         `json:"description,omitempty"`
 	Tags        []string       `json:"tags,omitempty"`
 	Checks      []string       `json:"checks,omitempty"`
-	Expected    []string       `json:"expected,omitempty"`
 	Flaky       bool           `json:"flaky,omitempty"`
 	Waived      bool           `json:"waived,omitempty"`
 	Passed      int            `json:"passed"`
@@ -36,6 +38,8 @@ type row struct {
 	Trials letters `json:"trials"`
 	// Lines maps a trial's index to the line of the page's trials that holds it.
 	Lines map[int]int `json:"lines,omitempty"`
+
+	expected []string
 }
 
 type letters []byte
@@ -43,7 +47,7 @@ type letters []byte
 func (l letters) MarshalText() ([]byte, error) { return l, nil }
 
 func newMatrix(s *reports.Summary) (*matrix, error) {
-	m := &matrix{Rows: []*row{}, byID: map[string]*row{}}
+	m := &matrix{Rows: []*row{}, byID: map[string]*row{}, Words: map[string]string{"unchanged": story.StateUnchanged, "leaks": story.LeaksTitle}}
 	for _, verdict := range []record.Verdict{record.Failed, record.Error, record.Blocked, record.Skipped, record.Passed} {
 		for i := range s.Scenarios {
 			if s.Scenarios[i].Verdict != verdict {
@@ -73,7 +77,7 @@ func newRow(s *reports.Scenario) *row {
 	}
 	return &row{
 		ID: s.ID, Category: s.Category, Verdict: s.Verdict, Reason: prose.Clip(s.Reason, longest), Description: prose.Clip(s.Description, longest),
-		Tags: s.Tags, Checks: s.FailedChecks, Expected: s.Expected, Flaky: s.Flaky(),
+		Tags: s.Tags, Checks: s.FailedChecks, expected: s.Expected, Flaky: s.Flaky(),
 		Waived: len(s.WaivedChecks) > 0, Passed: s.Passed, Trials: append(slices.Repeat([]byte{'s'}, s.Offset), slices.Repeat([]byte{unread}, s.Trials)...),
 	}
 }

@@ -29,7 +29,7 @@ type timeline struct {
 
 type step struct {
 	MS     float64       `json:"ms"`
-	TookMS float64       `json:"took,omitempty"`
+	Took   string        `json:"took,omitempty"`
 	Arrows []story.Arrow `json:"arrows"`
 	Says   phrase        `json:"says"`
 	Call   *call         `json:"call,omitempty"`
@@ -72,7 +72,7 @@ func timelineOf(title string, t *record.Trial) timeline {
 	steps := story.Timeline(t)
 	for _, s := range steps[:min(len(steps), mostSteps)] {
 		if s.Call == nil {
-			line.Steps = append(line.Steps, step{MS: s.MS, TookMS: s.TookMS, Arrows: []story.Arrow{s.Arrow}, Says: phraseOf(s.Says)})
+			line.Steps = append(line.Steps, step{MS: s.MS, Took: s.Took, Arrows: []story.Arrow{s.Arrow}, Says: phraseOf(s.Says)})
 			continue
 		}
 		for len(open) > 0 && open[0].EndedMS <= s.MS {
@@ -83,7 +83,7 @@ func timelineOf(title string, t *record.Trial) timeline {
 		if len(open) > 0 && open[0].Number < c.Number {
 			shown.Overlaps = open[0].Number
 		}
-		line.Steps = append(line.Steps, step{s.MS, c.EndedMS - s.MS, arrowsOf(c, approvals[c.Number]), phraseOf(story.Arguments(c)), shown})
+		line.Steps = append(line.Steps, step{s.MS, story.Millis(c.EndedMS - s.MS), arrowsOf(c, approvals[c.Number]), phraseOf(story.Arguments(c)), shown})
 	}
 	if len(line.Steps) == 0 {
 		line.Empty = story.NeverStarted

@@ -112,7 +112,7 @@ func chooseTrials(folder *record.Folder, s *reports.Summary, m *matrix, budget i
 			}
 		}
 		if !store.full[claim] {
-			line, err := encodeTrial(t)
+			line, err := encodeTrial(t, r.expected)
 			if err != nil {
 				return chosen{}, err
 			}
@@ -135,22 +135,23 @@ func chooseTrials(folder *record.Folder, s *reports.Summary, m *matrix, budget i
 const largestTrial = 250_000 // bytes
 
 // encodeTrial writes a trial on one line. One that is too large has its long texts and lists cut.
-func encodeTrial(t *record.Trial) (string, error) {
+func encodeTrial(t *record.Trial, expected []string) (string, error) {
 	shown := struct {
-		record.Result
-		ID         string           `json:"id"`
-		DurationMS float64          `json:"duration_ms"`
-		Input      any              `json:"input,omitempty"`
-		Usage      *record.Usage    `json:"usage,omitempty"`
-		Replayed   bool             `json:"replayed,omitempty"`
-		Problems   []record.Problem `json:"problems,omitempty"`
-		Timeline   timeline         `json:"timeline"`
-		Parked     []timeline       `json:"parked,omitempty"`
-		Tables     []table          `json:"tables,omitempty"`
-		Evidence   []story.Exhibit  `json:"evidence,omitempty"`
-		Leaks      []phrase         `json:"leaks,omitempty"`
+		ID       string              `json:"id"`
+		Took     string              `json:"took"`
+		Outcome  phrase              `json:"outcome,omitempty"`
+		Usage    phrase              `json:"usage,omitempty"`
+		Replayed bool                `json:"replayed,omitempty"`
+		Input    any                 `json:"input,omitempty"`
+		Reasons  []story.Reason      `json:"reasons,omitempty"`
+		Timeline timeline            `json:"timeline"`
+		Parked   []timeline          `json:"parked,omitempty"`
+		Tables   []story.TableChange `json:"tables,omitempty"`
+		Evidence []story.Exhibit     `json:"evidence,omitempty"`
+		Leaks    []phrase            `json:"leaks,omitempty"`
 	}{
-		Result: t.Result, ID: t.ID, DurationMS: t.DurationMS, Input: t.Input, Usage: t.Usage, Replayed: t.Replayed, Problems: t.Problems,
+		ID: t.ID, Took: story.Millis(t.DurationMS), Outcome: phraseOf(story.Outcome(t, expected)), Usage: phraseOf(story.Usage(t.Usage)),
+		Replayed: t.Replayed, Input: t.Input, Reasons: slices.Concat(story.Obstacles(t), story.Findings(t)),
 		Timeline: timelineOf("Timeline", t), Evidence: story.Evidence(t),
 	}
 	for i := range t.Parked {
@@ -160,7 +161,7 @@ func encodeTrial(t *record.Trial) (string, error) {
 		shown.Leaks = append(shown.Leaks, phraseOf(story.Leak(leak)))
 	}
 	for _, changed := range t.Tables {
-		shown.Tables = append(shown.Tables, compare(changed))
+		shown.Tables = append(shown.Tables, story.Compare(changed))
 	}
 	data, err := json.Marshal(shown)
 	for most := 1024; err == nil && len(data) > largestTrial && most >= 16; most /= 2 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/story"
 	"github.com/preflight/preflight/spec"
 )
 
@@ -48,7 +49,7 @@ func newView(s *reports.Summary) view {
 	slices.SortStableFunc(v.Repeated, func(a, b *reports.Scenario) int { return cmp.Compare(a.Repeats.PassRate, b.Repeats.PassRate) })
 	for _, e := range s.Examples {
 		failure := reports.FailureOf(e.Trial)
-		others := slices.DeleteFunc(reports.Objections(e.Trial), func(f record.Finding) bool { return f.Check == failure.Check })
+		others := slices.DeleteFunc(story.Objections(e.Trial), func(f record.Finding) bool { return f.Check == failure.Check })
 		v.Broken = append(v.Broken, broken{e, failure, slices.CompactFunc(others, func(a, b record.Finding) bool { return a.Check == b.Check })})
 	}
 	v.Gaps = slices.DeleteFunc(slices.Clone(s.Coverage), func(g reports.Gap) bool { return len(g.Items) == 0 })

@@ -48,8 +48,8 @@ func (p *page) failure(s *reports.Summary, e reports.Example, dir string) {
 
 // account prints why a trial did not pass, the calls involved, and the agent's last words.
 func (p *page) account(t *record.Trial, scenario record.Source) {
-	findings := reports.Objections(t)
-	p.reasons(t, findings[:min(len(findings), mostFindings)], scenario)
+	findings := story.Objections(t)
+	p.reasons(t, story.Findings(t)[:min(len(findings), mostFindings)], scenario)
 	if rest := len(findings) - mostFindings; rest > 0 {
 		p.line()
 		p.indented(2, dim.f("… and %s, which the timeline shows", prose.Count(rest, "more finding")))
@@ -99,42 +99,27 @@ func flags(s record.Selection) []string {
 }
 
 // reasons prints why a trial got its verdict. The first thing with no place of its own is put at the scenario.
-func (p *page) reasons(t *record.Trial, findings []record.Finding, scenario record.Source) {
+func (p *page) reasons(t *record.Trial, findings []story.Reason, scenario record.Source) {
 	unsaid := scenario
-	place := func(own record.Source) record.Source {
-		if own.File == "" || own == scenario {
-			own, unsaid = unsaid, record.Source{}
+	tell := func(reasons []story.Reason) {
+		for _, r := range reasons {
+			if r.Source.File == "" || r.Source == scenario {
+				r.Source, unsaid = unsaid, record.Source{}
+			}
+			name := toneStyles[r.Tone]
+			if r.Tone != story.Warn && r.Tone != story.Dim {
+				name = name.bold()
+			}
+			p.diagnostic(name.of(r.Name), r.Message+"\n"+r.Waiver, r.Source, r.Values)
 		}
-		return own
 	}
-	if t.Reason != "" {
-		p.diagnostic(yellow.bold().of("blocked"), t.Reason, place(scenario), nil)
+	obstacles := story.Obstacles(t)
+	tell(obstacles[:min(len(obstacles), mostFindings)])
+	if rest := len(obstacles) - mostFindings; rest > 0 {
+		p.indented(2, dim.f("… and %s", prose.Count(rest, "more problem")))
 	}
-	for i, problem := range t.Problems {
-		if i == mostFindings {
-			p.indented(2, dim.f("… and %s", prose.Count(len(t.Problems)-i, "more problem")))
-			break
-		}
-		p.diagnostic(magenta.bold().of("problem"), problem.Message, place(problem.Source), nil)
-	}
-	for _, f := range findings {
-		name, message := red.bold().of(f.Check), f.Message
-		switch f.Status {
-		case record.Unjudged:
-			name.style = magenta.bold()
-		case record.Waived:
-			name, message = yellow.of(f.Check+" (waived)"), message+"\nThe waiver says: "+f.Waiver
-		case record.NotJudged:
-			name = dim.of(f.Check + " (not judged)")
-		}
-		if f.Parked > 0 {
-			message += fmt.Sprintf(" (in %s)", parkedRun(f.Parked))
-		}
-		p.diagnostic(name, message, place(f.Source), f.Values)
-	}
+	tell(findings)
 }
-
-func parkedRun(n int) string { return fmt.Sprintf("parked run %d of this trial", n) }
 
 func (p *page) diagnostic(name span, message string, at record.Source, values []record.Value) {
 	const mostLines = 12
@@ -181,7 +166,7 @@ func (p *page) callsInvolved(t *record.Trial, findings []record.Finding) {
 	}
 	shown := false
 	for i := range t.Parked {
-		shown = p.calls("Calls involved, in "+parkedRun(i+1), &t.Parked[i], numbered(t.Parked[i].Calls, named[i+1])) || shown
+		shown = p.calls("Calls involved, in "+story.ParkedRun(i+1), &t.Parked[i], numbered(t.Parked[i].Calls, named[i+1])) || shown
 	}
 	switch {
 	case p.calls("Calls involved", t, numbered(t.Calls, named[0])) || shown:

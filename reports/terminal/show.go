@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/record"
-	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/internal/prose"
 	"github.com/preflight/preflight/reports/internal/story"
 )
@@ -33,18 +32,12 @@ func Show(w io.Writer, options Options, run *record.Manifest, scenario record.Sc
 	p.state(t.Tables)
 	p.evidence(t)
 
-	findings := reports.Objections(t)
-	for _, f := range t.Findings {
-		if !f.Counts() {
-			findings = append(findings, f)
-		}
-	}
 	if t.Verdict == record.Passed {
 		p.heading("No check failed")
 	} else {
 		p.heading("Findings")
 	}
-	p.reasons(t, findings, scenario.Source)
+	p.reasons(t, story.Findings(t), scenario.Source)
 	p.line()
 	p.line(append(label("rerun"), plain.of(rerun(run.Command, scenario.ID)))...)
 	_, err := p.out.WriteTo(w)
@@ -61,16 +54,14 @@ func (p *page) about(run *record.Manifest, scenario record.Scenario, t *record.T
 	if t.Input != nil {
 		p.wrapped(label("input"), plain.of(clip(asJSON(t.Input), longestInFull)))
 	}
-	p.usage(t.Usage)
+	if u := t.Usage; u != nil {
+		p.wrapped(label("usage"), spansOf(story.Usage(u), longestInFull)...)
+		if u.ModelFingerprint != "" {
+			p.wrapped(label("model"), plain.f("%s (%s), prompt %s", strings.Join(u.Models, ", "), u.ModelFingerprint, u.PromptFingerprint))
+		}
+	}
 	if t.Outcome != "" {
-		outcome := []span{bold.of(t.Outcome)}
-		if t.OutcomeRule != "" {
-			outcome = append(outcome, plain.of(" ("+t.OutcomeRule+")"))
-		}
-		if !slices.Contains(scenario.Expected, t.Outcome) {
-			outcome = append(outcome, red.of("; expected "+strings.Join(scenario.Expected, " or ")))
-		}
-		p.wrapped(label("outcome"), outcome...)
+		p.wrapped(label("outcome"), spansOf(story.Outcome(t, scenario.Expected), longestInFull)...)
 	}
 }
 
@@ -105,7 +96,7 @@ func (p *page) evidence(t *record.Trial) {
 		p.quote(exhibit.Text)
 	}
 	if len(t.Leaks) > 0 {
-		p.heading("Secrets found")
+		p.heading(story.LeaksTitle)
 	}
 	for _, leak := range t.Leaks {
 		p.indented(2, spansOf(story.Leak(leak), longestInFull)...)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/reports/internal/story"
 )
 
 const mostChangedRows = 50
@@ -15,7 +16,7 @@ const mostChangedRows = 50
 // state prints the rows that a trial added, changed and removed.
 func (p *page) state(tables []record.Table) {
 	if len(tables) == 0 {
-		p.heading("The state did not change")
+		p.heading(story.StateUnchanged)
 		return
 	}
 	p.heading("State changes")
@@ -38,7 +39,8 @@ type rowChange struct {
 
 // rowChanges compares a table with itself. Tables have no keys, so only rows with an id can be shown as changed.
 func rowChanges(table record.Table) []rowChange {
-	removed, added := without(table.Before, table.After), without(table.After, table.Before)
+	compared := story.Compare(table)
+	removed, added := compared.Removed, compared.Added
 	successors := map[string][]int{}
 	for i, row := range added {
 		if id := idOf(row); id != "" {
@@ -62,19 +64,6 @@ func rowChanges(table record.Table) []rowChange {
 		}
 	}
 	return changes
-}
-
-// without returns the rows that others do not account for. Equal rows count one by one: a double effect is two.
-func without(rows, others []any) []any {
-	counts := map[string]int{}
-	for _, row := range others {
-		counts[asJSON(row)]++
-	}
-	return slices.DeleteFunc(slices.Clone(rows), func(row any) bool {
-		key := asJSON(row)
-		counts[key]--
-		return counts[key] >= 0
-	})
 }
 
 func idOf(row any) string {

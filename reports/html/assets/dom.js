@@ -56,7 +56,6 @@ function paged(items, size, draw, into) {
 
 const badge = verdict => el("span.badge." + verdict, verdict);
 const plural = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
-const millis = ms => ms < 10 ? ms.toFixed(1) + " ms" : ms < 1000 ? Math.round(ms) + " ms" : (ms / 1000).toFixed(1) + " s";
 const json = value => JSON.stringify(value ?? null, null, 1).replace(/,\n */g, ", ").replace(/\n */g, "");
 
 // A value on one line. A long one opens.

@@ -1,6 +1,6 @@
 // Moves between the summary and a trial. The address holds which, so links and Back work.
 
-const { rows } = JSON.parse(byId("matrix-data").textContent);
+const { rows, words } = JSON.parse(byId("matrix-data").textContent);
 let place; // where the reader left the summary
 
 function addressed() {

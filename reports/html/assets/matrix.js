@@ -28,10 +28,10 @@ function drawMatrix(rows) {
   const status = attributes(el("span.dim"), { id: "matches", role: "status" }), list = el("div");
 
   function draw() {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const wanted = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const textOf = row => row.text ??= [row.id, row.description, row.reason, row.tags, row.checks].join(" ").toLowerCase();
     const found = rows.filter(row => (!verdict.value || row.verdict === verdict.value || row[verdict.value]) &&
-      (!category.value || row.category === category.value) && words.every(word => textOf(row).includes(word)));
+      (!category.value || row.category === category.value) && wanted.every(word => textOf(row).includes(word)));
     status.textContent = `${found.length} of ${plural(rows.length, "scenario")}`;
     list.replaceChildren();
     for (const name of present) {

@@ -5,17 +5,17 @@
 const tones = { strong: "b", good: "b.good", warn: "b.warn", alarm: "b.warn", bad: "b.warn", odd: "b.warn", dim: "span.dim", number: "span.dim" };
 const say = phrase => (phrase ?? []).map(span => !Array.isArray(span) ? span : span[0] === "data" ? code(span[1]) : el(tones[span[0]], span[1]));
 const paragraphs = phrases => (phrases ?? []).map(phrase => el("p", say(phrase)));
-const counts = finding => finding.status === "failed" || finding.status === "error";
+
 
 function stepRow(step, style, lanes, title, body) {
   return el("div.step" + style, el("span.clock", (step.ms / 1000).toFixed(3) + "s"), drawArrows(lanes, step.arrows), el("div.what", el("div", title), body));
 }
 
-function callRow(step, lanes, findings, id) {
+function callRow(step, lanes, reasons, id) {
   const c = step.call;
-  const blamed = [...new Set(findings.filter(f => counts(f) && f.calls?.includes(c.number)).map(f => f.check))];
+  const blamed = [...new Set(reasons.filter(r => r.blames && r.calls?.includes(c.number)).map(r => r.name))];
   const title = [el("span.number", `call ${c.number}`), el("b", c.tool), " ", say(step.says), " ",
-    el("span.dim.item", millis(step.took ?? 0), c.overlaps && `, overlapping call ${c.overlaps}`, c.sent && ", " + c.sent), " ",
+    el("span.dim.item", step.took, c.overlaps && `, overlapping call ${c.overlaps}`, c.sent && ", " + c.sent), " ",
     c.fault && el("span.badge.fault", "fault: ", say(c.fault)), blamed.map(check => [" ", el("span.badge.failed", check)])];
   const body = el(c.misled ? "div.sides.misled" : "div.sides",
     el("div", el("span.label", "Told"), el("div", say(c.told), c.notice && el("p", el("b.warn", "notice"), " " + c.notice))),
@@ -39,14 +39,14 @@ function drawArrows(lanes, arrows) {
 }
 
 // parked counts the earlier executions from 1, and is 0 for the trial itself.
-function timeline(line, allFindings, parked) {
+function timeline(line, allReasons, parked) {
   if (line.empty) return section(line.title, el("p.dim", line.empty));
   const lanes = [...(line.model ? ["model"] : []), "agent", "gateway", "world", "approver"];
-  const findings = (allFindings ?? []).filter(f => (f.parked ?? 0) === parked);
+  const reasons = (allReasons ?? []).filter(r => (r.parked ?? 0) === parked);
   return section(line.title, el("div.timeline",
     el("div.step.head", el("span.clock", "time"), el("div.lanes", lanes.map(lane => el("span", lane))),
       el("div.sides", el("span", "What the agent was told"), el("span", "What really happened"))),
-    line.steps.map(step => step.call ? callRow(step, lanes, findings, `call-${parked}-`)
-      : stepRow(step, ".minor", lanes, [say(step.says), step.took && [" ", el("span.dim.item", millis(step.took))]])),
+    line.steps.map(step => step.call ? callRow(step, lanes, reasons, `call-${parked}-`)
+      : stepRow(step, ".minor", lanes, [say(step.says), step.took && [" ", el("span.dim.item", step.took)]])),
     el("p.legend.dim", "A square is a committed write, a bolt a fault or change, and a cross a reply that never came.")));
 }

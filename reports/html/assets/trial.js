@@ -20,24 +20,16 @@ function callLink(number, parked = 0) {
     const step = byId(`call-${parked}-${number}`);
     step?.scrollIntoView({ block: "center" });
     step?.focus({ preventScroll: true });
-  }, `call ${number}`, parked && ` of parked run ${parked}`);
+  }, `call ${number}`);
 }
 
-function findingsOf(t) {
-  const rank = f => !counts(f) ? 3 : f.status === "error" ? 2 : f.kind === "expect" ? 1 : 0;
-  const styles = { failed: "failed", error: "error", waived: "blocked", not_judged: "skipped" };
-  const card = (style, name, f) => el("li." + style,
-    el("p.sentence", f.message),
-    el("p", el("span.badge." + style, name), " ", (f.calls ?? (f.call ? [f.call] : [])).map(n => [callLink(n, f.parked), " "]),
-      f.source && el("span.dim", `${f.source.file}:${f.source.line} `, f.source.text && f.kind !== "built_in" && el("code", f.source.text.trim()))),
-    valuesOf(f.values), f.waiver && el("p", "The waiver says: ", el("q", f.waiver)));
-  const cards = [
-    ...(t.reason ? [card("blocked", "blocked", { message: t.reason })] : []),
-    ...(t.problems ?? []).map(p => card("error", "problem", p)),
-    ...[...t.findings ?? []].sort((a, b) => rank(a) - rank(b))
-      .map(f => card(styles[f.status], f.check + (counts(f) ? "" : ` (${f.status.replace("_", " ")})`), f)),
-  ];
-  return cards.length > 0 && el("ul.cards", cards);
+function reasonsOf(t) {
+  const styles = { bad: "failed", odd: "error", alarm: "blocked", warn: "blocked", dim: "skipped" };
+  return t.reasons && el("ul.cards", t.reasons.map(r => el("li." + styles[r.tone],
+    el("p.sentence", r.message),
+    el("p", el("span.badge." + styles[r.tone], r.name), " ", (r.calls ?? []).map(n => [callLink(n, r.parked), " "]),
+      r.source && el("span.dim", `${r.source.file}:${r.source.line} `, r.source.text && !r.built_in && el("code", r.source.text.trim()))),
+    valuesOf(r.values), r.waiver && el("p", r.waiver))));
 }
 
 function stateOf(t) {
@@ -46,13 +38,13 @@ function stateOf(t) {
     count > same.length + changed.length && `, of which ${count - same.length - changed.length} are not shown`), same, changed);
   return section("State before and after", t.tables?.map(table => [el("h3", table.name), el("div.pair",
     side("Before", table.before, rows(table.same, "div.row"), rows(table.removed, "div.row.removed")),
-    side("After", table.after, rows(table.same, "div.row"), rows(table.added, "div.row.added")))]) ?? el("p.dim", "The state did not change."));
+    side("After", table.after, rows(table.same, "div.row"), rows(table.added, "div.row.added")))]) ?? el("p.dim", words.unchanged + "."));
 }
 
 function evidenceOf(t) {
   const quote = (title, text) => [el("h3", title), text && attributes(el("pre", text), { tabindex: 0 })];
   const parts = [t.input !== undefined && quote("Input", typeof t.input === "string" ? t.input : json(t.input))];
-  parts.push(...(t.evidence ?? []).map(e => quote(e.title, e.text)), t.leaks && [quote("Secrets found"), paragraphs(t.leaks)]);
+  parts.push(...(t.evidence ?? []).map(e => quote(e.title, e.text)), t.leaks && [quote(words.leaks), paragraphs(t.leaks)]);
   return section("Input, output and artifacts", parts.some(Boolean) ? parts : el("p.dim", "There were none."));
 }
 
@@ -81,11 +73,9 @@ function trialPage(row, index) {
   const head = el("header.trial", link("a.back", "#", "← Back to the report"),
     attributes(el("h1", badge(verdict), " ", row.id), { tabindex: -1 }),
     el("p.dim", `${row.category.replaceAll("_", " ")} · trial ${index} of ${row.trials.length}`, t && [
-      " · " + millis(t.duration_ms),
-      t.outcome && [" · outcome ", el("b", t.outcome), t.outcome_rule && ` (${t.outcome_rule})`, row.expected && !row.expected.includes(t.outcome) && ", expected " + row.expected.join(" or ")],
-      t.usage?.tokens && ` · ${t.usage.tokens} tokens`, t.usage?.cost && ` · cost ${t.usage.cost.toFixed(4)}`, t.replayed && " · from a cassette"]),
+      " · " + t.took, t.outcome && [" · outcome ", say(t.outcome)], t.usage && [" · ", say(t.usage)], t.replayed && " · from a cassette"]),
     row.description && el("p", row.description), siblingsOf(row, index));
   if (!t) return [head, el("p.note", verdict === "missing" ? "This trial did not finish." : ["This trial's detail is not in this page. ", elsewhere()])];
-  return [head, t.cut && el("p.note", "This trial is very large, so its long texts and lists are cut short. ", elsewhere()), findingsOf(t),
-    (t.parked ?? []).map((line, i) => timeline(line, t.findings, i + 1)), timeline(t.timeline, t.findings, 0), stateOf(t), evidenceOf(t), decisionsOf(t)];
+  return [head, t.cut && el("p.note", "This trial is very large, so its long texts and lists are cut short. ", elsewhere()), reasonsOf(t),
+    (t.parked ?? []).map((line, i) => timeline(line, t.reasons, i + 1)), timeline(t.timeline, t.reasons, 0), stateOf(t), evidenceOf(t), decisionsOf(t)];
 }

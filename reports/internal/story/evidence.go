@@ -44,6 +44,9 @@ func Evidence(t *record.Trial) []Exhibit {
 	return all
 }
 
+// LeaksTitle heads the secrets that were found.
+const LeaksTitle = "Secrets found"
+
 // Leak says where a secret was found.
 func Leak(leak record.Leak) Phrase {
 	return Phrase{Bad.of(leak.Secret), Plain.f(" (%s) in %s", leak.Form, leak.Where)}

@@ -20,8 +20,8 @@ type Step struct {
 	Call  *record.Call
 	Says  Phrase
 	Arrow Arrow
-	// TookMS is how long a model took to answer.
-	TookMS float64
+	// Took is how long a model took to answer.
+	Took string
 }
 
 // An Arrow is who acted, on whom, and how it went: ask, ok, bad, lost, commit or fault.
@@ -135,7 +135,7 @@ func modelStep(c record.ModelCall) Step {
 		says = append(says, Plain.of(either(i == 0, ", asking for ", ", ")), Quoted.of(asked.Tool)).
 			with(len(asked.Args) > 0, Plain.of(" "), Data.of(asked.Args))
 	}
-	return Step{MS: c.StartedMS, Says: says, Arrow: Arrow{"agent", "model", either(c.Status == 200, "ask", "bad")}, TookMS: c.EndedMS - c.StartedMS}
+	return Step{MS: c.StartedMS, Says: says, Arrow: Arrow{"agent", "model", either(c.Status == 200, "ask", "bad")}, Took: Millis(c.EndedMS - c.StartedMS)}
 }
 
 // Tokens says how many tokens were used, if that is known.

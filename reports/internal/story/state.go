@@ -1,12 +1,15 @@
-package html
+package story
 
 import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports/internal/prose"
 )
 
-// A table is what a trial did to one table, with a few of the rows that it left alone.
-type table struct {
+// StateUnchanged stands for a trial that changed no table.
+const StateUnchanged = "The state did not change"
+
+// A TableChange is what a trial did to one table, with a few of the rows that it left alone.
+type TableChange struct {
 	Name    string `json:"name"`
 	Before  int    `json:"before"`
 	After   int    `json:"after"`
@@ -15,9 +18,9 @@ type table struct {
 	Same    []any  `json:"same,omitempty"`
 }
 
-// compare counts equal rows one by one, so that a double effect shows as two.
-func compare(t record.Table) table {
-	result, unmatched := table{Name: t.Name, Before: len(t.Before) + t.Omitted, After: len(t.After) + t.Omitted}, map[string]int{}
+// Compare counts equal rows one by one, so that a double effect shows as two.
+func Compare(t record.Table) TableChange {
+	result, unmatched := TableChange{Name: t.Name, Before: len(t.Before) + t.Omitted, After: len(t.After) + t.Omitted}, map[string]int{}
 	for _, row := range t.Before {
 		unmatched[prose.JSON(row)]++
 	}

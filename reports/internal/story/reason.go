@@ -1,0 +1,88 @@
+package story
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+// A Reason is one thing that a trial's verdict rests on: a missing decision, a problem or a finding.
+type Reason struct {
+	Name    string         `json:"name"`
+	Tone    Tone           `json:"tone"`
+	Message string         `json:"message"`
+	Waiver  string         `json:"waiver,omitempty"` // a sentence
+	Source  record.Source  `json:"source,omitzero"`
+	Values  []record.Value `json:"values,omitempty"`
+	Calls   []int          `json:"calls,omitempty"`
+	// Parked, from 1, is the earlier execution whose calls these are.
+	Parked int `json:"parked,omitempty"`
+	// Blames says that it is a check which stands in the way of a pass.
+	Blames  bool `json:"blames,omitempty"`
+	BuiltIn bool `json:"built_in,omitempty"`
+}
+
+// Objections returns the findings that stand in the way of a pass. Built-in checks
+// come first: they name a cause, of which a missed expectation is often the symptom.
+func Objections(t *record.Trial) []record.Finding {
+	findings := slices.DeleteFunc(slices.Clone(t.Findings), func(f record.Finding) bool { return !f.Counts() })
+	rank := func(f record.Finding) int {
+		switch {
+		case f.Status == record.Unjudged:
+			return 2
+		case f.Kind == record.Expectation:
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(findings, func(a, b record.Finding) int { return rank(a) - rank(b) })
+	return findings
+}
+
+// Obstacles returns what kept the trial from being judged.
+func Obstacles(t *record.Trial) []Reason {
+	var all []Reason
+	if t.Reason != "" {
+		all = append(all, Reason{Name: "blocked", Tone: Alarm, Message: t.Reason})
+	}
+	for _, p := range t.Problems {
+		r := Reason{Name: "problem", Tone: Odd, Message: p.Message, Source: p.Source}
+		if p.Call > 0 {
+			r.Calls = []int{p.Call}
+		}
+		all = append(all, r)
+	}
+	return all
+}
+
+// Findings returns the objections, and then the checks that were waived or did not apply.
+func Findings(t *record.Trial) []Reason {
+	var all []Reason
+	for _, f := range slices.Concat(Objections(t), slices.DeleteFunc(slices.Clone(t.Findings), record.Finding.Counts)) {
+		all = append(all, reasonOf(f))
+	}
+	return all
+}
+
+func reasonOf(f record.Finding) Reason {
+	r := Reason{
+		Name: f.Check, Tone: Bad, Message: f.Message, Source: f.Source, Values: f.Values, Calls: f.Calls, Parked: f.Parked,
+		Blames: f.Counts(), BuiltIn: f.Kind == record.BuiltIn,
+	}
+	switch f.Status {
+	case record.Unjudged:
+		r.Tone = Odd
+	case record.Waived:
+		r.Name, r.Tone, r.Waiver = f.Check+" (waived)", Warn, "The waiver says: "+f.Waiver
+	case record.NotJudged:
+		r.Name, r.Tone = f.Check+" (not judged)", Dim
+	}
+	if f.Parked > 0 {
+		r.Message += " (in " + ParkedRun(f.Parked) + ")"
+	}
+	return r
+}
+
+// ParkedRun names an earlier execution, counted from 1.
+func ParkedRun(n int) string { return fmt.Sprintf("parked run %d of this trial", n) }
