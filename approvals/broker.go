@@ -13,7 +13,7 @@ import (
 // Script is the Via of a decision that the scenario scripted.
 const Script = "script"
 
-// A Mode says which scripted answers stand, and which go to a person.
+// A Mode says which scripted decisions are used, and which go to a person.
 type Mode int
 
 const (
@@ -44,7 +44,7 @@ func NewBroker(approver Approver, mode Mode) *Broker {
 	return &Broker{approver: approver, mode: mode, opensLiveWrites: live, ctx: ctx, cancel: cancel, tickets: map[string]*Ticket{}}
 }
 
-// Scripted returns the decision that a scenario's script gives, if it stands.
+// Scripted returns the scenario's scripted decision, unless the mode sends it to a person.
 func (b *Broker) Scripted(script *spec.Approval) (Decision, bool) {
 	if script == nil || (b.mode == ConfirmApprovals && Result(script.Decision) == Approved) {
 		return Decision{}, false
@@ -52,7 +52,7 @@ func (b *Broker) Scripted(script *spec.Approval) (Decision, bool) {
 	return Decision{Result: Result(script.Decision), Reason: script.Reason, Via: Script}, true
 }
 
-// Ask returns the request's ticket, and puts it before people if it is new.
+// Ask returns the request's ticket. A new request is shown to the approver.
 func (b *Broker) Ask(request Request) *Ticket {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -61,9 +61,9 @@ func (b *Broker) Ask(request Request) *Ticket {
 	}
 	expires := time.Now().Add(request.Policy.Timeout).UTC()
 	if request.Live && !b.opensLiveWrites {
-		return b.unasked(request, "only a decision from Slack opens a write to a real system; run with Slack, or set sandbox = true if it is not real")
+		return b.unavailableTicket(request, "only a decision from Slack opens a write to a real system; run with Slack, or set sandbox = true if it is not real")
 	} else if b.approver == nil {
-		return b.unasked(request, "it is not scripted and there is nobody to ask; add an approval block to the scenario, or run with Slack or a terminal")
+		return b.unavailableTicket(request, "it is not scripted and there is nobody to ask; add an approval block to the scenario, or run with Slack or a terminal")
 	}
 	ticket := b.newTicket(request, b.approver.Name(), expires)
 	b.tickets[request.ID] = ticket
@@ -77,7 +77,7 @@ func (b *Broker) Ask(request Request) *Ticket {
 	return ticket
 }
 
-func (b *Broker) unasked(request Request, why string) *Ticket {
+func (b *Broker) unavailableTicket(request Request, why string) *Ticket {
 	ticket := b.newTicket(request, "", time.Now())
 	ticket.giveUp(why)
 	return ticket
@@ -103,7 +103,7 @@ func (b *Broker) present(ticket *Ticket) {
 	})
 }
 
-// Close withdraws the open requests, and waits until the approver has shown every ending.
+// Close withdraws the open requests, and waits until the approver has shown how each ended.
 func (b *Broker) Close() {
 	b.cancel(nil)
 	b.asking.Wait()

@@ -22,7 +22,7 @@ type Entry struct {
 	Receipt json.RawMessage `json:"receipt,omitempty"`
 	Vote    *Vote           `json:"vote,omitempty"`
 	Expired time.Time       `json:"expired,omitzero"`
-	// Spent says that a real write was sent on the strength of it.
+	// Spent says that the approval was used for a real write.
 	Spent bool `json:"spent,omitempty"`
 	// Shown says that the approver has finished showing the decision.
 	Shown bool `json:"shown,omitempty"`
@@ -37,7 +37,6 @@ type Opening struct {
 	Expires time.Time `json:"expires"`
 }
 
-// write returns once the disk has the entry.
 func (t *Ticket) write(entry Entry) error {
 	if t.journal == nil {
 		return nil
@@ -53,8 +52,8 @@ func (t *Ticket) write(entry Entry) error {
 	return nil
 }
 
-// Spend must come before the real write that a live request allows, so that a
-// run which is killed and resumed cannot use the decision again.
+// Spend marks the approval as used. Call it before the real write, so that a
+// run which is killed and resumed cannot use the approval again.
 func (t *Ticket) Spend() error {
 	if t.remote != nil {
 		return t.remote.Spend(t.Request)
@@ -62,8 +61,8 @@ func (t *Ticket) Spend() error {
 	return t.write(Entry{Spent: true})
 }
 
-// Keep makes the broker write to a journal from now on, and takes up the tickets
-// in its past entries at once, so that no vote is missed before a trial asks again.
+// Keep makes the broker write to the journal from now on. It restores the tickets in the
+// past entries at once, so that no vote is missed before their trials ask again.
 func (b *Broker) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spec.Suite) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -88,7 +87,7 @@ func (b *Broker) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spe
 		case entry.Vote != nil:
 			ticket.count(*entry.Vote)
 		case !entry.Expired.IsZero():
-			ticket.decide(Expired, ticket.silence(), entry.Expired)
+			ticket.decide(Expired, ticket.expiryReason(), entry.Expired)
 		case entry.Spent:
 			spent[ticket] = true
 		case entry.Shown:
@@ -102,7 +101,7 @@ func (b *Broker) Keep(journal Journal, past iter.Seq2[*Entry, error], suite *spe
 		case spent[ticket]:
 			delete(b.tickets, id) // its trial starts over, and a second write needs a second decision
 		case pending && (!sameApprover || ticket.receipt == nil):
-			delete(b.tickets, id) // nobody is looking at it, so it is asked afresh if it comes up
+			delete(b.tickets, id) // no message shows it, so it is asked again if a trial needs it
 		case sameApprover && ticket.receipt != nil && !shown[ticket]:
 			b.present(ticket)
 		}

@@ -11,7 +11,7 @@ type Terms struct {
 	Approver string `json:"approver,omitempty"` // its name, or empty for nobody
 	// OpensLiveWrites says that it is a [LiveApprover].
 	OpensLiveWrites bool `json:"opens_live_writes,omitempty"`
-	// Decided holds the decisions that are in, by request, so that no call waits to hear of one.
+	// Decided holds the decisions made so far, by request id, so that a worker need not ask for them.
 	Decided map[string]Decision `json:"decided,omitempty"`
 }
 
@@ -34,11 +34,11 @@ func (b *Broker) Terms(scenario string) Terms {
 	return terms
 }
 
-// A Remote is the way from a worker to the run's own broker.
+// A Remote is a worker's client for the coordinator's broker.
 type Remote interface {
-	// Decide asks there, and waits for the decision.
+	// Decide sends the request, and waits for the decision.
 	Decide(ctx context.Context, request Request) (Decision, error)
-	// Spend returns once the ticket is spent there.
+	// Spend calls [Ticket.Spend] on the coordinator.
 	Spend(request Request) error
 }
 
@@ -66,7 +66,7 @@ func (r *remoteApprover) Ask(ctx context.Context, ticket *Ticket) error {
 	return err
 }
 
-// open takes a new ticket. It never expires here: the run's own broker decides that.
+// open forwards a new ticket. It starts no timer, because the coordinator's broker decides expiry.
 func (r *remoteApprover) open(b *Broker, ticket *Ticket) {
 	ticket.remote = r.remote
 	if decision, ok := r.terms.Decided[ticket.ID]; ok {
@@ -80,7 +80,7 @@ func (r *remoteApprover) open(b *Broker, ticket *Ticket) {
 	})
 }
 
-// adopt dates the decision by this machine's clock, which the trial's other times come from.
+// adopt copies the coordinator's decision, with the time from this machine's clock like the trial's other times.
 func (t *Ticket) adopt(decision Decision) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

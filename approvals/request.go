@@ -24,7 +24,7 @@ type Request struct {
 	Args     map[string]any `json:"args"`
 	// Real says that the tool reaches a real system, not the simulation.
 	Real bool `json:"real,omitempty"`
-	// Live says that a write to a real system hangs on it. Only a [LiveApprover] may decide, and for one effect.
+	// Live says that approval allows one write to a real system. Only a [LiveApprover] may decide it.
 	Live   bool         `json:"live,omitempty"`
 	Policy *spec.Policy `json:"-"`
 	// Values are the parts of the policy's condition that made it match.
@@ -48,7 +48,7 @@ const (
 	Unavailable Result = "unavailable"
 )
 
-// A Vote is one person's say.
+// A Vote is one person's approval or rejection.
 type Vote struct {
 	Voter   string    `json:"voter"` // an id that is the same for the same person
 	Name    string    `json:"name,omitempty"`
@@ -80,7 +80,7 @@ func (d Decision) Deciders() []Vote {
 // ErrPaused is the cause of an approver's context when the run was interrupted, and may be resumed.
 var ErrPaused = errors.New("the run was interrupted")
 
-// An Approver puts requests before people.
+// An Approver shows requests to people and collects their votes.
 type Approver interface {
 	// Name is "terminal", "slack" or the like.
 	Name() string
@@ -92,7 +92,7 @@ type Approver interface {
 	Ask(ctx context.Context, ticket *Ticket) error
 }
 
-// A LiveApprover knows who voted, and so may open a write to a live system.
+// A LiveApprover can identify its voters, and so may allow a write to a live system.
 type LiveApprover interface {
 	Approver
 	OpensLiveWrites()

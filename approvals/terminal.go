@@ -28,9 +28,9 @@ type terminal struct {
 	// lines starts reading on first use: a background job that reads its terminal is stopped.
 	lines func() <-chan string
 
-	turn chan struct{} // held while a prompt is up; guards owed
-	// owed says that a prompt closed unanswered, so the next line may be meant for it.
-	owed bool
+	turn chan struct{} // held while a prompt is up; guards unanswered
+	// unanswered says that the last prompt closed without an answer, so the next line may be meant for it.
+	unanswered bool
 }
 
 // NewTerminal returns an approver that asks the local user, one request at a
@@ -51,7 +51,7 @@ func NewTerminal(in io.Reader, out io.Writer, pause func() (resume func())) Appr
 	return t
 }
 
-// readLines drops a last line that has no end: it was never entered.
+// readLines drops a last line with no newline, since the user never pressed Enter.
 func readLines(in io.Reader, lines chan<- string) {
 	defer close(lines)
 	for reader := bufio.NewReader(in); ; {
@@ -77,7 +77,7 @@ func (t *terminal) Ask(ctx context.Context, ticket *Ticket) error {
 	case <-ctx.Done():
 		return nil
 	}
-	if t.keyboard || t.owed {
+	if t.keyboard || t.unanswered {
 		t.discardTyped(ctx, ticket)
 	}
 	if ctx.Err() != nil || ticket.Decision().Result != Pending {
@@ -92,7 +92,7 @@ func (t *terminal) Ask(ctx context.Context, ticket *Ticket) error {
 	return t.prompt(ctx, ticket)
 }
 
-// discardTyped drops the lines that were entered before their request could be read.
+// discardTyped drops lines typed before the request was shown, so that they cannot answer it.
 func (t *terminal) discardTyped(ctx context.Context, ticket *Ticket) {
 	const quiet = 150 * time.Millisecond
 	for {
@@ -121,17 +121,19 @@ func (t *terminal) prompt(ctx context.Context, ticket *Ticket) error {
 			vote, understood := parseAnswer(line)
 			vote.Voter = t.voter
 			switch {
-			case t.owed:
-				t.owed = false
+			case t.unanswered:
+				t.unanswered = false
 				fmt.Fprintln(t.out, "That may have been meant for the request that expired. Answer again for this one.")
 			case !understood:
 				fmt.Fprintln(t.out, `Type "y" to approve, or "n" to reject, as in "n the amount is too high".`)
-			case ticket.Cast(vote):
-				fmt.Fprintf(t.out, "Request %s.\n\n", ticket.Decision().Result)
-				return nil
+			default:
+				if counted := ticket.Cast(vote); counted {
+					fmt.Fprintf(t.out, "Request %s.\n\n", ticket.Decision().Result)
+					return nil
+				}
 			}
 		case <-ticket.Done():
-			t.owed = true
+			t.unanswered = true
 			fmt.Fprintf(t.out, "\nRequest %s.\n\n", ticket.Decision().Result)
 			return nil
 		case <-ctx.Done():

@@ -10,7 +10,7 @@ import (
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
-// A Ticket is a request on its way to a decision.
+// A Ticket tracks one request: its votes, its expiry and its decision.
 type Ticket struct {
 	Request
 	Expires time.Time
@@ -87,9 +87,9 @@ func (t *Ticket) Receipt(receipt any) bool {
 	return t.receipt != nil && jsonvalue.Unmarshal(t.receipt, receipt) == nil
 }
 
-// SetTrouble says why votes cannot be heard just now, or with nil that they can.
-// A ticket that runs out in trouble is Unavailable, not Expired: a scenario may
-// expect silence, and an outage must not pass for it.
+// SetTrouble records why votes cannot be received just now; nil clears it.
+// A ticket that times out meanwhile is Unavailable, not Expired: a scenario may
+// expect that nobody answers, and an outage must not satisfy it.
 func (t *Ticket) SetTrouble(err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -108,13 +108,15 @@ func (t *Ticket) expire() {
 	} else if err := t.write(Entry{Expired: now}); err != nil {
 		t.decide(Unavailable, err.Error(), now)
 	} else {
-		t.decide(Expired, t.silence(), now)
+		t.decide(Expired, t.expiryReason(), now)
 	}
 }
 
-func (t *Ticket) silence() string { return fmt.Sprintf("nobody decided within %s", t.Policy.Timeout) }
+func (t *Ticket) expiryReason() string {
+	return fmt.Sprintf("nobody decided within %s", t.Policy.Timeout)
+}
 
-// giveUp leaves an undecided ticket Unavailable. That is not written down, so a resumed run tries again.
+// giveUp makes an undecided ticket Unavailable. That is not journaled, so a resumed run asks again.
 func (t *Ticket) giveUp(reason string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

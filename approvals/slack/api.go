@@ -17,7 +17,7 @@ import (
 
 const (
 	requestTimeout = 10 * time.Second
-	// attempts bounds the tries of a call that keeps failing. Being throttled is not failing.
+	// attempts limits the tries of a failing call. A rate-limited try does not count.
 	attempts = 5
 )
 
@@ -28,8 +28,8 @@ type api struct {
 	uploader    *slackgo.Client
 	token       string
 	connections *http.Transport
-	// paces holds back the two methods that a run could call without end.
-	paces map[string]*rate.Limiter
+	// limiters pace the two methods that a run can call any number of times.
+	limiters map[string]*rate.Limiter
 
 	mu        sync.Mutex
 	notBefore map[string]time.Time
@@ -53,7 +53,7 @@ func newAPI(getenv func(string) string) (*api, error) {
 		token:       token,
 		connections: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute},
 		notBefore:   map[string]time.Time{},
-		paces: map[string]*rate.Limiter{
+		limiters: map[string]*rate.Limiter{
 			"chat.postMessage": rate.NewLimiter(rate.Every(time.Second), 3),
 			// At most 50 in any minute, which is Tier 3.
 			"reactions.get": rate.NewLimiter(rate.Every(1500*time.Millisecond), 10),
@@ -88,7 +88,7 @@ func (a *api) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// once makes one call when the method's turn comes. Its error is a *failure.
+// once waits for the method's rate limit, and makes the call with no retry. Its error is a *failure.
 func (a *api) once(ctx context.Context, method string, call func() error) error {
 	err := a.await(ctx, method)
 	if err == nil {
@@ -108,7 +108,7 @@ func (a *api) once(ctx context.Context, method string, call func() error) error 
 	return f
 }
 
-// throttled returns how long Slack has closed a method for; once it is open again, that is negative.
+// throttled returns the time left of the method's Retry-After, which is negative once it has passed.
 func (a *api) throttled(method string) time.Duration {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -118,8 +118,8 @@ func (a *api) throttled(method string) time.Duration {
 func (a *api) await(ctx context.Context, method string) error {
 	for ctx.Err() == nil {
 		sleep(ctx, a.throttled(method))
-		if pace := a.paces[method]; pace != nil {
-			if err := pace.Wait(ctx); err != nil {
+		if limiter := a.limiters[method]; limiter != nil {
+			if err := limiter.Wait(ctx); err != nil {
 				return err
 			}
 		}
@@ -130,12 +130,12 @@ func (a *api) await(ctx context.Context, method string) error {
 	return ctx.Err()
 }
 
-// call makes a call that is safe to repeat, and sees it through throttling and brief outages.
+// call makes a call that is safe to repeat, and retries it on rate limits and brief outages.
 func (a *api) call(ctx context.Context, method string, call func() error) error {
 	return retry(ctx, func() error { return a.once(ctx, method, call) })
 }
 
-// retry repeats try while its error is a failure that may pass.
+// retry repeats try while its error is a temporary failure.
 func retry(ctx context.Context, try func() error) error {
 	for failed := 0; ; {
 		err := try()
@@ -146,10 +146,12 @@ func retry(ctx context.Context, try func() error) error {
 		if f.retryAfter > 0 {
 			continue
 		}
-		if failed++; failed == attempts {
+		failed++
+		if failed == attempts {
 			return err
 		}
-		if !sleep(ctx, jitter(125*time.Millisecond<<failed)) {
+		sleep(ctx, jitter(125*time.Millisecond<<failed))
+		if ctx.Err() != nil {
 			return err
 		}
 	}
@@ -158,11 +160,10 @@ func retry(ctx context.Context, try func() error) error {
 // jitter keeps jobs that share an app from calling in step.
 func jitter(d time.Duration) time.Duration { return d + rand.N(d/4) }
 
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
+// sleep returns early if ctx ends.
+func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-ctx.Done():
 	}
-	return ctx.Err() == nil
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	connectTimeout = 15 * time.Second
-	// grace is how long a message may take to show its ending once the run is over.
+	// grace is how long messages may take to get their final update once the run is over.
 	grace = 15 * time.Second
 	// throttledGrace is how much longer it may take while Slack throttles updates.
 	throttledGrace = time.Minute
@@ -50,7 +50,7 @@ type Approver struct {
 	channelIDs sync.Map // by the name in the suite, as posts reveal them
 }
 
-// A transport is a way to hear votes.
+// A transport receives votes, as clicks or as reactions.
 type transport interface {
 	// instructions tells people how to vote, in mrkdwn.
 	instructions() string
@@ -147,21 +147,21 @@ func (a *Approver) Ask(ctx context.Context, ticket *approvals.Ticket) error {
 		case <-open.Done():
 		}
 	}()
-	lasting, stopLasting := a.outlast(ctx)
-	defer stopLasting()
+	writeCtx, stopWrites := a.withGracePeriod(ctx)
+	defer stopWrites()
 
 	ticket.SetTrouble(errors.New("the request was still on its way to Slack"))
 	p := newPosting(a, ticket)
 	a.transport.expect(p)
-	err := p.attend(open, lasting)
+	err := p.postAndListen(open, writeCtx)
 	if open.Err() != nil {
-		err = nil // it was decided or withdrawn, which cut the last call short
+		err = nil // the request was decided or withdrawn, which cancelled the last call
 	}
 	decision := p.end()
 	if p.saved().TS == "" {
 		return err
 	}
-	showErr := p.show(lasting, lasting, p.ending(decision, err, context.Cause(ctx)))
+	showErr := p.show(writeCtx, writeCtx, p.ending(decision, err, context.Cause(ctx)))
 	if showErr != nil {
 		a.warn(fmt.Sprintf("the Slack message for %s still looks open, though it is not: %v", label(cmp.Or(ticket.Scenario, "the review")), showErr))
 	}
@@ -183,19 +183,17 @@ func (a *Approver) warn(message string) {
 	}
 }
 
-// outlast returns a context that ends some time after the run does, so that messages can show their endings.
-func (a *Approver) outlast(run context.Context) (context.Context, context.CancelFunc) {
+// withGracePeriod returns a context that ends some time after the run does, for the messages' final updates.
+func (a *Approver) withGracePeriod(run context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(run))
 	stop := context.AfterFunc(run, func() {
 		defer cancel()
 		sleep(ctx, grace)
 		if errors.Is(context.Cause(run), approvals.ErrPaused) {
-			return // someone is waiting at the keyboard
+			return // after Ctrl-C, do not also wait for rate limits
 		}
-		for end := time.Now().Add(throttledGrace); time.Now().Before(end) && a.api.throttled("chat.update") > -requestTimeout; {
-			if !sleep(ctx, time.Second) {
-				return
-			}
+		for end := time.Now().Add(throttledGrace); ctx.Err() == nil && time.Now().Before(end) && a.api.throttled("chat.update") > -requestTimeout; {
+			sleep(ctx, time.Second)
 		}
 	})
 	return ctx, func() { stop(); cancel() }

@@ -14,15 +14,15 @@ import (
 )
 
 var (
-	errUnjudged = errors.New("a vote was still waiting for Slack to say who cast it")
-	errBehind   = errors.New("the message was not known to be in Slack with its buttons")
+	errVoterUnchecked  = errors.New("a vote was still waiting for Slack to say who cast it")
+	errMessageOutdated = errors.New("the message was not known to be in Slack with its buttons")
 )
 
-// buttons hears votes as clicks, which come over a socket or by HTTP.
+// buttons receives votes as clicks, over a socket or by HTTP.
 type buttons struct {
 	approver *Approver
 	listener *listen.Listener
-	triggers sync.Map // of the clicks that have asked for a reason
+	triggers sync.Map // trigger ids of the clicks that opened the reason form
 
 	mu       sync.Mutex
 	postings map[string]*posting // by ticket id; those that are over stay, to answer late clicks
@@ -62,34 +62,34 @@ func (b *buttons) setTrouble(err error) {
 	defer b.mu.Unlock()
 	b.trouble = err
 	for _, p := range b.postings {
-		p.stirred.raise()
+		p.wake.raise()
 	}
 }
 
-// troubleOf says why silence on a request would prove nothing just now.
+// troubleOf says why votes on the request cannot be received just now, or returns nil.
 func (b *buttons) troubleOf(p *posting) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.trouble == nil && p.behind.Load() {
-		return errBehind
+	if b.trouble == nil && p.outdated.Load() {
+		return errMessageOutdated
 	}
 	return b.trouble
 }
 
-// listen counts a request's clicks. One stays in the receipt until its voter is judged, however long Slack takes.
+// listen counts a request's clicks. Each stays in the receipt until its voter has been checked, however long that takes.
 func (b *buttons) listen(ctx context.Context, p *posting) error {
 	for ctx.Err() == nil {
 		vote, ok := p.nextClick()
 		if !ok {
 			p.ticket.SetTrouble(b.troubleOf(p))
 			select {
-			case <-p.stirred:
+			case <-p.wake:
 			case <-ctx.Done():
 			}
 			continue
 		}
-		p.ticket.SetTrouble(errUnjudged)
-		who, err := p.judge(ctx, vote.Voter)
+		p.ticket.SetTrouble(errVoterUnchecked)
+		who, err := p.checkVoter(ctx, vote.Voter)
 		if refused(err) {
 			return err
 		} else if err != nil {
@@ -120,8 +120,8 @@ func (p *posting) nextClick() (approvals.Vote, bool) {
 	return clicks[max(0, slices.IndexFunc(clicks, func(v approvals.Vote) bool { return !v.Approve }))], true
 }
 
-// closed returns what to tell a voter if the request takes no more votes.
-func (p *posting) closed() string {
+// whyClosed returns what to tell a voter if the request takes no more votes.
+func (p *posting) whyClosed() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if d := p.ticket.Decision(); p.ended || d.Result != approvals.Pending {
@@ -130,9 +130,9 @@ func (p *posting) closed() string {
 	return ""
 }
 
-// take keeps a click for listen to count.
-func (p *posting) take(c click, vote approvals.Vote) {
-	if why := p.closed(); why != "" {
+// queueVote saves a click in the receipt, for listen to count.
+func (p *posting) queueVote(c click, vote approvals.Vote) {
+	if why := p.whyClosed(); why != "" {
 		p.approver.notices.send(c.place, vote.Voter, why)
 		return
 	}
@@ -152,5 +152,5 @@ func (p *posting) take(c click, vote approvals.Vote) {
 	if err != nil {
 		p.approver.warn(fmt.Sprintf("a vote in Slack may be lost: %v", err))
 	}
-	p.stirred.raise()
+	p.wake.raise()
 }

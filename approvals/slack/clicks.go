@@ -20,9 +20,9 @@ const (
 	reasonField   = "reason"
 	longestReason = 1000
 
-	// A click can open a form for three seconds. Judging the voter first may take one of them.
-	triggerLife = 3 * time.Second
-	quickLook   = time.Second
+	// A click can open a form for three seconds. Checking the voter first may take one of them.
+	triggerLife       = 3 * time.Second
+	voterCheckTimeout = time.Second
 	// resumeWait is how long a click waits for a resumed run to take up its request.
 	resumeWait = 5 * time.Second
 )
@@ -53,7 +53,6 @@ func (p *posting) actions() slackgo.Block {
 	)
 }
 
-// A form is the wording of the modal that asks for a reason.
 type form struct{ action, title, subject, hint, submit string }
 
 func (p *posting) form(approve bool) form {
@@ -77,7 +76,7 @@ func (f form) view(c click) slackgo.ModalViewRequest {
 	}
 }
 
-// handle takes what a listener heard. The app may have other buttons and forms, which are ignored.
+// handle processes a click or a submitted form. The app may have other buttons and forms, which are ignored.
 func (b *buttons) handle(callback slackgo.InteractionCallback) {
 	vote := approvals.Vote{Voter: callback.User.ID}
 	if vote.Voter == "" {
@@ -91,7 +90,7 @@ func (b *buttons) handle(callback slackgo.InteractionCallback) {
 				vote.Reason = string(reason[:min(len(reason), longestReason)])
 			}
 			if p := b.postingOf(c, vote.Voter); p != nil {
-				p.take(c, vote)
+				p.queueVote(c, vote)
 			}
 		}
 		return
@@ -107,8 +106,10 @@ func (b *buttons) handle(callback slackgo.InteractionCallback) {
 			c.Thread = thread
 		}
 		vote.Approve = action.ActionID == approveAction
-		if p := b.postingOf(c, vote.Voter); p != nil && !b.askReason(p, c, vote, callback.TriggerID) {
-			p.take(c, vote)
+		if p := b.postingOf(c, vote.Voter); p != nil {
+			if handled := b.askReason(p, c, vote, callback.TriggerID); !handled {
+				p.queueVote(c, vote)
+			}
 		}
 	}
 }
@@ -124,6 +125,7 @@ func (b *buttons) postingOf(c click, voter string) *posting {
 		b.approver.notices.send(c.place, voter, anotherRun)
 		return nil
 	}
+	ctx := b.approver.notices.ctx
 	for end := time.Now().Add(resumeWait); ; {
 		b.mu.Lock()
 		p := b.postings[c.Ticket]
@@ -131,17 +133,18 @@ func (b *buttons) postingOf(c click, voter string) *posting {
 		if p != nil && p.mark == c.Mark {
 			return p
 		}
-		if p != nil || time.Now().After(end) || !sleep(b.approver.notices.ctx, 20*time.Millisecond) {
+		if p != nil || time.Now().After(end) || ctx.Err() != nil {
 			b.approver.notices.send(c.place, voter, notOpen)
 			return nil
 		}
+		sleep(ctx, 20*time.Millisecond)
 	}
 }
 
-// askReason opens the form for a rejection or an override, and reports whether that, or a private notice,
-// answers the click. If not, the click itself is the vote: a rejection needs no reason to count.
+// askReason opens the reason form for a rejection or an override, or tells a barred voter so, and reports
+// whether it did. If not, the click itself is the vote: a rejection needs no reason to count.
 func (b *buttons) askReason(p *posting, c click, vote approvals.Vote, trigger string) bool {
-	if (vote.Approve && !p.ticket.LacksReason(vote)) || trigger == "" || p.closed() != "" {
+	if (vote.Approve && !p.ticket.LacksReason(vote)) || trigger == "" || p.whyClosed() != "" {
 		return false
 	}
 	if _, again := b.triggers.LoadOrStore(trigger, true); again {
@@ -149,9 +152,9 @@ func (b *buttons) askReason(p *posting, c click, vote approvals.Vote, trigger st
 	}
 	ctx, cancel := context.WithTimeout(b.approver.notices.ctx, triggerLife)
 	defer cancel()
-	look, stop := context.WithTimeout(ctx, quickLook)
+	look, stop := context.WithTimeout(ctx, voterCheckTimeout)
 	defer stop()
-	if who, err := p.judge(look, vote.Voter); err == nil && who.barred != "" {
+	if who, err := p.checkVoter(look, vote.Voter); err == nil && who.barred != "" {
 		b.approver.notices.send(c.place, vote.Voter, p.notAllowed(who))
 		return true
 	}

@@ -20,7 +20,7 @@ type Digest struct {
 	Footer string
 }
 
-// A Message is the place of a digest. Its TS is empty until it has been posted.
+// A Message says where a digest was posted. Its TS is empty until then.
 type Message struct {
 	Channel string `json:"channel"`
 	TS      string `json:"ts,omitempty"`
@@ -41,7 +41,7 @@ func NewNotifier(ctx context.Context, getenv func(string) string) (*Notifier, er
 	return &Notifier{api}, nil
 }
 
-// Send puts the digest in the place of an earlier message, or posts it if there is none, and returns where it is.
+// Send updates the earlier message, or posts a new one if there is none, and returns where it is.
 // A post whose result is unknown is repeated: two digests are better than none.
 func (n *Notifier) Send(ctx context.Context, at Message, digest Digest) (Message, error) {
 	if at.TS != "" {

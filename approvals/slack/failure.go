@@ -41,7 +41,7 @@ var fixes = map[string]string{
 	"plan_upgrade_required":  "user groups need a paid plan, so use slack_users or slack_emails",
 }
 
-// A failure is a call that did not succeed. It keeps no cause, since one could hold the token.
+// A failure is the error of a Slack call. It does not wrap its cause, which could contain the token.
 type failure struct {
 	message string
 	code    string // Slack's name for the error, if it gave one
@@ -103,7 +103,6 @@ func refused(err error) bool {
 	return ok && f.refusal
 }
 
-// codeOf returns Slack's name for the error, if it gave one.
 func codeOf(err error) string {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f.code

@@ -15,11 +15,10 @@ var knownModes = []string{"socket", "http", "reactions"}
 
 const filesScope = "files:write"
 
-// A scope is one permission of the bot token.
 type scope struct {
 	name, purpose string
-	// vital says that no request can be decided without it. Lacking another costs only its purpose.
-	vital bool
+	// required says that no request can be decided without it. Without another scope, only that feature is lost.
+	required bool
 	// when is nil for a scope that every app needs.
 	when func(mode string, roles []*spec.ApproverRole) bool
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// mostMentions keeps a list within the size of a message.
-const mostMentions = 20
+// maxMentions keeps a list within the size of a message.
+const maxMentions = 20
 
 // mentionRoles returns mrkdwn that notifies the roles' groups and people. Slack notifies only by id.
 func (p *people) mentionRoles(ctx context.Context, roles []*spec.ApproverRole) (string, error) {
@@ -54,8 +54,8 @@ func mentionVoters(votes []approvals.Vote) string {
 func mentionUser(id string) string { return "<@" + label(id) + ">" }
 
 func joinMentions(mentions []string) string {
-	if len(mentions) > mostMentions {
-		return fmt.Sprintf("%s, %d more", strings.Join(mentions[:mostMentions], ", "), len(mentions)-mostMentions)
+	if len(mentions) > maxMentions {
+		return fmt.Sprintf("%s, %d more", strings.Join(mentions[:maxMentions], ", "), len(mentions)-maxMentions)
 	}
 	return strings.Join(mentions, ", ")
 }

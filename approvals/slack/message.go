@@ -14,21 +14,21 @@ import (
 )
 
 // Slack refuses a message at an undocumented size, some 11,000 characters or more.
-// These shares, in bytes of JSON, keep every message below that.
+// These limits, in bytes of JSON, keep every message below that.
 const (
-	argsRoom    = 6000
-	previewRoom = 2000 // arguments that go in a file
-	notesRoom   = 600  // each of the description, the values and the recent calls
-	labelRoom   = 140
+	maxArgsBytes    = 6000
+	maxPreviewBytes = 2000 // arguments that go in a file
+	maxNoteBytes    = 600  // each of the description, the values and the recent calls
+	maxLabelBytes   = 140
 )
 
 // markup matches the start of what Slack reads as a mention or a link.
 var markup = regexp.MustCompile(`<([!@#]|[a-zA-Z][\w+.-]*:)`)
 
 // fits reports whether a message can show the arguments whole.
-func fits(args map[string]any) bool { return size(inert(display.Args(args))) <= argsRoom }
+func fits(args map[string]any) bool { return size(escapeMarkup(display.Args(args))) <= maxArgsBytes }
 
-// message is the whole message in one status. The agent's text appears only in
+// message renders the request with the given status. The agent's text appears only in
 // preformatted rich text, where Slack interprets nothing.
 func (p *posting) message(s status) []slackgo.MsgOption {
 	t := p.ticket
@@ -36,13 +36,13 @@ func (p *posting) message(s status) []slackgo.MsgOption {
 	if t.Review != nil {
 		title, where, body = s.title+": "+label(t.Suite), ", verdict "+label(t.Review.Verdict), p.reviewBlocks
 	}
-	blocks := append([]slackgo.Block{slackgo.NewHeaderBlock(plain(clip(title, labelRoom)))}, body()...)
+	blocks := append([]slackgo.Block{slackgo.NewHeaderBlock(plain(clip(title, maxLabelBytes)))}, body()...)
 	blocks = append(blocks, slackgo.NewSectionBlock(slackgo.NewTextBlockObject(slackgo.MarkdownType, s.detail, false, true), nil, nil))
 	if s.votable && p.approver.mode != "reactions" {
 		blocks = append(blocks, p.actions())
 	}
 	if p.saved().Host {
-		blocks = append(blocks, slackgo.NewSectionBlock(plain(hostNote), nil, nil))
+		blocks = append(blocks, slackgo.NewSectionBlock(plain(threadNote), nil, nil))
 	}
 	blocks = append(blocks, slackgo.NewContextBlock("", plain("Preflight · suite "+label(t.Suite)+" · run "+label(p.approver.config.RunID))))
 	return content(title+where+". "+s.detail, blocks)
@@ -63,7 +63,7 @@ func content(notification string, blocks []slackgo.Block) []slackgo.MsgOption {
 func (p *posting) callBlocks() (blocks []slackgo.Block) {
 	t := p.ticket
 	if description := display.Prose(t.Policy.Description); description != "" {
-		blocks = append(blocks, slackgo.NewSectionBlock(plain(clip(escape(description), notesRoom)), nil, nil))
+		blocks = append(blocks, slackgo.NewSectionBlock(plain(clip(escape(description), maxNoteBytes)), nil, nil))
 	}
 	return append(blocks,
 		slackgo.NewSectionBlock(nil, []*slackgo.TextBlockObject{
@@ -76,35 +76,35 @@ func (p *posting) callBlocks() (blocks []slackgo.Block) {
 	)
 }
 
-// marked makes the block by which the message is found again. Slack wants a new block id with each update.
+// marked makes the block whose id lets find recognise the message. Slack wants a new block id with each update.
 func (p *posting) marked(elements []slackgo.RichTextElement) slackgo.Block {
 	return slackgo.NewRichTextBlock(p.mark+"-"+rand.Text()[:8], elements...)
 }
 
-// arguments shows them all, or the start of each and where the rest is.
+// arguments renders the arguments whole, or else the start of each and the name of the file that has them.
 func (p *posting) arguments() []slackgo.RichTextElement {
 	lines := display.Args(p.ticket.Args)
 	if !p.needsFile {
-		return quote("Arguments", inert(lines))
+		return quote("Arguments", escapeMarkup(lines))
 	}
 	for i, line := range lines {
-		lines[i] = clip(inert([]string{line}), max(previewRoom/len(lines), labelRoom))
+		lines[i] = clip(escapeMarkup([]string{line}), max(maxPreviewBytes/len(lines), maxLabelBytes))
 	}
 	heading := "Arguments, cut short: they are too long for a message. Read them whole in the file " + p.fileName() + " in the thread."
-	return quote(heading, clip(strings.Join(lines, "\n"), previewRoom))
+	return quote(heading, clip(strings.Join(lines, "\n"), maxPreviewBytes))
 }
 
 func (p *posting) details() []slackgo.RichTextElement {
 	t := p.ticket
 	elements := p.arguments()
 	if len(t.Values) > 0 {
-		elements = append(elements, quote("Why the policy matched", clip(inert(display.Values(t.Values)), notesRoom))...)
+		elements = append(elements, quote("Why the policy matched", clip(escapeMarkup(display.Values(t.Values)), maxNoteBytes))...)
 	}
 	if len(t.Recent) > 0 {
 		var lines []string
 		recent := t.Recent[max(0, len(t.Recent)-5):]
 		for _, call := range recent {
-			lines = append(lines, clip(inert([]string{display.Line(call)}), notesRoom/len(recent)))
+			lines = append(lines, clip(escapeMarkup([]string{display.Line(call)}), maxNoteBytes/len(recent)))
 		}
 		elements = append(elements, quote("Calls before this one", strings.Join(lines, "\n"))...)
 	}
@@ -121,8 +121,8 @@ func quote(heading, text string) []slackgo.RichTextElement {
 	return []slackgo.RichTextElement{slackgo.NewRichTextSection(bold), box}
 }
 
-// inert joins lines of JSON, and escapes what would be markup wherever the message is quoted or forwarded.
-func inert(lines []string) string {
+// escapeMarkup joins lines of JSON, and escapes what would be markup wherever the message is quoted or forwarded.
+func escapeMarkup(lines []string) string {
 	return markup.ReplaceAllString(strings.Join(lines, "\n"), `\u003c$1`)
 }
 
@@ -133,7 +133,7 @@ func plain(text string) *slackgo.TextBlockObject {
 func escape(text string) string { return slackutilsx.EscapeMessage(text) }
 
 // label makes a name safe and short enough for any text but rich text.
-func label(name string) string { return clip(escape(display.Line(name)), labelRoom) }
+func label(name string) string { return clip(escape(display.Line(name)), maxLabelBytes) }
 
 var cutEntity = regexp.MustCompile(`&[a-z]{0,3}$`)
 

@@ -21,16 +21,15 @@ const freshFor = time.Minute
 
 var groupIDShape = regexp.MustCompile(`^S[A-Z0-9_]+$`)
 
-// people knows who may decide.
 type people struct {
 	api  *api
 	warn func(string)
 
-	identity memo[*slackgo.AuthTestResponse]
-	users    memo[*slackgo.User]
-	emails   memo[string]
-	handles  memo[[]slackgo.UserGroup]
-	groups   memo[[]string]
+	identity cache[*slackgo.AuthTestResponse]
+	users    cache[*slackgo.User]
+	emails   cache[string]
+	handles  cache[[]slackgo.UserGroup]
+	groups   cache[[]string]
 }
 
 // self returns the app's own user and workspace.
@@ -114,7 +113,6 @@ func (p *people) groupID(ctx context.Context, group string) (string, error) {
 	return all[i].ID, nil
 }
 
-// inGroup takes a user group's id or its handle.
 func (p *people) inGroup(ctx context.Context, group string) ([]string, error) {
 	group, err := p.groupID(ctx, group)
 	if err != nil {
@@ -129,39 +127,38 @@ func (p *people) inGroup(ctx context.Context, group string) ([]string, error) {
 	})
 }
 
-// A standing says whether someone's vote counts.
-type standing struct {
+type eligibility struct {
 	name string
 	// barred is why it does not, as in "is a guest"; empty if it does.
 	barred string
-	bot    bool // there is nobody to tell
+	bot    bool // a bot gets no private notice
 }
 
-// standingOf judges a voter. An error means that it is not known, so neither counting nor ignoring them is safe.
-func (p *people) standingOf(ctx context.Context, id string, roles []*spec.ApproverRole) (standing, error) {
+// eligibilityOf checks a voter. After an error, it is safe neither to count the vote nor to ignore it.
+func (p *people) eligibilityOf(ctx context.Context, id string, roles []*spec.ApproverRole) (eligibility, error) {
 	self, err := p.self(ctx)
 	if err != nil {
-		return standing{}, err
+		return eligibility{}, err
 	}
 	if id == self.UserID {
-		return standing{barred: "is this app", bot: true}, nil
+		return eligibility{barred: "is this app", bot: true}, nil
 	}
 	members, err := p.members(ctx, roles)
 	if err != nil {
-		return standing{}, err
+		return eligibility{}, err
 	}
 	if !slices.Contains(members, id) {
-		return standing{barred: "is not in an approver role of this policy"}, nil
+		return eligibility{barred: "is not in an approver role of this policy"}, nil
 	}
 	user, err := p.user(ctx, id)
 	if err != nil {
-		return standing{}, err
+		return eligibility{}, err
 	}
-	if barred := bar(user, self); barred != "" {
+	if barred := whyBarred(user, self); barred != "" {
 		p.warn(fmt.Sprintf("Slack user %s is in an approver role but %s, so their votes do not count", id, barred))
-		return standing{barred: barred, bot: user != nil && user.IsBot}, nil
+		return eligibility{barred: barred, bot: user != nil && user.IsBot}, nil
 	}
-	return standing{name: cmp.Or(user.RealName, user.Profile.RealName, user.Name)}, nil
+	return eligibility{name: cmp.Or(user.RealName, user.Profile.RealName, user.Name)}, nil
 }
 
 // user returns nil for someone whom the app cannot see.
@@ -180,7 +177,7 @@ func (p *people) user(ctx context.Context, id string) (*slackgo.User, error) {
 	})
 }
 
-func bar(user *slackgo.User, self *slackgo.AuthTestResponse) string {
+func whyBarred(user *slackgo.User, self *slackgo.AuthTestResponse) string {
 	switch {
 	case user == nil:
 		return "is not known in this workspace"
@@ -200,19 +197,18 @@ func bar(user *slackgo.User, self *slackgo.AuthTestResponse) string {
 	return ""
 }
 
-// A memo keeps answers for a while, so that many requests cost one look-up.
-type memo[T any] struct{ entries sync.Map }
+type cache[T any] struct{ entries sync.Map }
 
-type memoEntry[T any] struct {
+type cacheEntry[T any] struct {
 	lock  *semaphore.Weighted
 	value T
 	err   error
 	until time.Time
 }
 
-func (m *memo[T]) get(ctx context.Context, key string, keep time.Duration, fetch func() (T, error)) (value T, err error) {
-	stored, _ := m.entries.LoadOrStore(key, &memoEntry[T]{lock: semaphore.NewWeighted(1)})
-	entry := stored.(*memoEntry[T])
+func (m *cache[T]) get(ctx context.Context, key string, keep time.Duration, fetch func() (T, error)) (value T, err error) {
+	stored, _ := m.entries.LoadOrStore(key, &cacheEntry[T]{lock: semaphore.NewWeighted(1)})
+	entry := stored.(*cacheEntry[T])
 	asked := time.Now()
 	if err := entry.lock.Acquire(ctx, 1); err != nil {
 		return value, err

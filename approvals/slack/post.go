@@ -19,11 +19,11 @@ import (
 const (
 	// clockSkew is how far Slack's clock may be from ours.
 	clockSkew = 10 * time.Minute
-	mostPages = 20
+	maxPages  = 20
 )
 
-// post sends the message once.
-func (p *posting) post(ctx, lasting context.Context) error {
+// post posts the request, and before each retry checks that the last try did not post it after all.
+func (p *posting) post(ctx, writeCtx context.Context) error {
 	if err := p.checkRoles(ctx); err != nil {
 		return err
 	}
@@ -32,23 +32,23 @@ func (p *posting) post(ctx, lasting context.Context) error {
 		return err
 	}
 	channel := p.channel()
-	seat, err := p.approver.feed(channel).seat(ctx)
+	placement, err := p.approver.feed(channel).placement(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { seat.taken(p.saved().TS) }()
+	defer func() { placement.posted(p.saved().TS) }()
 	p.mu.Lock()
-	p.receipt.place, p.receipt.Host = place{channel, seat.thread}, seat.hosts != nil
+	p.receipt.place, p.receipt.Host = place{channel, placement.thread}, placement.newThread != nil
 	p.receipt.Mentions = mentions
 	p.mu.Unlock()
 
 	return retry(ctx, func() error {
-		err := p.send(ctx, lasting)
+		err := p.send(ctx, writeCtx)
 		f, ok := errors.AsType[*failure](err)
 		if !ok || !f.unsure || p.saved().Sent.IsZero() {
 			return err
 		}
-		switch lookErr := p.find(lasting); {
+		switch lookErr := p.find(writeCtx); {
 		case p.saved().TS != "":
 			return nil
 		case lookErr == nil || f.status == http.StatusServiceUnavailable || f.code == "service_unavailable":
@@ -64,8 +64,8 @@ func (p *posting) post(ctx, lasting context.Context) error {
 	})
 }
 
-// send makes one try. The receipt says that the message may be there for just as long as that is so.
-func (p *posting) send(ctx, lasting context.Context) error {
+// send makes one try. It saves Sent first, and clears it only if Slack certainly did not post the message.
+func (p *posting) send(ctx, writeCtx context.Context) error {
 	at := p.saved().place
 	content := p.message(p.waiting())
 	if at.Thread != "" {
@@ -77,7 +77,7 @@ func (p *posting) send(ctx, lasting context.Context) error {
 		if saveErr = p.save(func(r *receipt) { r.Sent = time.Now().UTC() }); saveErr != nil {
 			return nil
 		}
-		if channel, ts, err = p.approver.api.PostMessageContext(lasting, at.Channel, content...); err == nil && ts == "" {
+		if channel, ts, err = p.approver.api.PostMessageContext(writeCtx, at.Channel, content...); err == nil && ts == "" {
 			return errIncomplete
 		}
 		return err
@@ -128,7 +128,7 @@ func (p *posting) checkRoles(ctx context.Context) error {
 	return nil
 }
 
-// find settles a post whose result is unknown: it adopts the message, or notes that there is none.
+// find searches Slack for a post whose result is unknown. It saves the message's TS, or clears Sent if there is none.
 func (p *posting) find(ctx context.Context) error {
 	self, err := p.approver.people.self(ctx)
 	if err != nil {
@@ -139,7 +139,7 @@ func (p *posting) find(ctx context.Context) error {
 		sent.Channel = id.(string)
 	}
 	cursor := ""
-	for range mostPages {
+	for range maxPages {
 		var messages []slackgo.Message
 		if messages, cursor, err = p.page(ctx, sent.place, cursor); err != nil {
 			return err

@@ -12,7 +12,6 @@ import (
 	"github.com/preflight/preflight/approvals"
 )
 
-// A place is a channel, or a thread in one.
 type place struct {
 	Channel string `json:"channel,omitempty"`
 	Thread  string `json:"thread,omitempty"`
@@ -22,7 +21,7 @@ type place struct {
 type receipt struct {
 	place
 	Mark string `json:"mark"`
-	// Sent is when a post set out that Slack may have taken.
+	// Sent is the time of a post that may have reached Slack, or zero.
 	Sent time.Time `json:"sent,omitzero"`
 	TS   string    `json:"ts,omitempty"` // empty until the message is known to be there
 	// Host says that other requests go in this message's thread.
@@ -31,7 +30,7 @@ type receipt struct {
 	Mentions string `json:"mentions,omitempty"`
 	// Filed says that the file is in the thread.
 	Filed bool `json:"filed,omitempty"`
-	// Clicks are votes whose voters are still to be judged. Slack will not send them again.
+	// Clicks are votes whose voters are still to be checked. Slack will not send them again.
 	Clicks []approvals.Vote `json:"clicks,omitempty"`
 }
 
@@ -42,12 +41,12 @@ type posting struct {
 	// mark is a block id that tells this message from every other.
 	mark      string
 	needsFile bool
-	// stale says that the message is behind the ticket, and stirred that there is news for the transport.
-	stale, stirred signal
-	told           map[string]bool // who has heard that their reaction does not count
+	// needsUpdate wakes refresh to update the message, and wake wakes the transport's listen.
+	needsUpdate, wake signal
+	told              map[string]bool // who was told that their reaction does not count
 
-	// behind says that the message may not show that it is open.
-	behind atomic.Bool
+	// outdated says that the message may not show that voting is open.
+	outdated atomic.Bool
 
 	mu      sync.Mutex
 	receipt receipt
@@ -67,9 +66,9 @@ func (s signal) raise() {
 func newPosting(a *Approver, ticket *approvals.Ticket) *posting {
 	p := &posting{
 		approver: a, ticket: ticket, needsFile: ticket.Review != nil || !fits(ticket.Args),
-		stale: make(signal, 1), stirred: make(signal, 1), told: map[string]bool{},
+		needsUpdate: make(signal, 1), wake: make(signal, 1), told: map[string]bool{},
 	}
-	if !ticket.Receipt(&p.receipt) {
+	if found := ticket.Receipt(&p.receipt); !found {
 		p.receipt = receipt{Mark: "preflight-" + rand.Text()}
 	}
 	p.mark = p.receipt.Mark
@@ -109,13 +108,13 @@ func (p *posting) end() approvals.Decision {
 	return decision
 }
 
-// attend puts the request before people, or finds it there, and hears votes until ctx ends.
-// A write that is under way runs on lasting: one that we lost track of could undo the ending.
-func (p *posting) attend(ctx, lasting context.Context) error {
+// postAndListen posts the request, or finds the earlier post, and counts votes until ctx ends.
+// Writes use writeCtx, which outlives ctx: a cancelled write could still arrive, and overwrite the final update.
+func (p *posting) postAndListen(ctx, writeCtx context.Context) error {
 	before := p.saved()
 	if before.TS == "" && !before.Sent.IsZero() {
-		// Even a request that is over is looked for, so that it can show its ending.
-		if err := p.find(lasting); err != nil && (p.approver.mode == "reactions" || p.needsFile) {
+		// Look even for a request that is decided, so that its message can get its final update.
+		if err := p.find(writeCtx); err != nil && (p.approver.mode == "reactions" || p.needsFile) {
 			return fmt.Errorf("the request may have been posted before the run stopped, and looking for it failed: %w", err)
 		} else if err != nil {
 			p.approver.warn(fmt.Sprintf("a request may have been posted before the run stopped, so it is not posted again; if it is not in Slack, start a new run (%v)", err))
@@ -125,9 +124,9 @@ func (p *posting) attend(ctx, lasting context.Context) error {
 		return nil
 	}
 	if r := p.saved(); r.TS != "" || !r.Sent.IsZero() {
-		p.behind.Store(true) // it may say that it is paused
-		p.stale.raise()
-	} else if err := p.post(ctx, lasting); err != nil {
+		p.outdated.Store(true) // it may say that it is paused
+		p.needsUpdate.raise()
+	} else if err := p.post(ctx, writeCtx); err != nil {
 		return err
 	}
 	if p.needsFile && !p.saved().Filed {
@@ -136,7 +135,7 @@ func (p *posting) attend(ctx, lasting context.Context) error {
 		} else if err != nil {
 			return fmt.Errorf("the arguments of %s are too long for a message, and nobody approves what they cannot see: %w", p.ticket.Tool, err)
 		}
-		if err := p.show(ctx, lasting, p.waiting()); err != nil {
+		if err := p.show(ctx, writeCtx, p.waiting()); err != nil {
 			return err
 		}
 	}
@@ -145,7 +144,7 @@ func (p *posting) attend(ctx, lasting context.Context) error {
 	defer refreshing.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	refreshing.Go(func() { cancel(p.refresh(ctx, lasting)) })
+	refreshing.Go(func() { cancel(p.refresh(ctx, writeCtx)) })
 	if err := p.approver.transport.listen(ctx, p); err != nil {
 		return err
 	}
@@ -154,35 +153,38 @@ func (p *posting) attend(ctx, lasting context.Context) error {
 
 // refresh keeps the open message up to date, without holding up the votes.
 // It returns an error if nobody can vote on the message any more.
-func (p *posting) refresh(ctx, lasting context.Context) error {
+func (p *posting) refresh(ctx, writeCtx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-p.stale:
+		case <-p.needsUpdate:
 		}
 		if p.saved().TS == "" || p.ticket.Decision().Result != approvals.Pending {
 			continue
 		}
-		err := p.show(ctx, lasting, p.waiting())
+		err := p.show(ctx, writeCtx, p.waiting())
 		if err == nil {
-			p.behind.Store(false)
+			p.outdated.Store(false)
 		}
-		p.stirred.raise()
+		p.wake.raise()
 		switch {
 		case codeOf(err) == "message_not_found":
 			return err
-		case err != nil && !refused(err) && sleep(ctx, jitter(defaultRetryAfter)):
-			p.stale.raise()
+		case err != nil && !refused(err):
+			sleep(ctx, jitter(defaultRetryAfter))
+			if ctx.Err() == nil {
+				p.needsUpdate.raise()
+			}
 		}
 	}
 }
 
 // show updates the message. It stops trying when ctx ends.
-func (p *posting) show(ctx, lasting context.Context, s status) error {
+func (p *posting) show(ctx, writeCtx context.Context, s status) error {
 	r := p.saved()
 	return p.approver.api.call(ctx, "chat.update", func() error {
-		_, _, _, err := p.approver.api.UpdateMessageContext(lasting, r.Channel, r.TS, p.message(s)...)
+		_, _, _, err := p.approver.api.UpdateMessageContext(writeCtx, r.Channel, r.TS, p.message(s)...)
 		return err
 	})
 }

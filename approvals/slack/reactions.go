@@ -18,20 +18,20 @@ const (
 
 	fastestPoll = 500 * time.Millisecond
 	slowestPoll = 10 * time.Second
-	// lastPoll is how long before the expiry the last look is taken.
+	// lastPoll is how long before the expiry the last poll is made.
 	lastPoll = time.Second
-	// overduePoll is how long a look may take before the request counts as unwatched.
+	// overduePoll is how long a poll may take before it counts as an outage.
 	overduePoll = 3 * time.Second
-	// mostTold bounds the private notices for one message, should a crowd react to it.
-	mostTold = 20
+	// maxNotices bounds the private notices for one message, should a crowd react to it.
+	maxNotices = 20
 )
 
 var (
-	errHiddenVeto = errors.New("the list of who reacted with :x: was cut short by Slack and may hide a rejection, so no approval counts")
-	errOverdue    = errors.New("the reactions were still being fetched from Slack")
+	errHiddenRejection = errors.New("the list of who reacted with :x: was cut short by Slack and may hide a rejection, so no approval counts")
+	errOverdue         = errors.New("the reactions were still being fetched from Slack")
 )
 
-// reactions hears votes by polling a message's emoji. It holds no socket, so any number of jobs can share an app.
+// reactions receives votes by polling a message's emoji. It holds no socket, so any number of jobs can share an app.
 type reactions struct{}
 
 func (reactions) instructions() string {
@@ -58,7 +58,8 @@ func (r reactions) listen(ctx context.Context, p *posting) error {
 			return err
 		}
 		p.ticket.SetTrouble(err)
-		if !sleep(ctx, pollDelay(time.Since(posted), time.Until(p.ticket.Expires))) {
+		sleep(ctx, pollDelay(time.Since(posted), time.Until(p.ticket.Expires)))
+		if ctx.Err() != nil {
 			return nil
 		}
 	}
@@ -118,21 +119,22 @@ func (reactions) poll(ctx context.Context, p *posting) error {
 		return err
 	}
 	if hidden {
-		p.approver.warn(errHiddenVeto.Error())
-		return errHiddenVeto
+		p.approver.warn(errHiddenRejection.Error())
+		return errHiddenRejection
 	}
 	return p.countReactions(ctx, inFavour)
 }
 
-// countReactions stops at a voter who cannot be judged. A reaction is seen
+// countReactions stops at a voter who cannot be checked. A reaction is seen
 // at every poll, so someone whose vote does not count is told only once.
 func (p *posting) countReactions(ctx context.Context, votes []approvals.Vote) error {
 	for _, vote := range votes {
-		who, err := p.judge(ctx, vote.Voter)
+		who, err := p.checkVoter(ctx, vote.Voter)
 		if err != nil {
 			return err
 		}
-		if why := p.cast(vote, who); who.barred != "" && !who.bot && !p.told[vote.Voter] && len(p.told) < mostTold {
+		why := p.cast(vote, who)
+		if who.barred != "" && !who.bot && !p.told[vote.Voter] && len(p.told) < maxNotices {
 			p.told[vote.Voter] = true
 			p.approver.notices.send(p.saved().place, vote.Voter, why)
 		}

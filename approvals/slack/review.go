@@ -11,10 +11,10 @@ import (
 	"github.com/preflight/preflight/approvals/internal/display"
 )
 
-// A review's sections share argsRoom. These are the bytes for one of their lines, and for all the reasons of an override.
+// A review's sections share maxArgsBytes. These limit one of their lines, and all the reasons of an override.
 const (
-	lineRoom    = 400
-	reasonsRoom = 1500
+	maxLineBytes    = 400
+	maxReasonsBytes = 1500
 )
 
 func (p *posting) reviewBlocks() []slackgo.Block {
@@ -30,7 +30,7 @@ func (p *posting) reviewBlocks() []slackgo.Block {
 
 func quoteSections(sections []approvals.Section) (elements []slackgo.RichTextElement) {
 	for _, section := range sections {
-		elements = append(elements, quote(section.Heading, firstLines(section.Lines, argsRoom/len(sections)))...)
+		elements = append(elements, quote(section.Heading, firstLines(section.Lines, maxArgsBytes/len(sections)))...)
 	}
 	return elements
 }
@@ -39,7 +39,7 @@ func quoteSections(sections []approvals.Section) (elements []slackgo.RichTextEle
 func firstLines(lines []string, room int) string {
 	var shown []string
 	for i, line := range lines {
-		line = clip(inert([]string{display.Prose(line)}), lineRoom)
+		line = clip(escapeMarkup([]string{display.Prose(line)}), maxLineBytes)
 		room -= size(line + "\n")
 		if room < 0 {
 			shown = append(shown, fmt.Sprintf("… and %d more in the report", len(lines)-i))
@@ -66,9 +66,9 @@ func reviewEnding(review *approvals.Review, d approvals.Decision, err error) sta
 	case d.Result == approvals.Approved && review.Override:
 		var reasons string
 		for _, vote := range d.Votes {
-			reasons += "\nReason: " + clip(escape(display.Prose(vote.Reason)), notesRoom)
+			reasons += "\nReason: " + clip(escape(display.Prose(vote.Reason)), maxNoteBytes)
 		}
-		s.title, s.detail = "Signed off as an override", s.detail+" The run has not passed."+clip(reasons, reasonsRoom)
+		s.title, s.detail = "Signed off as an override", s.detail+" The run has not passed."+clip(reasons, maxReasonsBytes)
 	case d.Result == approvals.Approved:
 		s.title = "Signed off"
 	case d.Result == approvals.Rejected:

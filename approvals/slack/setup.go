@@ -23,7 +23,7 @@ import (
 var channelIDShape = regexp.MustCompile(`^[CGD][A-Z0-9_]+$`)
 
 // verify finds the mistakes in the set-up that would block every request, and posts nothing.
-// What Slack does not tell is no mistake: a request still fails by itself.
+// A check that Slack does not answer is skipped: each request reports its own failure later.
 func (a *Approver) verify(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -35,10 +35,10 @@ func (a *Approver) verify(ctx context.Context) error {
 	lacking, _ := a.lackingScopes(self)
 	for _, s := range lacking {
 		if a.needs(s) {
-			mistakes = append(mistakes, errors.New(s.lack()))
+			mistakes = append(mistakes, errors.New(s.missingMessage()))
 		}
 	}
-	for _, v := range venuesOf(a.config.Suite) {
+	for _, v := range channelsOf(a.config.Suite) {
 		if self == nil {
 			break
 		}
@@ -62,30 +62,29 @@ func (a *Approver) lackingScopes(self *slackgo.AuthTestResponse) (lacking []scop
 }
 
 // needs reports whether nothing can be decided without the scope. Every review has a file.
-func (a *Approver) needs(s scope) bool { return s.vital || (a.reviews && s.name == filesScope) }
+func (a *Approver) needs(s scope) bool { return s.required || (a.reviews && s.name == filesScope) }
 
-func (s scope) lack() string {
+func (s scope) missingMessage() string {
 	return fmt.Sprintf("the Slack app cannot %s (missing_scope); add the scope %s to the app, and reinstall it", s.purpose, s.name)
 }
 
-// A venue is a channel, with the block that names it.
-type venue struct {
+type channelRef struct {
 	channel, block string
 	source         spec.Source
 }
 
-func (v venue) String() string {
+func (v channelRef) String() string {
 	return fmt.Sprintf("%s:%d: channel %q of %s", v.source.File, v.source.Line, v.channel, v.block)
 }
 
-func venuesOf(suite *spec.Suite) []venue {
-	venues := []venue{{suite.Slack.Channel, "the slack block", suite.Slack.Source}}
+func channelsOf(suite *spec.Suite) []channelRef {
+	channels := []channelRef{{suite.Slack.Channel, "the slack block", suite.Slack.Source}}
 	for _, role := range suite.Roles {
-		if role.Channel != "" && !slices.ContainsFunc(venues, func(v venue) bool { return v.channel == role.Channel }) {
-			venues = append(venues, venue{role.Channel, fmt.Sprintf("approver_role %q", role.Name), role.Source})
+		if role.Channel != "" && !slices.ContainsFunc(channels, func(v channelRef) bool { return v.channel == role.Channel }) {
+			channels = append(channels, channelRef{role.Channel, fmt.Sprintf("approver_role %q", role.Name), role.Source})
 		}
 	}
-	return venues
+	return channels
 }
 
 type channelFacts struct {
@@ -96,7 +95,7 @@ type channelFacts struct {
 }
 
 // inspect says what is wrong with a channel, if anything. An error means that this is not known.
-func (a *Approver) inspect(ctx context.Context, v venue) (mistake string, err error) {
+func (a *Approver) inspect(ctx context.Context, v channelRef) (mistake string, err error) {
 	facts, err := a.channelFacts(ctx, v.channel)
 	switch code := codeOf(err); {
 	case code == "channel_not_found":
@@ -118,7 +117,7 @@ func (a *Approver) channelFacts(ctx context.Context, channel string) (channelFac
 	return answer.Channel, err
 }
 
-// query calls a method for which slack-go's types lose something, or which takes another token.
+// query calls a method without slack-go, for answers whose fields it drops and for calls with another token.
 func (a *Approver) query(ctx context.Context, token, method string, form url.Values, answer any) error {
 	address := strings.TrimRight(cmp.Or(strings.TrimSpace(a.config.Getenv("SLACK_API_URL")), slackgo.APIURL), "/") + "/" + method
 	return a.api.call(ctx, method, func() error {

@@ -32,8 +32,8 @@ type Finding struct {
 }
 
 // Check examines the tokens, scopes, channels, roles and quorums that a run
-// would rely on, and tells each finding as it is made. It posts nothing and opens no socket.
-// Its error is a suite that does not use Slack, or the end of ctx.
+// would rely on, and passes each finding to tell. It posts nothing and opens no socket.
+// It returns an error only if the suite has no slack block, or ctx ends.
 func Check(ctx context.Context, suite *spec.Suite, getenv func(string) string, tell func(Finding)) error {
 	if suite.Slack == nil {
 		return errors.New(`the suite does not say where to ask in Slack; add slack { channel = "C0123456789" }`)
@@ -128,12 +128,12 @@ func (c *checker) checkScopes() {
 		c.say(Fine, "the app has every scope for %s mode", c.approver.mode)
 	}
 	for _, s := range lacking {
-		c.say(problemIf(c.approver.needs(s)), "%s", s.lack())
+		c.say(problemIf(c.approver.needs(s)), "%s", s.missingMessage())
 	}
 }
 
 func (c *checker) checkChannels(ctx context.Context) {
-	for _, v := range venuesOf(c.approver.config.Suite) {
+	for _, v := range channelsOf(c.approver.config.Suite) {
 		if mistake, err := c.approver.inspect(ctx, v); mistake != "" {
 			c.say(Problem, "%s", mistake)
 		} else if err != nil {
@@ -166,7 +166,8 @@ func (c *checker) checkPeople(ctx context.Context) {
 			checkQuorum(fmt.Sprintf("policy %q", policy.Name), policy.Roles, policy.Quorum)
 		}
 	}
-	if gate := c.approver.config.Suite.Gate; c.approver.reviews {
+	if c.approver.reviews {
+		gate := c.approver.config.Suite.Gate
 		checkQuorum("the gate", gate.Roles, gate.Quorum)
 	}
 }
@@ -175,7 +176,7 @@ func (c *checker) checkPeople(ctx context.Context) {
 func (c *checker) checkRole(ctx context.Context, role *spec.ApproverRole) (counting []string) {
 	place := fmt.Sprintf("approver_role %q", role.Name)
 	// Naming someone who cannot vote is a mistake in the suite. A group may well hold such people.
-	judge := func(id, through string, named bool) {
+	checkVoter := func(id, through string, named bool) {
 		user, err := c.approver.people.user(ctx, id)
 		who := id + through
 		if err != nil {
@@ -185,7 +186,7 @@ func (c *checker) checkRole(ctx context.Context, role *spec.ApproverRole) (count
 		if user != nil {
 			who = strings.TrimSpace(cmp.Or(user.RealName, user.Profile.RealName, user.Name) + " (" + who + ")")
 		}
-		barred := bar(user, c.self)
+		barred := whyBarred(user, c.self)
 		if id == c.self.UserID {
 			barred = "is this app"
 		}
@@ -200,7 +201,7 @@ func (c *checker) checkRole(ctx context.Context, role *spec.ApproverRole) (count
 		}
 	}
 	for _, id := range role.SlackUsers {
-		judge(id, "", true)
+		checkVoter(id, "", true)
 	}
 	for _, email := range role.SlackEmails {
 		if id, err := c.approver.people.byEmail(ctx, email); err != nil {
@@ -208,7 +209,7 @@ func (c *checker) checkRole(ctx context.Context, role *spec.ApproverRole) (count
 		} else if id == "" {
 			c.say(Problem, "%s: nobody in Slack has the address %s; correct or remove it", place, email)
 		} else {
-			judge(id, ", "+email, true)
+			checkVoter(id, ", "+email, true)
 		}
 	}
 	for _, group := range role.SlackGroups {
@@ -219,7 +220,7 @@ func (c *checker) checkRole(ctx context.Context, role *spec.ApproverRole) (count
 			c.say(Warning, "%s: group %s is empty", place, group)
 		}
 		for _, id := range ids {
-			judge(id, ", in "+group, false)
+			checkVoter(id, ", in "+group, false)
 		}
 	}
 	return counting

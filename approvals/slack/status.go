@@ -54,7 +54,7 @@ func (p *posting) roleNames() string {
 	return label(strings.Join(names, " or "))
 }
 
-// ending describes a request that is over. If it is still pending, err closed it, or the run ended for a cause.
+// ending returns the final status. For a request that is still pending, err or the run's cause says why it closed.
 func (p *posting) ending(d approvals.Decision, err, cause error) status {
 	if review := p.ticket.Review; review != nil {
 		return reviewEnding(review, d, err)
@@ -70,7 +70,7 @@ func callEnding(d approvals.Decision, err, cause error) status {
 	case d.Result == approvals.Rejected:
 		s.title, s.detail = "Rejected", fmt.Sprintf("Rejected by %s on %s.", mentionVoters(d.Deciders()), date(d.At))
 		if d.Reason != "" {
-			s.detail += " Reason: " + clip(escape(display.Prose(d.Reason)), notesRoom)
+			s.detail += " Reason: " + clip(escape(display.Prose(d.Reason)), maxNoteBytes)
 		}
 	case d.Result == approvals.Expired:
 		s.title, s.detail = "Expired", fmt.Sprintf("Expired on %s without a decision, so the call was refused.", date(d.At))

@@ -14,8 +14,11 @@ type slowLink time.Duration
 
 func (l slowLink) RoundTrip(r *http.Request) (*http.Response, error) {
 	_, _ = io.Copy(io.Discard, r.Body)
-	if r.URL.Path == "/upload" && !sleep(r.Context(), time.Duration(l)) {
-		return nil, r.Context().Err()
+	if r.URL.Path == "/upload" {
+		sleep(r.Context(), time.Duration(l))
+	}
+	if err := r.Context().Err(); err != nil {
+		return nil, err
 	}
 	const answer = `{"ok": true, "file_id": "F1", "upload_url": "http://slack.test/upload"}`
 	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(answer))}, nil

@@ -21,19 +21,18 @@ const (
 	noticeGrace = 3 * time.Second
 )
 
-// judge says whether someone may decide this request.
-func (p *posting) judge(ctx context.Context, voter string) (standing, error) {
-	return p.approver.people.standingOf(ctx, voter, p.ticket.Policy.Roles)
+func (p *posting) checkVoter(ctx context.Context, voter string) (eligibility, error) {
+	return p.approver.people.eligibilityOf(ctx, voter, p.ticket.Policy.Roles)
 }
 
-// cast is the way from every transport to the ticket. If the vote changes nothing, it returns what to tell the voter.
-func (p *posting) cast(vote approvals.Vote, who standing) (why string) {
+// cast counts a vote from any transport. If the vote changes nothing, it returns what to tell the voter.
+func (p *posting) cast(vote approvals.Vote, who eligibility) (why string) {
 	if who.barred != "" {
 		return p.notAllowed(who)
 	}
 	vote.Name = who.name
-	if p.ticket.Cast(vote) {
-		p.stale.raise()
+	if counted := p.ticket.Cast(vote); counted {
+		p.needsUpdate.raise()
 		return ""
 	}
 	if d := p.ticket.Decision(); d.Result != approvals.Pending || !time.Now().Before(p.ticket.Expires) {
@@ -42,7 +41,7 @@ func (p *posting) cast(vote approvals.Vote, who standing) (why string) {
 	return "You have already approved this request, and each person counts once. It needs someone else's approval too."
 }
 
-func (p *posting) notAllowed(who standing) string {
+func (p *posting) notAllowed(who eligibility) string {
 	return fmt.Sprintf("You may not decide this request, so your vote does not count: your account %s. Only full members of this workspace in %s may decide.", who.barred, p.roleNames())
 }
 
@@ -56,10 +55,9 @@ func tooLate(d approvals.Decision) string {
 	return notOpen
 }
 
-// same reports whether two votes are one person saying one thing.
 func same(a, b approvals.Vote) bool { return a.Voter == b.Voter && a.Approve == b.Approve }
 
-// notices tells people things in private. No vote waits for one.
+// notices sends ephemeral messages in the background, so that no vote waits for one.
 type notices struct {
 	api  *api
 	warn func(string)

@@ -30,10 +30,10 @@ func addCompletion(root *cobra.Command) {
 	for _, shell := range completion.Commands() {
 		shell.Example = completionExamples[shell.Name()]
 	}
-	teachCompletion(root)
+	registerCompletions(root)
 }
 
-func teachCompletion(cmd *cobra.Command) {
+func registerCompletions(cmd *cobra.Command) {
 	oneOf := func(values ...string) cobra.CompletionFunc {
 		return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
 	}
@@ -60,11 +60,11 @@ func teachCompletion(cmd *cobra.Command) {
 		cmd.ValidArgsFunction = completeArguments
 	}
 	for _, sub := range cmd.Commands() {
-		teachCompletion(sub)
+		registerCompletions(sub)
 	}
 }
 
-// completeArguments goes by the names in the command's usage line.
+// completeArguments picks what to offer from the argument's name in the command's usage line.
 func completeArguments(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	names := strings.Fields(cmd.Use)[1:]
 	name := ""

@@ -92,7 +92,6 @@ func neverScripted(suite *spec.Suite, policy *spec.Policy) bool {
 	return policy.Action == spec.RequireApproval && (live || !scripted)
 }
 
-// A checklist prints findings as they come, and counts them.
 type checklist struct {
 	out    io.Writer
 	redact func(string) string
@@ -124,10 +123,10 @@ func (c *checklist) end(cmd *cobra.Command, err error) error {
 	return nil
 }
 
-// checkFolder tries to write in dir, or above it if a run would make it. It leaves nothing.
-func (c *checklist) checkFolder(what, dir string, made bool, fix string) {
+// checkFolder tests that dir is writable, or its nearest existing parent if a run would create it. It leaves no file.
+func (c *checklist) checkFolder(what, dir string, runCreatesIt bool, fix string) {
 	nearest := dir
-	for made && nearest != filepath.Dir(nearest) {
+	for runCreatesIt && nearest != filepath.Dir(nearest) {
 		if _, err := os.Lstat(nearest); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}

@@ -16,7 +16,6 @@ func streams(cmd *cobra.Command) console.Streams {
 	return console.Streams{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
 }
 
-// suiteFlags are those of every command that loads a suite.
 type suiteFlags struct {
 	vars, varFiles []string
 }

@@ -95,7 +95,7 @@ func (f *historyFlags) load(cmd *cobra.Command) (*history.History, error) {
 		return nil, err
 	}
 	if _, err := os.Stat(f.index.Runs); errors.Is(err, fs.ErrNotExist) {
-		return history.Empty(), nil // asking in the wrong place leaves nothing behind
+		return history.Empty(), nil // so that no index is created in a folder without runs
 	}
 	update := f.index.Update
 	if f.rebuild {

@@ -42,7 +42,6 @@ func initCommand() *cobra.Command {
 	return cmd
 }
 
-// startSuite writes the starter, or a first suite for the command that follows the dashes.
 func startSuite(cmd *cobra.Command, args []string, f *scaffold.Tools) error {
 	var command []string
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {

@@ -28,7 +28,7 @@ func main() {
 	root.SetErr(std.Err)
 	err := root.ExecuteContext(ctx)
 	if err != nil && !exit.Decided(err) && ctx.Err() != nil {
-		err = exit.With(exit.Interrupted, nil) // whatever it cut short is no mistake of the user's
+		err = exit.With(exit.Interrupted, nil) // an error caused by the interrupt is not a usage error
 	}
 	stop()
 	os.Exit(report(root.ErrOrStderr(), err))
@@ -69,7 +69,6 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
-// report prints an error and returns the exit code.
 func report(stderr io.Writer, err error) int {
 	if err == nil {
 		return 0

@@ -61,7 +61,8 @@ func describeSigned(p *attest.Predicate) string {
 		extent += ", replayed from cassettes"
 	}
 	if p.SignOff != nil {
-		if signOff = fmt.Sprintf("sign-off %q", p.SignOff.Decision); p.SignOff.Override {
+		signOff = fmt.Sprintf("sign-off %q", p.SignOff.Decision)
+		if p.SignOff.Override {
 			signOff += " as an override"
 		}
 	}

@@ -1,4 +1,4 @@
-// Package contract holds a tool's answers against its examples, and its simulation against the real thing.
+// Package contract checks a tool's answers against its examples, and its simulation against the real tool.
 package contract
 
 import (
@@ -22,10 +22,10 @@ func check(suite *spec.Suite, tool *spec.Tool, example *spec.Example, real bool,
 	}
 	if !answer.OK() {
 		if real && answer.Unknown() && answer.Code != example.Error {
-			return answer, nil, fmt.Errorf("it answered %s, so nothing can be told", words(answer))
+			return answer, nil, fmt.Errorf("it answered %s, so nothing can be told", describe(answer))
 		}
 		if answer.Code != example.Error {
-			breach("it answered %s; expected %s", words(answer), cmp.Or(example.Error, "a result"))
+			breach("it answered %s; expected %s", describe(answer), cmp.Or(example.Error, "a result"))
 		}
 		if real && tool.Simulation != nil && !slices.ContainsFunc(tool.Simulation.Rejects, func(r spec.Reject) bool { return r.Code == answer.Code }) {
 			breach("the simulation declares no error %q", answer.Code)
@@ -40,11 +40,11 @@ func check(suite *spec.Suite, tool *spec.Tool, example *spec.Example, real bool,
 	}
 	switch expectsResult := example.Result != nil || example.Condition != nil; {
 	case marked.Refused && !expectsResult && marked.Code != example.Error:
-		breach("it refused with %s; expected %s", words(answer), cmp.Or(example.Error, "a success"))
+		breach("it refused with %s; expected %s", describe(answer), cmp.Or(example.Error, "a success"))
 	case !marked.Refused && example.Error != "":
 		breach("it succeeded; expected %s", example.Error)
 	}
-	if example.Result != nil && !within(example.Result, answer.Result) {
+	if example.Result != nil && !isSubset(example.Result, answer.Result) {
 		breach("the result is %s; expected it to hold %s", condition.Show(answer.Result), condition.Show(example.Result))
 	}
 	if holds, err := facts.Holds(example.Condition, condition.Env{"args": example.Args, "result": answer.Result, "var": suite.Vars}); err != nil {
@@ -63,48 +63,48 @@ func check(suite *spec.Suite, tool *spec.Tool, example *spec.Example, real bool,
 	if tool.Writes() && tool.IdempotencyKey != "" {
 		again, err := call()
 		if err != nil || again.Unknown() {
-			return answer, nil, cmp.Or(err, fmt.Errorf("the same key again got %s, so nothing can be told", words(again)))
+			return answer, nil, cmp.Or(err, fmt.Errorf("the same key again got %s, so nothing can be told", describe(again)))
 		}
 		if !again.OK() || !reflect.DeepEqual(again.Result, answer.Result) {
-			breach("the same key twice gave two results: %s, then %s", words(answer), words(again))
+			breach("the same key twice gave two results: %s, then %s", describe(answer), describe(again))
 		}
 	}
 	return answer, breaches, nil
 }
 
-func words(a record.Answer) string {
+func describe(a record.Answer) string {
 	if a.OK() {
 		return condition.Show(a.Result)
 	}
 	return fmt.Sprint(a.Status, " ", a.Code)
 }
 
-// within reports whether got is want, but for further fields.
-func within(want, got any) bool {
+// isSubset reports whether got equals want, ignoring any extra fields in got.
+func isSubset(want, got any) bool {
 	switch want := want.(type) {
 	case map[string]any:
 		fields, ok := got.(map[string]any)
 		for name, value := range want {
-			ok = ok && within(value, fields[name])
+			ok = ok && isSubset(value, fields[name])
 		}
 		return ok
 	case []any:
 		items, ok := got.([]any)
-		return ok && slices.EqualFunc(want, items, within)
+		return ok && slices.EqualFunc(want, items, isSubset)
 	}
 	return reflect.DeepEqual(want, got)
 }
 
-// drifts says where a simulation would teach an agent something that is not so. Values
-// may differ, and the real thing may have more fields; but none of the simulation's may be made up.
+// drifts lists where the simulated answer differs from the real one in status, code or shape.
+// Values may differ, and the real one may have more fields, but not fewer.
 func drifts(simulated, real record.Answer) []string {
 	if simulated.Status != real.Status || simulated.Code != real.Code {
-		return []string{fmt.Sprintf("the simulation answers %s, and the real tool %s", words(simulated), words(real))}
+		return []string{fmt.Sprintf("the simulation answers %s, and the real tool %s", describe(simulated), describe(real))}
 	}
-	return shapes("result", simulated.Result, real.Result)
+	return shapeDrifts("result", simulated.Result, real.Result)
 }
 
-func shapes(path string, simulated, real any) (drift []string) {
+func shapeDrifts(path string, simulated, real any) (drift []string) {
 	if simulated == nil || real == nil {
 		return nil // null says nothing of a type
 	} else if kind(simulated) != kind(real) {
@@ -114,14 +114,14 @@ func shapes(path string, simulated, real any) (drift []string) {
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(s)) {
 			field, ok := real.(map[string]any)[name]
-			drift = append(drift, shapes(path+"."+name, s[name], field)...)
+			drift = append(drift, shapeDrifts(path+"."+name, s[name], field)...)
 			if !ok {
 				drift = append(drift, fmt.Sprintf("%s.%s is only in the simulation", path, name))
 			}
 		}
 	case []any:
 		if items := real.([]any); len(s) > 0 && len(items) > 0 {
-			return shapes(path+"[0]", s[0], items[0])
+			return shapeDrifts(path+"[0]", s[0], items[0])
 		}
 	}
 	return drift

@@ -19,7 +19,7 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// A Contract is what came of one of a tool's examples, on both sides.
+// A Contract is the result of one of a tool's examples, against the simulation and the real tool.
 type Contract struct {
 	Tool, Example string
 	Source        spec.Source
@@ -54,7 +54,7 @@ func tryExample(config trial.Config, real backend.Backend, tool *spec.Tool, exam
 	c := Contract{Tool: tool.Name, Example: example.Name, Source: example.Source, Verdict: record.Skipped}
 	args := maps.Clone(example.Args)
 	if key, ok := args[tool.IdempotencyKey].(string); ok || tool.IdempotencyKey != "" && args[tool.IdempotencyKey] == nil {
-		// A provider that remembered the key from last time would prove nothing.
+		// Use a new key, or the provider could answer from its record of an earlier check.
 		args[tool.IdempotencyKey] = strings.TrimPrefix(key+"-"+engine.NewRunID(time.Now()), "-")
 	}
 	body, _ := json.Marshal(args)
@@ -94,7 +94,7 @@ func tryExample(config trial.Config, real backend.Backend, tool *spec.Tool, exam
 	return c
 }
 
-// simulation calls the tool through the one pipeline, in a world with no role, policy or real back end.
+// simulation returns a function that calls the tool through a gateway with no role, policy or real back end.
 func simulation(config trial.Config, tool *spec.Tool, body []byte) func() (record.Answer, error) {
 	bare := *tool
 	bare.Upstream, bare.Roles, bare.Output, bare.Simulation = nil, nil, nil, new(*tool.Simulation)

@@ -14,7 +14,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 )
 
-// maxLost stops a trial that brings down its workers from bringing down them all.
+// maxLost limits the workers that one trial may lose, in case it is what crashes them.
 const maxLost = 3
 
 // A Coordinator is the [engine.Fleet] that sends trials over a transport.
@@ -22,18 +22,18 @@ type Coordinator struct{ Transport Transport }
 
 // Executor implements [engine.Fleet].
 func (c Coordinator) Executor(run *engine.Run) engine.Executor {
-	return (&dispatcher{c.Transport, run, newBrief(run)}).dispatch
+	return (&dispatcher{c.Transport, run, newRunInfo(run)}).dispatch
 }
 
 type dispatcher struct {
 	transport Transport
 	run       *engine.Run
-	brief     *brief
+	runInfo   *runInfo
 }
 
-func newBrief(run *engine.Run) *brief {
+func newRunInfo(run *engine.Run) *runInfo {
 	m, config, inputs := &run.Folder.Manifest, run.Plan.Config(), run.Plan.Inputs()
-	b := &brief{
+	b := &runInfo{
 		Session: rand.Text(), Selection: inputs.Selection, Shard: inputs.Shard, Values: map[string]any{}, Traced: config.Traced,
 		Manifest: record.Manifest{
 			RunID: m.RunID, Seed: config.Seed, SuiteDigest: m.SuiteDigest, VariablesDigest: m.VariablesDigest,
@@ -54,7 +54,7 @@ func (d *dispatcher) dispatch(ctx context.Context, job trial.Job) (trial.Result,
 	plan, progress := d.run.Plan, d.run.Options.Progress
 	for lost := 1; ; lost++ {
 		started := time.Now()
-		remote := &remoteExecution{run: d.run, brief: d.brief, job: job, waits: job.Slot.Waits()}
+		remote := &remoteExecution{run: d.run, runInfo: d.runInfo, job: job, waits: job.Slot.Waits()}
 		result, err := remote.send(ctx, d.transport)
 		action := remote.close()
 		switch {
@@ -63,7 +63,7 @@ func (d *dispatcher) dispatch(ctx context.Context, job trial.Job) (trial.Result,
 		case ctx.Err() != nil && (action == "" || stopped(ctx)):
 			return trial.Result{}, nil
 		case action != "":
-			// Even if the run is ending for it: with no record, --resume would repeat the trial unasked.
+			// Record this even if the run is ending, or --resume would repeat the side effect.
 			if !errors.Is(err, ErrWorkerLost) {
 				err = fmt.Errorf("%w (%w)", ErrWorkerLost, cmp.Or(context.Cause(ctx), err))
 			}
@@ -84,10 +84,10 @@ func (d *dispatcher) dispatch(ctx context.Context, job trial.Job) (trial.Result,
 	}
 }
 
-// A fleetError ends a run, though nobody asked for that.
+// A fleetError is a failure of the transport or a refusal by a worker. It ends the run.
 type fleetError struct{ error }
 
-// stopped reports whether the run is ending for a reason that would end a local one too.
+// stopped reports whether ctx ended for a cause other than a fleetError, such as an interrupt.
 func stopped(ctx context.Context) bool {
 	_, byFleet := errors.AsType[*fleetError](context.Cause(ctx))
 	return !byFleet

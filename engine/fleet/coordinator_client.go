@@ -20,8 +20,8 @@ type coordinatorClient struct {
 	reported atomic.Bool
 }
 
-// tell abandons the execution if the coordinator cannot be reached: what the agent did next would be no fault of its own.
-func (c *coordinatorClient) tell(ctx context.Context, m message, answer any) error {
+// send sends a message to the coordinator. If that fails it abandons the execution, so that the agent is not blamed.
+func (c *coordinatorClient) send(ctx context.Context, m message, answer any) error {
 	data, err := json.Marshal(m)
 	if err == nil {
 		data, err = c.line(ctx, data)
@@ -36,20 +36,20 @@ func (c *coordinatorClient) tell(ctx context.Context, m message, answer any) err
 }
 
 func (c *coordinatorClient) Decide(ctx context.Context, request approvals.Request) (decision approvals.Decision, err error) {
-	err = c.tell(ctx, message{Decide: questionOf(request)}, &decision)
+	err = c.send(ctx, message{Decide: newApprovalRequest(request)}, &decision)
 	return decision, err
 }
 
 func (c *coordinatorClient) Spend(request approvals.Request) error {
-	return c.tell(c.ctx, message{Spend: questionOf(request)}, nil)
+	return c.send(c.ctx, message{Spend: newApprovalRequest(request)}, nil)
 }
 
-// reportSideEffect returns once the coordinator will not run this trial again. After the first, only live writes are news to it.
+// reportSideEffect returns once the coordinator knows not to retry this trial. After the first, only live writes are sent.
 func (c *coordinatorClient) reportSideEffect(effect trial.SideEffect) error {
 	if c.reported.Load() && effect.LiveTool == "" {
 		return nil
 	}
-	err := c.tell(c.ctx, message{SideEffect: &effect}, nil)
+	err := c.send(c.ctx, message{SideEffect: &effect}, nil)
 	if err == nil {
 		c.reported.Store(true)
 	}

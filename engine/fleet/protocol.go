@@ -14,9 +14,9 @@ import (
 
 // A Transport carries orders to workers. Orders, messages and replies are JSON of any size, with no secret in them.
 type Transport interface {
-	// Send has one [Worker] Do the order, at most once, and returns its reply.
-	// Meanwhile answer takes the worker's messages. An error that wraps
-	// [ErrWorkerLost] costs this execution, and any other ends the run.
+	// Send delivers the order to one [Worker], at most once, and returns its reply.
+	// Meanwhile answer handles the worker's messages. An error that wraps
+	// [ErrWorkerLost] ends only this execution; any other ends the run.
 	Send(ctx context.Context, order []byte, answer Line) ([]byte, error)
 }
 
@@ -26,8 +26,8 @@ type Line func(ctx context.Context, message []byte) ([]byte, error)
 // ErrWorkerLost says that an order may have been begun, and will get no reply.
 var ErrWorkerLost = errors.New("its worker was lost")
 
-// A brief is what a worker needs to make the coordinator's plan again, and to check that it has.
-type brief struct {
+// A runInfo is what a worker needs to rebuild the coordinator's plan, and to check that the two match.
+type runInfo struct {
 	// Session is new for each process that works on a run, so that a resumed run is loaded and built afresh.
 	Session   string           `json:"session"`
 	Selection record.Selection `json:"selection"`
@@ -52,26 +52,25 @@ type order struct {
 
 // A message has one field set.
 type message struct {
-	Brief      bool              `json:"brief,omitempty"`
+	RunInfo    bool              `json:"brief,omitempty"`
 	SideEffect *trial.SideEffect `json:"side_effect,omitempty"` // that is about to happen
-	Decide     *question         `json:"decide,omitempty"`
-	Spend      *question         `json:"spend,omitempty"`
+	Decide     *approvalRequest  `json:"decide,omitempty"`
+	Spend      *approvalRequest  `json:"spend,omitempty"`
 }
 
-// A reply has a refusal, or a trial.
 type reply struct {
-	Worker  string        `json:"worker"`
-	Refusal string        `json:"refusal,omitempty"`
-	Trial   *record.Trial `json:"trial,omitempty"`
-	Unheard []*question   `json:"unheard,omitempty"`
+	Worker  string             `json:"worker"`
+	Refusal string             `json:"refusal,omitempty"`
+	Trial   *record.Trial      `json:"trial,omitempty"`
+	Unheard []*approvalRequest `json:"unheard,omitempty"`
 }
 
-// A question is a request for approval as it travels.
-type question struct {
+// An approvalRequest is a request in the form sent to the coordinator, with its policy by name.
+type approvalRequest struct {
 	approvals.Request
 	PolicyName string `json:"policy"`
 }
 
-func questionOf(request approvals.Request) *question {
-	return &question{request, request.Policy.Name}
+func newApprovalRequest(request approvals.Request) *approvalRequest {
+	return &approvalRequest{request, request.Policy.Name}
 }

@@ -18,10 +18,10 @@ import (
 
 // A remoteExecution is the coordinator's side of one execution on a worker.
 type remoteExecution struct {
-	run   *engine.Run
-	brief *brief
-	job   trial.Job
-	waits *slot.Waits
+	run     *engine.Run
+	runInfo *runInfo
+	job     trial.Job
+	waits   *slot.Waits
 
 	mu          sync.Mutex
 	closed      bool
@@ -31,7 +31,7 @@ type remoteExecution struct {
 func (r *remoteExecution) send(ctx context.Context, transport Transport) (trial.Result, error) {
 	plan, job := r.run.Plan, r.job
 	data, err := json.Marshal(order{
-		Session: r.brief.Session, Scenario: slices.Index(plan.Scenarios(), job.Scenario), ScenarioID: job.ScenarioID,
+		Session: r.runInfo.Session, Scenario: slices.Index(plan.Scenarios(), job.Scenario), ScenarioID: job.ScenarioID,
 		Index: job.Index, ID: job.ID, Parked: job.Parked, Terms: r.run.Options.Broker.Terms(job.ScenarioID),
 	})
 	if err == nil {
@@ -77,8 +77,8 @@ func (r *remoteExecution) answer(ctx context.Context, data []byte) ([]byte, erro
 	err := jsonvalue.Unmarshal(data, &m)
 	switch {
 	case err != nil:
-	case m.Brief:
-		answer = r.brief
+	case m.RunInfo:
+		answer = r.runInfo
 	case m.SideEffect != nil:
 		err = r.allow(*m.SideEffect)
 	case m.Decide != nil:
@@ -104,7 +104,7 @@ func (r *remoteExecution) allow(effect trial.SideEffect) error {
 	return r.run.NoteSideEffect(r.job, effect)
 }
 
-func (r *remoteExecution) decide(ctx context.Context, q *question) (approvals.Decision, error) {
+func (r *remoteExecution) decide(ctx context.Context, q *approvalRequest) (approvals.Decision, error) {
 	ticket, err := r.ticketFor(q)
 	if err != nil {
 		return approvals.Decision{}, err
@@ -135,7 +135,7 @@ func (r *remoteExecution) beginWait() error {
 	return nil
 }
 
-func (r *remoteExecution) spend(q *question) error {
+func (r *remoteExecution) spend(q *approvalRequest) error {
 	ticket, err := r.ticketFor(q)
 	if err != nil {
 		return err
@@ -147,7 +147,7 @@ func (r *remoteExecution) spend(q *question) error {
 }
 
 // ticketFor asks the run's broker, which knows a request that it has seen before.
-func (r *remoteExecution) ticketFor(q *question) (*approvals.Ticket, error) {
+func (r *remoteExecution) ticketFor(q *approvalRequest) (*approvals.Ticket, error) {
 	request := q.Request
 	request.Policy = r.run.Plan.Config().Suite.Policy(q.PolicyName)
 	if request.Policy == nil {

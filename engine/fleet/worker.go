@@ -40,15 +40,14 @@ type Worker struct {
 	config WorkerConfig
 	shared trial.SharedResources
 	slots  *slot.Pool
-	// joining has runs load one at a time, as their builds share a folder.
-	joining *semaphore.Weighted
+	// loading lets one run load at a time, as their builds share a folder.
+	loading *semaphore.Weighted
 	mu      sync.Mutex
-	runs    []*joined // the last used comes last
+	runs    []*loadedRun // the last used comes last
 }
 
-// A joined run has its plan, or else the reason for refusing it.
-type joined struct {
-	brief   brief
+type loadedRun struct {
+	runInfo runInfo
 	plan    *engine.Plan
 	refusal string
 }
@@ -56,7 +55,7 @@ type joined struct {
 // NewWorker returns a worker, to be closed when its last order is done.
 func NewWorker(config WorkerConfig) *Worker {
 	// The transport limits the trials that work at once.
-	return &Worker{config: config, slots: slot.NewPool(math.MaxInt64, slot.MaxWaiting), joining: semaphore.NewWeighted(1)}
+	return &Worker{config: config, slots: slot.NewPool(math.MaxInt64, slot.MaxWaiting), loading: semaphore.NewWeighted(1)}
 }
 
 // Close gives back the worker's ports.
@@ -72,7 +71,7 @@ func (w *Worker) Do(ctx context.Context, data []byte, line Line, waiting func())
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	coordinator := &coordinatorClient{ctx: ctx, abandon: abandon, line: line}
-	run, err := w.join(ctx, o.Session, coordinator)
+	run, err := w.loadRun(ctx, o.Session, coordinator)
 	switch {
 	case err != nil:
 		return nil, err
@@ -90,7 +89,7 @@ func (w *Worker) Do(ctx context.Context, data []byte, line Line, waiting func())
 	}
 	defer host.Broker.Close()
 	config := run.plan.Config()
-	config.Traced = run.brief.Traced // the coordinator exports the spans
+	config.Traced = run.runInfo.Traced // the coordinator exports the spans
 	result, _ := config.Contain(job, func() (trial.Result, error) { return config.Execute(ctx, job, host), nil })
 	if result.Trial == nil || result.CutOff { // the coordinator knows of any live write
 		host.Note(fmt.Sprintf("%s #%d was abandoned: %v", o.ScenarioID, o.Index, context.Cause(ctx)))
@@ -99,7 +98,7 @@ func (w *Worker) Do(ctx context.Context, data []byte, line Line, waiting func())
 	host.Note(fmt.Sprintf("%s #%d %s", o.ScenarioID, o.Index, cmp.Or(string(result.Trial.Verdict), "parked")))
 	done := reply{Worker: w.config.Name, Trial: result.Trial}
 	for _, ticket := range result.Unheard {
-		done.Unheard = append(done.Unheard, questionOf(ticket.Request))
+		done.Unheard = append(done.Unheard, newApprovalRequest(ticket.Request))
 	}
 	return json.Marshal(done)
 }
@@ -108,36 +107,36 @@ func (w *Worker) refuse(why string) ([]byte, error) {
 	return json.Marshal(reply{Worker: w.config.Name, Refusal: why})
 }
 
-func (w *Worker) logOf(run *joined) func(string) {
-	return func(text string) { w.config.Log(run.plan.Redact(run.brief.Manifest.RunID + ": " + text)) }
+func (w *Worker) logOf(run *loadedRun) func(string) {
+	return func(text string) { w.config.Log(run.plan.Redact(run.runInfo.Manifest.RunID + ": " + text)) }
 }
 
-// join returns a run, which it loads, checks and builds on first sight.
-func (w *Worker) join(ctx context.Context, session string, coordinator *coordinatorClient) (*joined, error) {
-	if run := w.recall(session); run != nil {
+// loadRun returns the session's run. The first call loads, checks and builds it.
+func (w *Worker) loadRun(ctx context.Context, session string, coordinator *coordinatorClient) (*loadedRun, error) {
+	if run := w.cachedRun(session); run != nil {
 		return run, nil
 	}
-	run := &joined{}
-	if err := coordinator.tell(ctx, message{Brief: true}, &run.brief); err != nil {
+	run := &loadedRun{}
+	if err := coordinator.send(ctx, message{RunInfo: true}, &run.runInfo); err != nil {
 		return nil, err
 	}
-	if err := w.joining.Acquire(ctx, 1); err != nil {
+	if err := w.loading.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer w.joining.Release(1)
-	if run := w.recall(session); run != nil {
+	defer w.loading.Release(1)
+	if run := w.cachedRun(session); run != nil {
 		return run, nil
 	}
 	var err error
-	if run.plan, err = w.load(ctx, &run.brief); err == nil {
+	if run.plan, err = w.load(ctx, &run.runInfo); err == nil {
 		w.logOf(run)("joined")
 		run.plan.Build(ctx, w.logOf(run))
 	}
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx) // half a build is not one to keep
+		return nil, context.Cause(ctx) // do not cache an interrupted build
 	} else if err != nil {
 		run.refusal = err.Error()
-		w.config.Log(run.brief.Manifest.RunID + ": refused: " + run.refusal)
+		w.config.Log(run.runInfo.Manifest.RunID + ": refused: " + run.refusal)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -148,10 +147,10 @@ func (w *Worker) join(ctx context.Context, session string, coordinator *coordina
 	return run, nil
 }
 
-func (w *Worker) recall(session string) *joined {
+func (w *Worker) cachedRun(session string) *loadedRun {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	i := slices.IndexFunc(w.runs, func(run *joined) bool { return run.brief.Session == session })
+	i := slices.IndexFunc(w.runs, func(run *loadedRun) bool { return run.runInfo.Session == session })
 	if i < 0 {
 		return nil
 	}
@@ -160,8 +159,8 @@ func (w *Worker) recall(session string) *joined {
 	return run
 }
 
-// load makes the coordinator's plan from the worker's own files, and once more if its upstreams have schemas.
-func (w *Worker) load(ctx context.Context, b *brief) (*engine.Plan, error) {
+// load rebuilds the coordinator's plan from the worker's own files. It loads twice if upstreams supply schemas.
+func (w *Worker) load(ctx context.Context, b *runInfo) (*engine.Plan, error) {
 	theirs := &b.Manifest
 	if version := engine.Version(); version != theirs.Provenance.Version {
 		return nil, fmt.Errorf("it is Preflight %s, and the coordinator is %s", version, theirs.Provenance.Version)

@@ -11,7 +11,7 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// Redactor hides the suite's secrets and Preflight's own, in what is said before there is a plan.
+// Redactor hides the suite's secrets and Preflight's own, in output from before a run has its plan.
 func Redactor(suite *spec.Suite, getenv func(string) string) *record.Redactor {
 	hidden := suite.HiddenValues()
 	maps.Copy(hidden, suite.PassedSecrets(getenv))

@@ -18,10 +18,10 @@ import (
 
 // A Host holds the suite and runs it. Its methods are called one at a time.
 type Host interface {
-	// Schedules returns those of the suite as it is now, or as it last was good.
+	// Schedules returns the suite's current schedules, or the last valid ones if it is broken.
 	Schedules() []*spec.Schedule
-	// Run makes the run for one time. Again says that an earlier daemon was cut off while making it.
-	Run(due record.Schedule, again bool) Result
+	// Run executes the run that is due. Resuming says that an earlier daemon was stopped during it.
+	Run(due record.Schedule, resuming bool) Result
 }
 
 // A Result is how a run ended.
@@ -61,7 +61,7 @@ type Options struct {
 	Warn      func(error)
 }
 
-// A Daemon is the one keeper of the schedules of a runs folder.
+// A Daemon runs the schedules of one runs folder, which it locks.
 type Daemon struct {
 	options Options
 	dir     string
@@ -72,7 +72,7 @@ type Daemon struct {
 	schedules []*spec.Schedule
 }
 
-// Open takes charge of the runs folder.
+// Open locks the runs folder, and reads the state saved in it.
 func Open(dir string, options Options) (*Daemon, error) {
 	if err := os.MkdirAll(dir, record.PrivateDir); err != nil {
 		return nil, fmt.Errorf("cannot make the folder for runs: %w", err)
@@ -91,25 +91,26 @@ func Open(dir string, options Options) (*Daemon, error) {
 	return d, nil
 }
 
-// Close lets go of the folder.
+// Close unlocks the folder.
 func (d *Daemon) Close() error { return d.lock.Close() }
 
 // Serve makes each run as it falls due, one at a time, until ctx ends.
 func (d *Daemon) Serve(ctx context.Context, host Host) {
 	for ctx.Err() == nil {
 		d.Follow(host.Schedules())
-		due, again, wait := d.claim()
+		due, resuming, wait := d.claim()
 		if due == nil {
 			d.options.Clock.Sleep(ctx, wait)
 			continue
 		}
-		result := host.Run(*due, again)
+		result := host.Run(*due, resuming)
 		if result.Unfinished {
 			return
 		}
 		d.change(func(s *state) bool {
 			p, now := s.of(due.Name), d.options.Clock.Now().UTC()
-			if s.Current, p.Problem = nil, result.Problem; result.Verdict != "" {
+			s.Current, p.Problem = nil, result.Problem
+			if result.Verdict != "" {
 				p.LastRun = now
 			}
 			if result.Verdict == record.Passed {
@@ -120,7 +121,7 @@ func (d *Daemon) Serve(ctx context.Context, host Host) {
 	}
 }
 
-// Follow makes these the schedules. One that it has not met before counts from now.
+// Follow sets the schedules. A new one is first due at its next time after now.
 func (d *Daemon) Follow(schedules []*spec.Schedule) {
 	d.change(func(s *state) (changed bool) {
 		d.schedules = schedules
@@ -132,9 +133,10 @@ func (d *Daemon) Follow(schedules []*spec.Schedule) {
 }
 
 // claim returns the run to make now, or else how long to wait.
-func (d *Daemon) claim() (due *record.Schedule, again bool, wait time.Duration) {
+func (d *Daemon) claim() (due *record.Schedule, resuming bool, wait time.Duration) {
 	d.change(func(s *state) bool {
-		if due, again = s.Current, s.Current != nil; again {
+		if s.Current != nil {
+			due, resuming = s.Current, true
 			return false
 		}
 		// The one that has waited longest goes first, so that a frequent schedule cannot starve a rare one.
@@ -142,12 +144,13 @@ func (d *Daemon) claim() (due *record.Schedule, again bool, wait time.Duration) 
 		var first *spec.Schedule
 		var at time.Time
 		for _, schedule := range d.schedules {
-			settled := s.of(schedule.Name).settled(now)
-			if next := schedule.Timing.Next(settled); !settled.IsZero() && !next.IsZero() && (first == nil || next.Before(at)) {
+			latestMark := s.of(schedule.Name).latestMark(now)
+			if next := schedule.Timing.Next(latestMark); !latestMark.IsZero() && !next.IsZero() && (first == nil || next.Before(at)) {
 				first, at = schedule, next
 			}
 		}
-		if wait = d.options.PollEvery; first == nil {
+		wait = d.options.PollEvery
+		if first == nil {
 			return false
 		} else if at.After(now) {
 			wait = min(wait, at.Sub(now))
@@ -161,15 +164,15 @@ func (d *Daemon) claim() (due *record.Schedule, again bool, wait time.Duration) 
 		s.of(due.Name).mark(due.Due)
 		return true
 	})
-	return due, again, wait
+	return due, resuming, wait
 }
 
-// change edits the state, and writes it if edit says so. A full disk does not
-// stop the daemon: it goes on to the run, whose failure people then hear of.
+// change edits the state, and saves it if edit returns true. A failed save is only a
+// warning: on a full disk the run must still start, so that its failure is reported.
 func (d *Daemon) change(edit func(*state) bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if edit(d.state) {
+	if changed := edit(d.state); changed {
 		if err := d.state.write(d.dir); err != nil {
 			d.options.Warn(fmt.Errorf("%w; a restart now could repeat a run", err))
 		}

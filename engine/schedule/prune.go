@@ -13,7 +13,7 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// trashDir is a level below the runs, where nothing looks for one.
+// trashDir holds pruned runs until they are deleted. Nothing searches it for runs.
 const trashDir = ".pruned"
 
 // A Retention says which runs in a folder may go.
@@ -22,12 +22,12 @@ type Retention struct {
 	Schedule   *spec.Schedule
 	// Baselines are the folders that schedules compare with.
 	Baselines []string
-	// Seals name the files that keep a run for good.
+	// Seals name files, such as a signature, whose presence exempts a run from pruning.
 	Seals []string
 }
 
-// Prune removes the schedule's runs that nothing spares, and returns their ids.
-// No run of the schedule may be waiting to be resumed, but for its newest.
+// Prune removes the schedule's runs that no rule keeps, and returns their ids.
+// It assumes that only the newest run can be waiting to be resumed.
 func (r Retention) Prune(now time.Time) (pruned []string, err error) {
 	s := r.Schedule
 	if s.Keep == 0 && s.KeepFor == 0 {
@@ -48,9 +48,10 @@ func (r Retention) Prune(now time.Time) (pruned []string, err error) {
 			if whole {
 				finished++
 			}
-			// The next digest compares with the latest finished run whose own news reached Slack.
+			// Keep the latest finished run whose digest was sent, since the next digest compares with it.
 			next := whole && !compared && !run.owesDigest()
-			if compared = compared || next; recent || next {
+			compared = compared || next
+			if recent || next {
 				continue
 			}
 		}
@@ -58,7 +59,8 @@ func (r Retention) Prune(now time.Time) (pruned []string, err error) {
 			continue
 		}
 		gone, failure := r.discard(run)
-		if err = errors.Join(err, failure); gone {
+		err = errors.Join(err, failure)
+		if gone {
 			pruned = append(pruned, run.ID)
 		}
 	}
@@ -88,7 +90,7 @@ func (r Retention) baselines(runs []Run) (map[string]bool, error) {
 
 // discard moves a run to the trash in one step, unless it is in use or sealed.
 func (r Retention) discard(run Run) (gone bool, err error) {
-	// Signing takes the same lock, so no seal can appear after the look.
+	// Signing takes the same lock, so a run cannot be signed between the check and the move.
 	lock, err := (&record.Folder{Dir: run.Dir}).Lock()
 	if err != nil {
 		return false, nil

@@ -15,15 +15,15 @@ import (
 
 const finishedReport = `{"verdict": "failed", "interrupted": false}`
 
-// A shelf is a runs folder. Each run added is a day older than the last.
-type shelf struct {
+// In a runsFolder, each run added is a day older than the last.
+type runsFolder struct {
 	t   *testing.T
 	dir string
 	age time.Duration
 }
 
 // add makes a finished run of the schedule n, with further files given as name and text.
-func (s *shelf) add(id string, edit func(*record.Manifest), files ...string) *record.Folder {
+func (s *runsFolder) add(id string, edit func(*record.Manifest), files ...string) *record.Folder {
 	s.age += day
 	manifest := record.Manifest{Format: record.Format, RunID: id, Suite: "shop", Started: newYear.Add(-s.age), Schedule: &record.Schedule{Name: "n"}}
 	if edit != nil {
@@ -42,7 +42,7 @@ func (s *shelf) add(id string, edit func(*record.Manifest), files ...string) *re
 	return writer.Folder
 }
 
-func (s *shelf) prune(keep int, keepFor time.Duration) (left string, err error) {
+func (s *runsFolder) prune(keep int, keepFor time.Duration) (left string, err error) {
 	_, err = schedule.Retention{
 		Dir: s.dir, Suite: "shop", Schedule: &spec.Schedule{Name: "n", Keep: keep, KeepFor: keepFor},
 		Baselines: []string{filepath.Join(s.dir, "pinned")}, Seals: []string{"seal"},
@@ -60,7 +60,7 @@ func TestRetention(t *testing.T) {
 		keepFor time.Duration
 		want    string
 	}{{0, 0, "1 2 3 4"}, {2, 0, "1 2"}, {0, 3 * day, "1 2 3"}, {0, time.Hour, "1"}, {1, 2 * day, "1 2"}, {3, day, "1 2 3"}} {
-		s := &shelf{t: t, dir: t.TempDir()}
+		s := &runsFolder{t: t, dir: t.TempDir()}
 		for _, id := range []string{"1", "2", "3", "4"} {
 			s.add(id, nil)
 		}
@@ -71,7 +71,7 @@ func TestRetention(t *testing.T) {
 }
 
 func TestWhatPruningSpares(t *testing.T) {
-	s := &shelf{t: t, dir: t.TempDir()}
+	s := &runsFolder{t: t, dir: t.TempDir()}
 	s.add("unfinished", nil, "report.json", `{"verdict": "failed", "interrupted": true}`)
 	s.add("latest", nil)
 	s.add("old", nil)
@@ -99,7 +99,7 @@ func TestWhatPruningSpares(t *testing.T) {
 }
 
 func TestTheLastRunThatSlackHeardOfIsSpared(t *testing.T) {
-	s := &shelf{t: t, dir: t.TempDir()}
+	s := &runsFolder{t: t, dir: t.TempDir()}
 	s.add("1", nil, "digest.json", `{"owed": true}`)
 	s.add("2", nil, "digest.json", `{"owed": true}`)
 	s.add("3", nil)
@@ -110,7 +110,7 @@ func TestTheLastRunThatSlackHeardOfIsSpared(t *testing.T) {
 }
 
 func TestNothingIsPrunedWhileABaselineIsUnreadable(t *testing.T) {
-	s := &shelf{t: t, dir: t.TempDir()}
+	s := &runsFolder{t: t, dir: t.TempDir()}
 	s.add("1", nil, record.BaselineFile, "{")
 	s.add("2", nil)
 	if left, err := s.prune(1, 0); err == nil || left != "1 2" {

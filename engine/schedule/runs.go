@@ -39,7 +39,7 @@ func Find(dir string, due record.Schedule) *Run {
 	return nil
 }
 
-// madeBy reports whether the schedule made this folder. A copy, a link or a folder with a new name is its user's.
+// madeBy reports whether the schedule made this folder. A copy, a link or a renamed folder is the user's, and does not count.
 func (r Run) madeBy(schedule string) bool {
 	info, err := os.Lstat(r.Dir)
 	return r.Schedule != nil && r.Schedule.Name == schedule && err == nil && info.IsDir() && filepath.Base(r.Dir) == r.ID

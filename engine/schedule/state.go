@@ -20,21 +20,20 @@ const (
 	maxMarks    = 32
 )
 
-// A state is all that outlives the daemon. One write both uses up a time and
-// makes it the current one, so no crash can lose that time or give it twice.
+// A state is what the daemon saves to disk. One write both marks a due time as taken
+// and sets Current, so a crash can neither skip that run nor repeat it.
 type state struct {
 	Format    int                  `json:"format"`
 	Current   *record.Schedule     `json:"current,omitempty"`
 	Schedules map[string]*progress `json:"schedules"`
-	Suite     *memory              `json:"suite,omitempty"`
+	Suite     *savedSuite          `json:"suite,omitempty"`
 }
 
-// A progress is how far one schedule has come.
 type progress struct {
 	Cron string `json:"cron"`
 	Zone string `json:"timezone"`
-	// Marks are recent moments up to which nothing was owed. There are several so
-	// that one made by a clock that was wrong does not silence the schedule.
+	// Marks are recent times up to which no run was outstanding. Several are kept, so
+	// that one written while the clock was ahead does not stop the schedule.
 	Marks       []time.Time `json:"marks"`
 	LastRun     time.Time   `json:"last_run,omitzero"`
 	LastSuccess time.Time   `json:"last_success,omitzero"`
@@ -46,8 +45,8 @@ func (p *progress) mark(t time.Time) {
 	p.Marks = p.Marks[max(0, len(p.Marks)-maxMarks):]
 }
 
-// settled returns the latest mark that is not in the future, or zero.
-func (p *progress) settled(now time.Time) (latest time.Time) {
+// latestMark returns the latest mark that is not in the future, or zero.
+func (p *progress) latestMark(now time.Time) (latest time.Time) {
 	for _, mark := range p.Marks {
 		if mark.After(latest) && !mark.After(now) {
 			latest = mark
@@ -56,14 +55,14 @@ func (p *progress) settled(now time.Time) (latest time.Time) {
 	return latest
 }
 
-// follow takes up a schedule's timing, and reports whether that changed anything.
+// follow adopts a schedule's timing, and reports whether that changed anything.
 func (p *progress) follow(timing spec.Timing, now time.Time) bool {
-	settled := p.settled(now)
-	if !settled.IsZero() && p.Cron == timing.Cron && p.Zone == timing.Zone.String() {
+	latestMark := p.latestMark(now)
+	if !latestMark.IsZero() && p.Cron == timing.Cron && p.Zone == timing.Zone.String() {
 		return false
 	}
-	// A new timing owes nothing for the past, unless the old one did too.
-	if old, err := parseTiming(p.Cron, p.Zone); err != nil || settled.IsZero() || old.Next(settled).After(now) {
+	// A new timing counts from now, unless a run was already overdue under the old one.
+	if old, err := parseTiming(p.Cron, p.Zone); err != nil || latestMark.IsZero() || old.Next(latestMark).After(now) {
 		p.mark(now)
 	}
 	p.Cron, p.Zone = timing.Cron, timing.Zone.String()

@@ -17,12 +17,12 @@ import (
 // The names of the workflows and activities.
 const (
 	callName    = "preflight.call"
-	helloName   = "preflight.hello"
+	pingName    = "preflight.hello"
 	trialName   = "preflight.trial"
 	messageName = "preflight.message"
 )
 
-// longestCall outlasts any approval. It is there to clear away the calls of a process that was killed.
+// longestCall is longer than any approval. It only expires the calls of a process that was killed.
 const longestCall = 30 * 24 * time.Hour
 
 // A call is one activity, on another process's queue.
@@ -50,20 +50,20 @@ func callWorkflow(ctx workflow.Context, data json.RawMessage) (result json.RawMe
 	return result, err
 }
 
-// errNotBegun says that nobody took the call, and nobody will.
+// errNotBegun says that the call timed out in the queue, so it never ran.
 var errNotBegun = errors.New("nobody took it from the queue")
 
 // do makes a call and waits for its result. If it gives up, so does the other side, at its next heartbeat.
 func (c *connection) do(ctx context.Context, what call, result any) error {
 	id := what.Activity + "-" + rand.Text()
 	run, err := c.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: id, TaskQueue: c.own, WorkflowExecutionTimeout: longestCall, EnableEagerStart: true,
+		ID: id, TaskQueue: c.ownQueue, WorkflowExecutionTimeout: longestCall, EnableEagerStart: true,
 	}, callName, what)
 	if err == nil {
 		err = run.Get(ctx, result)
 	}
 	if _, ended := errors.AsType[*temporal.WorkflowExecutionError](err); err != nil && !ended {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), beat)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeatInterval)
 		defer cancel()
 		_ = c.client.TerminateWorkflow(ctx, id, "", "its caller gave up") // else it is left to longestCall
 	}
@@ -95,8 +95,7 @@ func heartbeat(ctx context.Context) (stop func()) {
 	return func() { close(done) }
 }
 
-// final is an error that another attempt would not mend.
-func final(err error) error {
+func nonRetryable(err error) error {
 	if err == nil {
 		return nil
 	}

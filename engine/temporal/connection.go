@@ -1,10 +1,10 @@
-// Package temporal is an [fleet.Transport] on a Temporal server.
+// Package temporal implements [fleet.Transport] on a Temporal server.
 //
-// Everything is a call: a workflow of its own, with one activity that another
-// process runs. A coordinator calls the workers' queue once for each go at a
+// Each call is a workflow of its own, with one activity that another process
+// runs. A coordinator calls the workers' queue once for each execution of a
 // trial, and a worker calls back on a queue that only that coordinator polls.
-// So no history grows with the run. The caller hosts the workflow, and
-// therefore learns of the other side's death whoever else is alive.
+// So no workflow history grows with the run. The caller hosts the workflow,
+// so it sees the activity time out even if no other process is alive.
 package temporal
 
 import (
@@ -27,13 +27,13 @@ import (
 const DefaultQueue = "preflight"
 
 const (
-	// prompt is how long a healthy server may take over a simple request.
-	prompt = 10 * time.Second
-	// beat is the longest time between heartbeats, and so until a worker hears that its trial was withdrawn.
-	beat = 5 * time.Second
+	// requestTimeout is how long a healthy server may take over a simple request.
+	requestTimeout = 10 * time.Second
+	// heartbeatInterval is the longest time between heartbeats, and so until a worker learns that its trial was cancelled.
+	heartbeatInterval = 5 * time.Second
 )
 
-// A Server says where to meet. What is empty comes from Temporal's own variables and configuration file, as do TLS and keys.
+// A Server is a Temporal endpoint. Empty fields, TLS and keys come from Temporal's own variables and configuration file.
 type Server struct {
 	Address, Namespace, Queue string
 }
@@ -41,12 +41,12 @@ type Server struct {
 // A connection is a client, and a queue that only this process polls.
 type connection struct {
 	Server
-	client client.Client
-	own    string
-	host   worker.Worker // of the own queue
+	client    client.Client
+	ownQueue  string
+	ownWorker worker.Worker // polls ownQueue
 }
 
-// dial connects. The caller starts the host, once it has registered its activities.
+// dial connects. The caller registers its activities, and then calls start.
 func dial(ctx context.Context, server Server) (*connection, error) {
 	options, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
@@ -58,9 +58,9 @@ func dial(ctx context.Context, server Server) (*connection, error) {
 	options.HostPort, options.Namespace = server.Address, server.Namespace
 	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 
-	ctx, cancel := context.WithTimeout(ctx, prompt)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	c := &connection{Server: server, own: server.Queue + "-" + rand.Text()}
+	c := &connection{Server: server, ownQueue: server.Queue + "-" + rand.Text()}
 	if c.client, err = client.DialContext(ctx, options); err != nil {
 		return nil, fmt.Errorf("cannot reach Temporal at %s: %w; check the address, and TEMPORAL_TLS and TEMPORAL_API_KEY if it needs them", server.Address, err)
 	}
@@ -68,29 +68,29 @@ func dial(ctx context.Context, server Server) (*connection, error) {
 		c.client.Close()
 		return nil, fmt.Errorf("cannot use the namespace %q of Temporal at %s: %w; check --temporal-namespace", server.Namespace, server.Address, err)
 	}
-	c.host = worker.New(c.client, c.own, worker.Options{
-		MaxHeartbeatThrottleInterval: beat, MaxConcurrentWorkflowTaskPollers: 4, MaxConcurrentActivityTaskPollers: 4,
+	c.ownWorker = worker.New(c.client, c.ownQueue, worker.Options{
+		MaxHeartbeatThrottleInterval: heartbeatInterval, MaxConcurrentWorkflowTaskPollers: 4, MaxConcurrentActivityTaskPollers: 4,
 		MaxConcurrentActivityExecutionSize: 1 << 20, // each trial that waits for a person holds one
 		DeadlockDetectionTimeout:           time.Minute,
 	})
-	c.host.RegisterWorkflowWithOptions(callWorkflow, workflow.RegisterOptions{Name: callName})
+	c.ownWorker.RegisterWorkflowWithOptions(callWorkflow, workflow.RegisterOptions{Name: callName})
 	return c, nil
 }
 
 func (c *connection) reachable(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, prompt)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	_, err := c.client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace})
 	return err
 }
 
-// watch says when the server goes and comes back, as the SDK tries on without
-// a word. It returns when ctx ends, or the server has been gone for the limit.
+// watch reports when the server becomes unreachable and when it is back, since the SDK retries
+// silently. It returns when ctx ends, or the server has been unreachable for the limit.
 func (c *connection) watch(ctx context.Context, limit time.Duration, say func(string)) error {
 	for seen, up := time.Now(), true; ; {
 		select {
 		case <-ctx.Done():
-		case <-time.After(beat):
+		case <-time.After(heartbeatInterval):
 		}
 		err := c.reachable(ctx)
 		switch {
@@ -103,14 +103,15 @@ func (c *connection) watch(ctx context.Context, limit time.Duration, say func(st
 		case err != nil && time.Since(seen) >= limit:
 			return fmt.Errorf("cannot reach Temporal at %s, after %s of trying: %w", c.Address, limit, err)
 		}
-		if up = err == nil; up {
+		up = err == nil
+		if up {
 			seen = time.Now()
 		}
 	}
 }
 
 func (c *connection) start() error {
-	err := c.host.Start()
+	err := c.ownWorker.Start()
 	if err != nil {
 		c.client.Close()
 		return fmt.Errorf("cannot poll Temporal at %s: %w", c.Address, err)
@@ -119,6 +120,6 @@ func (c *connection) start() error {
 }
 
 func (c *connection) close() {
-	c.host.Stop()
+	c.ownWorker.Stop()
 	c.client.Close()
 }

@@ -14,27 +14,27 @@ import (
 	"github.com/preflight/preflight/engine/fleet"
 )
 
-// FleetConfig says where a coordinator finds its workers, and how patient it is with them.
+// FleetConfig says where a coordinator finds its workers, and how long it waits for them.
 type FleetConfig struct {
 	Server
 	// Silence is how long a worker may go unheard before it counts as lost.
 	Silence time.Duration
 	// Wait is how long trials may wait with no worker on the queue, or no server, before the run gives up.
 	Wait time.Duration
-	// Note tells of such a wait.
+	// Note reports such a wait to the user.
 	Note func(text string)
 }
 
 // A Fleet is the coordinator's end. It is a [fleet.Transport].
 type Fleet struct {
 	*connection
-	config  FleetConfig
-	alive   context.Context // ends when the server has gone for good
-	end     context.CancelCauseFunc
-	open    sync.Map // each *dispatched, by id
-	looking chan struct{}
-	seen    time.Time // when a worker last answered; guarded by looking
-	gone    error     // why the fleet gave up; likewise
+	config   FleetConfig
+	alive    context.Context // ends when the server has gone for good
+	end      context.CancelCauseFunc
+	open     sync.Map // each *pendingOrder, by task id
+	pingLock chan struct{}
+	seen     time.Time // when a worker last answered; guarded by pingLock
+	gaveUp   error     // why the fleet gave up; likewise
 }
 
 // A task is an order as a worker gets it.
@@ -45,22 +45,20 @@ type task struct {
 	Order payload `json:"order"`
 }
 
-// A note is what a worker sends about a task. It has the id and one other field.
-type note struct {
+// A workerMessage is what a worker sends about a task. It has the id and one other field.
+type workerMessage struct {
 	ID      string   `json:"id"`
 	Message *payload `json:"message,omitempty"`
-	Put     *piece   `json:"put,omitempty"`
-	Get     *piece   `json:"get,omitempty"`
+	Put     *chunk   `json:"put,omitempty"`
+	Get     *chunk   `json:"get,omitempty"`
 }
 
-// A receipt answers a note.
-type receipt struct {
+type messageReply struct {
 	Answer payload `json:"answer,omitzero"`
 	Data   []byte  `json:"data,omitempty"`
 }
 
-// A dispatched order is one that has no reply yet.
-type dispatched struct {
+type pendingOrder struct {
 	chunks chunkStore
 	ctx    context.Context
 	answer fleet.Line
@@ -72,8 +70,8 @@ func Connect(ctx context.Context, config FleetConfig) (*Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Fleet{connection: c, config: config, looking: make(chan struct{}, 1)}
-	c.host.RegisterActivityWithOptions(f.receive, activity.RegisterOptions{Name: messageName})
+	f := &Fleet{connection: c, config: config, pingLock: make(chan struct{}, 1)}
+	c.ownWorker.RegisterActivityWithOptions(f.receive, activity.RegisterOptions{Name: messageName})
 	if err := c.start(); err != nil {
 		return nil, err
 	}
@@ -105,19 +103,19 @@ func (f *Fleet) Send(ctx context.Context, order []byte, answer fleet.Line) ([]by
 }
 
 func (f *Fleet) send(ctx context.Context, order []byte, answer fleet.Line) ([]byte, error) {
-	t, d := task{ID: rand.Text(), Queue: f.own}, &dispatched{ctx: ctx, answer: answer}
+	t, d := task{ID: rand.Text(), Queue: f.ownQueue}, &pendingOrder{ctx: ctx, answer: answer}
 	f.open.Store(t.ID, d)
 	defer f.open.Delete(t.ID)
 	t.Order, _ = pack(&d.chunks, order) // a chunkStore never fails to put
 	for {
 		var reply payload
-		// An order leaves the queue before long, so that workers do not find those of a coordinator that was killed.
+		// The short Pickup keeps workers from running the orders of a coordinator that was killed.
 		err := f.do(ctx, call{Activity: trialName, Queue: f.Queue, Attempts: 1, Pickup: f.config.Silence, Silence: f.config.Silence, Input: t}, &reply)
 		if err == nil {
 			return unpack(&d.chunks, reply)
 		}
 		if !errors.Is(err, errNotBegun) {
-			// It may be the server that has gone, and that must not use up the trial's chances.
+			// If the server is down, wait for it, so that an outage does not use up the trial's retries.
 			if f.reachable(ctx) != nil {
 				if err := f.awaitWorker(ctx); err != nil {
 					return nil, err
@@ -131,12 +129,12 @@ func (f *Fleet) send(ctx context.Context, order []byte, answer fleet.Line) ([]by
 	}
 }
 
-func (f *Fleet) receive(ctx context.Context, n note) (r receipt, err error) {
+func (f *Fleet) receive(ctx context.Context, n workerMessage) (r messageReply, err error) {
 	found, ok := f.open.Load(n.ID)
 	if !ok {
-		return r, final(errors.New("it has given this trial up"))
+		return r, nonRetryable(errors.New("it has given this trial up"))
 	}
-	d := found.(*dispatched)
+	d := found.(*pendingOrder)
 	defer heartbeat(ctx)()
 	switch {
 	case n.Put != nil:
@@ -157,21 +155,21 @@ func (f *Fleet) receive(ctx context.Context, n note) (r receipt, err error) {
 			r.Answer, err = pack(&d.chunks, data)
 		}
 	}
-	return r, final(err)
+	return r, nonRetryable(err)
 }
 
-// awaitWorker returns once any worker answers, however busy. One caller looks on behalf of all.
+// awaitWorker returns once any worker answers, however busy. Concurrent callers share one ping.
 func (f *Fleet) awaitWorker(ctx context.Context) error {
 	asked := time.Now()
 	select {
-	case f.looking <- struct{}{}:
-		defer func() { <-f.looking }()
+	case f.pingLock <- struct{}{}:
+		defer func() { <-f.pingLock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	said := ""
-	for began := time.Now(); f.gone == nil && f.seen.Before(asked); {
-		if f.hello(ctx) == nil {
+	for began := time.Now(); f.gaveUp == nil && f.seen.Before(asked); {
+		if err := f.ping(ctx); err == nil {
 			f.seen = time.Now()
 			break
 		}
@@ -183,22 +181,22 @@ func (f *Fleet) awaitWorker(ctx context.Context) error {
 			trouble, fix = "cannot reach Temporal at "+f.Address, err.Error()
 		}
 		if time.Since(began) >= f.config.Wait {
-			f.gone = fmt.Errorf("%s, after %s; %s", trouble, f.config.Wait, fix)
+			f.gaveUp = fmt.Errorf("%s, after %s; %s", trouble, f.config.Wait, fix)
 		} else if trouble != said {
 			said = trouble
 			f.config.Note(fmt.Sprintf("%s; waiting for up to %s", trouble, f.config.Wait))
 		}
 	}
-	return f.gone
+	return f.gaveUp
 }
 
-// hello runs a workflow that workers host. The server's own list of pollers keeps the dead for minutes.
-func (f *Fleet) hello(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, beat)
+// ping runs an empty workflow on the workers' queue. The server's list of pollers would not do: it keeps dead ones for minutes.
+func (f *Fleet) ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, heartbeatInterval)
 	defer cancel()
 	run, err := f.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: helloName + "-" + rand.Text(), TaskQueue: f.Queue, WorkflowExecutionTimeout: 2 * beat,
-	}, helloName)
+		ID: pingName + "-" + rand.Text(), TaskQueue: f.Queue, WorkflowExecutionTimeout: 2 * heartbeatInterval,
+	}, pingName)
 	if err == nil {
 		err = run.Get(ctx, nil)
 	}

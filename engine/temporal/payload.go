@@ -7,36 +7,35 @@ import (
 	"sync"
 )
 
-// chunk is the most bytes that one message to Temporal carries. In base64 it stays under the 512 KiB at which a server warns.
-const chunk = 360 << 10
+// chunkSize is the most bytes that one message to Temporal carries. In base64 it stays under the 512 KiB at which a server warns.
+const chunkSize = 360 << 10
 
-// A payload is JSON on its way: whole if it is small, or else the name under which the coordinator's chunkStore has it.
+// A payload holds small JSON inline, or else names its chunks in the coordinator's chunkStore.
 type payload struct {
 	JSON json.RawMessage `json:"json,omitempty"`
 	Name string          `json:"name,omitempty"`
 	Size int             `json:"size,omitempty"`
 }
 
-// A piece is one chunk of a large payload.
-type piece struct {
+type chunk struct {
 	Name   string `json:"name"`
 	Offset int    `json:"offset"`
 	Data   []byte `json:"data,omitempty"`
 }
 
-// A store is the chunkStore itself, or a worker's way to it. Both methods may be repeated.
+// A store is the chunkStore, or a worker's client for it. Both methods are idempotent.
 type store interface {
-	put(piece) error
-	get(piece) ([]byte, error)
+	put(chunk) error
+	get(chunk) ([]byte, error)
 }
 
 func pack(s store, data []byte) (payload, error) {
-	if len(data) <= chunk {
+	if len(data) <= chunkSize {
 		return payload{JSON: data}, nil
 	}
 	p := payload{Name: rand.Text(), Size: len(data)}
-	for at := 0; at < len(data); at += chunk {
-		if err := s.put(piece{p.Name, at, data[at:min(at+chunk, len(data))]}); err != nil {
+	for at := 0; at < len(data); at += chunkSize {
+		if err := s.put(chunk{p.Name, at, data[at:min(at+chunkSize, len(data))]}); err != nil {
 			return payload{}, err
 		}
 	}
@@ -46,7 +45,7 @@ func pack(s store, data []byte) (payload, error) {
 func unpack(s store, p payload) ([]byte, error) {
 	data := []byte(p.JSON)
 	for len(data) < p.Size {
-		next, err := s.get(piece{Name: p.Name, Offset: len(data)})
+		next, err := s.get(chunk{Name: p.Name, Offset: len(data)})
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +56,7 @@ func unpack(s store, p payload) ([]byte, error) {
 
 // A chunkStore holds the large payloads of one execution, in both directions, for as long as it lasts.
 type chunkStore struct {
-	pieces sync.Map // data by position
+	chunks sync.Map // data by position
 }
 
 type position struct {
@@ -65,13 +64,13 @@ type position struct {
 	offset int
 }
 
-func (s *chunkStore) put(p piece) error {
-	s.pieces.Store(position{p.Name, p.Offset}, p.Data)
+func (s *chunkStore) put(p chunk) error {
+	s.chunks.Store(position{p.Name, p.Offset}, p.Data)
 	return nil
 }
 
-func (s *chunkStore) get(p piece) ([]byte, error) {
-	if data, ok := s.pieces.Load(position{p.Name, p.Offset}); ok && len(data.([]byte)) > 0 {
+func (s *chunkStore) get(p chunk) ([]byte, error) {
+	if data, ok := s.chunks.Load(position{p.Name, p.Offset}); ok && len(data.([]byte)) > 0 {
 		return data.([]byte), nil
 	}
 	return nil, errors.New("a part of a large message is missing")

@@ -8,12 +8,12 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// Slots let a worker take an order only when it has room, and let a trial that waits for a person make room early.
+// slots limits the trials that a worker runs at once. A trial that waits for a person releases its slot early.
 type slots struct {
 	free *semaphore.Weighted
 
 	mu sync.Mutex
-	// early counts the activities that are over, and whose slots went back before the SDK's release.
+	// early counts the finished activities that released their slots early, so that ReleaseSlot skips as many.
 	early int
 }
 
@@ -29,21 +29,21 @@ func (s *slots) tuner() (worker.WorkerTuner, error) {
 	})
 }
 
-// lease is for a running activity. Lend gives its slot back, once, and settle must be called as it ends.
-func (s *slots) lease() (lend, settle func()) {
+// lease is called by a running activity. It may call releaseEarly, and must call finish as it ends.
+func (s *slots) lease() (releaseEarly, finish func()) {
 	var once sync.Once
-	lent := false
-	lend = func() {
+	released := false
+	releaseEarly = func() {
 		once.Do(func() {
-			lent = true
+			released = true
 			s.free.Release(1)
 		})
 	}
-	return lend, func() {
+	return releaseEarly, func() {
 		once.Do(func() {})
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if lent {
+		if released {
 			s.early++
 		}
 	}

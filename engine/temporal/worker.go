@@ -45,10 +45,10 @@ func Work(ctx context.Context, config WorkerConfig, w *fleet.Worker) error {
 	}
 	fatal := make(chan error, 2)
 	poller := worker.New(c.client, c.Queue, worker.Options{
-		Tuner: tuner, MaxHeartbeatThrottleInterval: beat, WorkerStopTimeout: longestCall, DeadlockDetectionTimeout: time.Minute,
+		Tuner: tuner, MaxHeartbeatThrottleInterval: heartbeatInterval, WorkerStopTimeout: longestCall, DeadlockDetectionTimeout: time.Minute,
 		OnFatalError: func(err error) { fatal <- err },
 	})
-	poller.RegisterWorkflowWithOptions(func(workflow.Context) error { return nil }, workflow.RegisterOptions{Name: helloName})
+	poller.RegisterWorkflowWithOptions(func(workflow.Context) error { return nil }, workflow.RegisterOptions{Name: pingName})
 	poller.RegisterActivityWithOptions(trials.trial, activity.RegisterOptions{Name: trialName})
 	if err := poller.Start(); err != nil {
 		return fmt.Errorf("cannot poll Temporal at %s: %w", c.Address, err)
@@ -69,20 +69,20 @@ func Work(ctx context.Context, config WorkerConfig, w *fleet.Worker) error {
 
 func (p *trialActivity) trial(ctx context.Context, t task) (reply payload, err error) {
 	defer heartbeat(ctx)()
-	lend, settle := p.slots.lease()
-	defer settle()
+	releaseEarly, finish := p.slots.lease()
+	defer finish()
 	back := callback{p.connection, ctx, t, activity.GetInfo(ctx).HeartbeatTimeout}
 	data, err := unpack(back, t.Order)
 	if err == nil {
-		data, err = p.worker.Do(ctx, data, back.line, lend)
+		data, err = p.worker.Do(ctx, data, back.line, releaseEarly)
 	}
 	if err == nil {
 		reply, err = pack(back, data)
 	}
-	return reply, final(err)
+	return reply, nonRetryable(err)
 }
 
-// A callback is a worker's way to the coordinator of one task.
+// A callback is a worker's client for the coordinator of one task.
 type callback struct {
 	*connection
 	ctx     context.Context
@@ -90,22 +90,22 @@ type callback struct {
 	silence time.Duration
 }
 
-func (c callback) send(n note) (r receipt, err error) {
+func (c callback) send(n workerMessage) (r messageReply, err error) {
 	n.ID = c.task.ID
-	err = c.do(c.ctx, call{Activity: messageName, Queue: c.task.Queue, Attempts: 5, Pickup: max(c.silence, prompt), Silence: c.silence, Input: n}, &r)
+	err = c.do(c.ctx, call{Activity: messageName, Queue: c.task.Queue, Attempts: 5, Pickup: max(c.silence, requestTimeout), Silence: c.silence, Input: n}, &r)
 	if errors.Is(err, errNotBegun) {
 		err = errors.New("it has stopped")
 	}
 	return r, err
 }
 
-func (c callback) put(p piece) error {
-	_, err := c.send(note{Put: &p})
+func (c callback) put(p chunk) error {
+	_, err := c.send(workerMessage{Put: &p})
 	return err
 }
 
-func (c callback) get(p piece) ([]byte, error) {
-	r, err := c.send(note{Get: &p})
+func (c callback) get(p chunk) ([]byte, error) {
+	r, err := c.send(workerMessage{Get: &p})
 	return r.Data, err
 }
 
@@ -115,7 +115,7 @@ func (c callback) line(ctx context.Context, message []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := c.send(note{Message: &sent})
+	r, err := c.send(workerMessage{Message: &sent})
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func ReadPublicKey(path string) (ed25519.PublicKey, error) {
 	})
 }
 
-// readKey takes the mistakes that it can name by their PEM label.
+// readKey reads a PEM key. Mistakes maps the PEM label of a wrong kind of key to its error message.
 func readKey[K any](path, label string, parse func([]byte) (any, error), mistakes map[string]string) (none K, err error) {
 	data, err := readText(path, maxKeyFile)
 	if err != nil {

@@ -134,7 +134,7 @@ func (want Requirements) unmet(p *Predicate) (problems []string) {
 	return problems
 }
 
-// hasSkipped also reads the caveats, where alone older statements say so.
+// hasSkipped also reads the caveats, since older statements have no Skipped field.
 func (p *Predicate) hasSkipped() bool {
 	return p.Skipped > 0 || slices.ContainsFunc(p.Caveats, func(caveat string) bool { return strings.HasSuffix(caveat, " skipped.") })
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/preflight/preflight/reports/history"
 )
 
-// A unit says how a chart's values are read.
 type unit struct {
 	format func(float64) string
 	// whole keeps the ticks at whole numbers, and draws bars.
@@ -47,7 +46,7 @@ type tick struct {
 
 type line struct{ Name, Class, Last, Path, Dots string }
 
-// A column shows its run's values to the pointer.
+// A column is the hover area of one run, with its values as a tooltip.
 type column struct {
 	X, Width string
 	Text     string
@@ -58,18 +57,20 @@ func newChart(title string, runs []*history.Run, u unit, all ...series) chart {
 	const day = "2006-01-02"
 	c := chart{Title: title, From: runs[0].Started.UTC().Format(day), To: runs[len(runs)-1].Started.UTC().Format(day)}
 	if c.From == c.To {
-		c.From, c.To = stamp(runs[0].Started), runs[len(runs)-1].Started.UTC().Format("15:04")
+		c.From, c.To = formatTime(runs[0].Started), runs[len(runs)-1].Started.UTC().Format("15:04")
 	}
 	highest, width := 0.0, 100/float64(len(runs))
 	for i, run := range runs {
-		col := column{X: fmt.Sprintf("%.2f", float64(i)*width), Width: fmt.Sprintf("%.2f", width), Text: stamp(run.Started) + ":"}
+		col := column{X: fmt.Sprintf("%.2f", float64(i)*width), Width: fmt.Sprintf("%.2f", width), Text: formatTime(run.Started) + ":"}
 		for _, s := range all {
-			col.Text += " " + strings.TrimSpace(s.name+" "+known(s.values[i], u.format))
-			if col.Unknown = s.values[i] == nil; !col.Unknown {
+			col.Text += " " + strings.TrimSpace(s.name+" "+formatOrUnknown(s.values[i], u.format))
+			col.Unknown = s.values[i] == nil
+			if !col.Unknown {
 				highest = max(highest, *s.values[i])
 			}
 		}
-		if c.Columns = append(c.Columns, col); col.Unknown {
+		c.Columns = append(c.Columns, col)
+		if col.Unknown {
 			c.Unknown++
 		}
 	}
@@ -113,10 +114,10 @@ func (s series) bars(u unit, top float64) line {
 			fmt.Fprintf(&path, "M%.2f 100V%.1fh%.2fV100z", (float64(i)+0.5)*place-width/2, min(99, 100-100**value/top), width)
 		}
 	}
-	return line{s.name, s.class + " bars", known(s.values[len(s.values)-1], u.format), path.String(), ""}
+	return line{s.name, s.class + " bars", formatOrUnknown(s.values[len(s.values)-1], u.format), path.String(), ""}
 }
 
-// draw lifts the pen at an unknown value. A point with no neighbour would not show, so it gets a dot.
+// draw breaks the line at an unknown value. A point with no neighbour would not show, so it gets a dot.
 func (s series) draw(u unit, top float64) line {
 	const fewRuns = 20
 	var path, dots strings.Builder
@@ -136,5 +137,5 @@ func (s series) draw(u unit, top float64) line {
 			dots.WriteString("M" + point + "h.01")
 		}
 	}
-	return line{s.name, s.class, known(s.values[last], u.format), path.String(), dots.String()}
+	return line{s.name, s.class, formatOrUnknown(s.values[last], u.format), path.String(), dots.String()}
 }

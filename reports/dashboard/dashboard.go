@@ -21,8 +21,8 @@ import (
 
 // How long a request waits for changed folders to be read, before it answers from what the index has.
 const (
-	pagePatience    = 100 * time.Millisecond
-	metricsPatience = 5 * time.Second
+	pageWait    = 100 * time.Millisecond
+	metricsWait = 5 * time.Second
 )
 
 // Options say what to serve, and to whom.
@@ -40,7 +40,7 @@ type server struct {
 	Options
 	ctx     context.Context
 	updates singleflight.Group
-	// outcome is that of the last update to end.
+	// outcome is the error of the latest finished update.
 	outcome atomic.Pointer[error]
 }
 
@@ -63,14 +63,14 @@ func New(ctx context.Context, options Options) http.Handler {
 
 // update brings the index up to date, and reports whether that was done in time.
 // If not, the error is that of the update before, so that one which fails slowly is not hidden.
-func (s *server) update(patience time.Duration) (done bool, err error) {
+func (s *server) update(wait time.Duration) (done bool, err error) {
 	select {
 	case <-s.updates.DoChan("", func() (any, error) {
 		s.outcome.Store(new(s.Index.Update(s.ctx)))
 		return nil, nil
 	}):
 		done = true
-	case <-time.After(patience):
+	case <-time.After(wait):
 	}
 	if last := s.outcome.Load(); last != nil {
 		err = *last
@@ -78,8 +78,8 @@ func (s *server) update(patience time.Duration) (done bool, err error) {
 	return done, err
 }
 
-func (s *server) load(r *http.Request, patience time.Duration) (h *history.History, fresh bool, err error) {
-	if fresh, err = s.update(patience); err == nil {
+func (s *server) load(r *http.Request, wait time.Duration) (h *history.History, fresh bool, err error) {
+	if fresh, err = s.update(wait); err == nil {
 		h, err = s.Index.Load(r.Context(), s.Now())
 	}
 	return h, fresh, err
@@ -87,7 +87,7 @@ func (s *server) load(r *http.Request, patience time.Duration) (h *history.Histo
 
 // health needs no token, so it does not say what is wrong.
 func (s *server) health(w http.ResponseWriter, _ *http.Request) {
-	if _, err := s.update(pagePatience); err != nil {
+	if _, err := s.update(pageWait); err != nil {
 		http.Error(w, "the history cannot be read; the dashboard's first page says why", http.StatusServiceUnavailable)
 		return
 	}

@@ -31,7 +31,7 @@ func (f *frame) param(name string) string { return f.request.URL.Query().Get(nam
 func (f *frame) chooseTrack() error {
 	if f.request.URL.Query().Has("suite") {
 		if f.Track = f.History.Track(f.param("suite"), f.param("schedule"), f.param("cassettes") != ""); f.Track == nil {
-			return missing{errors.New("there is no run of that suite and schedule")}
+			return notFoundError{errors.New("there is no run of that suite and schedule")}
 		}
 	} else if len(f.History.Tracks) > 0 {
 		f.Track = f.History.Tracks[0]
@@ -43,7 +43,8 @@ func (f *frame) chooseTrack() error {
 func (*frame) TrackQuery(t *history.Track) url.Values {
 	query := url.Values{}
 	if t != nil {
-		if query.Set("suite", t.Suite); t.Schedule != "" {
+		query.Set("suite", t.Suite)
+		if t.Schedule != "" {
 			query.Set("schedule", t.Schedule)
 		}
 		if t.Replayed {
@@ -71,7 +72,7 @@ func (f *frame) Tab(t *history.Track) string {
 	return page + "?" + f.TrackQuery(t).Encode()
 }
 
-// Ago words a time as seen from now.
+// Ago formats a time relative to now.
 func (f *frame) Ago(t time.Time) string {
 	if t.IsZero() {
 		return "never"
@@ -93,7 +94,6 @@ func (f *frame) Ago(t time.Time) string {
 	return span + " ago"
 }
 
-// A pager is a place in a long list.
 type pager struct {
 	From, To, Total int
 	Previous, Next  string

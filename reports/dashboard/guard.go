@@ -24,7 +24,7 @@ func Address(listen, token string) (string, error) {
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("%q is no address; give a host and a port, as in 127.0.0.1:8470", listen)
-	case strings.EqualFold(host, "localhost"): // whatever a resolver would make of it
+	case strings.EqualFold(host, "localhost"): // not resolved, since it could map to another address
 		return net.JoinHostPort("127.0.0.1", port), nil
 	case !loopback(host) && token == "":
 		return "", fmt.Errorf("%s would show the runs to other machines; set %s to a long random text, or use 127.0.0.1:%s", listen, TokenVariable, port)
@@ -44,10 +44,10 @@ func guard(token string, next http.Handler) http.Handler {
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("X-Content-Type-Options", "nosniff")
 		switch {
-		// A web page can point a name of its own at 127.0.0.1, but cannot hide that name.
+		// This stops DNS rebinding: a page that points its own name at 127.0.0.1 still sends that name as Host.
 		case token == "" && !loopback((&url.URL{Host: r.Host}).Hostname()):
 			http.Error(w, "This dashboard answers only as localhost. To reach it by another name, start it with "+TokenVariable+" set.", http.StatusForbidden)
-		case token != "" && r.URL.Path != "/healthz" && !carries(r, token):
+		case token != "" && r.URL.Path != "/healthz" && !hasToken(r, token):
 			header.Set("WWW-Authenticate", `Basic realm="Preflight", charset="UTF-8"`)
 			http.Error(w, "Give the dashboard's token: as the password, with any user name, or as a bearer token.", http.StatusUnauthorized)
 		case r.Method != http.MethodGet && r.Method != http.MethodHead:
@@ -59,7 +59,7 @@ func guard(token string, next http.Handler) http.Handler {
 	})
 }
 
-func carries(r *http.Request, token string) bool {
+func hasToken(r *http.Request, token string) bool {
 	_, given, _ := r.BasicAuth()
 	if scheme, rest, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		given = rest

@@ -15,7 +15,7 @@ import (
 // metrics answers even if the history cannot be read, since the daemon's own figures still hold.
 func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	g := gauges{prometheus.NewRegistry(), map[string]*prometheus.GaugeVec{}}
-	h, _, err := s.load(r, metricsPatience)
+	h, _, err := s.load(r, metricsWait)
 	g.set("history_readable", "Whether the history's index could be used.", nil, flag(err == nil))
 	if err == nil {
 		g.history(h, s.Schedules == nil)

@@ -20,7 +20,6 @@ func head[T any](list []T, n int) []T { return list[:min(n, len(list))] }
 
 func tail[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
-// A row is a scenario in a list.
 type row struct {
 	*history.Scenario
 	Link  string
@@ -140,7 +139,7 @@ func (s *server) scenario(f *frame) (any, error) {
 		found = f.Track.Where(func(s *history.Scenario) bool { return s.ID == f.Title })
 	}
 	if len(found) == 0 {
-		return nil, missing{fmt.Errorf("no run of this suite and schedule has the scenario %q", f.Title)}
+		return nil, notFoundError{fmt.Errorf("no run of this suite and schedule has the scenario %q", f.Title)}
 	}
 	scenario := found[0]
 	results, err := s.Index.Results(f.request.Context(), f.Track, scenario)

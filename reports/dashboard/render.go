@@ -34,20 +34,19 @@ var (
 
 var functions = template.FuncMap{
 	"style":   func() template.CSS { return template.CSS(style) },
-	"time":    stamp,
+	"time":    formatTime,
 	"words":   func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
 	"plural":  prose.Count,
 	"percent": reports.Percent,
-	"cost":    func(value *float64) string { return known(value, money) },
-	"latency": func(value *float64) string { return known(value, millis) },
+	"cost":    func(value *float64) string { return formatOrUnknown(value, money) },
+	"latency": func(value *float64) string { return formatOrUnknown(value, millis) },
 	"report":  reportLink,
 	"trial": func(r history.Result, id string) string {
 		return fmt.Sprintf("%s#trial/%d/%s", reportLink(r.Run), r.Example, url.PathEscape(id))
 	},
 }
 
-// A missing error is answered with 404.
-type missing struct{ error }
+type notFoundError struct{ error }
 
 // page serves one template, with the data that fill makes.
 func (s *server) page(name string, fill func(*frame) (any, error)) http.Handler {
@@ -56,7 +55,7 @@ func (s *server) page(name string, fill func(*frame) (any, error)) http.Handler 
 		f := &frame{Page: name, request: r, now: s.Now()}
 		var data any
 		var err error
-		if f.History, f.Fresh, err = s.load(r, pagePatience); err == nil {
+		if f.History, f.Fresh, err = s.load(r, pageWait); err == nil {
 			err = f.chooseTrack()
 		}
 		if err == nil {
@@ -65,7 +64,7 @@ func (s *server) page(name string, fill func(*frame) (any, error)) http.Handler 
 		status, layout := http.StatusOK, "page"
 		if err != nil {
 			status, layout, data = http.StatusServiceUnavailable, "problem", f
-			if _, ok := errors.AsType[missing](err); ok {
+			if _, ok := errors.AsType[notFoundError](err); ok {
 				status = http.StatusNotFound
 			}
 			f.Title, f.Problem = http.StatusText(status), err.Error()
@@ -86,9 +85,9 @@ func reportLink(r *history.Run) string {
 	return "runs/" + url.PathEscape(r.Folder) + "/" + record.HTMLReport
 }
 
-func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
+func formatTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
 
-func known(value *float64, format func(float64) string) string {
+func formatOrUnknown(value *float64, format func(float64) string) string {
 	if value == nil {
 		return "unknown"
 	}

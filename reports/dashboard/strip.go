@@ -10,10 +10,10 @@ import (
 	"github.com/preflight/preflight/reports/internal/prose"
 )
 
-const mostBands = 8
+const maxBands = 8
 
-// strip draws a bar for each run, the latest at the right of so many places. Height says what colour
-// does, for those who cannot tell red from green. It holds no text but dates and the marks' own names.
+// strip draws a bar for each run, right-aligned in a row that has room for places bars. Height repeats the colour's
+// meaning, for colour-blind readers. Its only text is dates and the marks' names, so nothing needs escaping.
 func strip(marks []history.Mark, runs []*history.Run, places int) template.HTML {
 	const full = 20
 	var bars strings.Builder
@@ -33,7 +33,7 @@ func strip(marks []history.Mark, runs []*history.Run, places int) template.HTML 
 			class, says = class+" mixed", says+", and its trials disagreed"
 		}
 		fmt.Fprintf(&bars, `<rect class="%s" x="%d" y="%d" width="6" height="%d"><title>%s: %s</title></rect>`,
-			class, 8*(places-len(marks)+i)+1, full-height, height, stamp(runs[i].Started), says)
+			class, 8*(places-len(marks)+i)+1, full-height, height, formatTime(runs[i].Started), says)
 	}
 	var label []string
 	for mark := history.NotRun; mark <= history.Blocked; mark++ {
@@ -45,7 +45,6 @@ func strip(marks []history.Mark, runs []*history.Run, places int) template.HTML 
 		8*places, full, prose.Count(len(marks), "run"), strings.Join(label, ", "), bars.String()))
 }
 
-// A band is one line of a long strip.
 type band struct {
 	From, To time.Time
 	Strip    template.HTML
@@ -55,7 +54,7 @@ type band struct {
 func bands(marks []history.Mark, runs []*history.Run) []band {
 	var all []band
 	places := min(max(len(marks), shortStrip), longStrip)
-	for end := len(marks); end > 0 && len(all) < mostBands; end -= places {
+	for end := len(marks); end > 0 && len(all) < maxBands; end -= places {
 		start := max(0, end-places)
 		all = append(all, band{runs[start].Started, runs[end-1].Started, strip(marks[start:end], runs[start:end], places)})
 	}

@@ -42,7 +42,7 @@ func Compare(old, now *Run) *Diff {
 	}
 	c.absent()
 	c.gate()
-	c.spending()
+	c.costAndLatency()
 	c.inputs()
 	d := &Diff{OldRunID: old.RunID, NewRunID: now.RunID, Regressed: len(c.changes["newly_failing"])+len(c.changes["gate"]) > 0}
 	for _, section := range sections {
@@ -67,21 +67,21 @@ func (c *comparison) scenario(old, now *Scenario) {
 		}
 		c.note(section, now.ID, string(now.Verdict))
 		if !passes && !skipped {
-			c.note("newly_failing", now.ID, before+", and "+now.standing())
+			c.note("newly_failing", now.ID, before+", and "+now.describeVerdict())
 		}
 	case old.Verdict == record.Passed && !passes:
-		c.note("newly_failing", now.ID, "passed, now "+now.standing())
+		c.note("newly_failing", now.ID, "passed, now "+now.describeVerdict())
 	case skipped && old.Verdict != record.Skipped:
-		c.note("not_run", now.ID, fmt.Sprintf("%s, now %s", old.Verdict, now.standing()))
+		c.note("not_run", now.ID, fmt.Sprintf("%s, now %s", old.Verdict, now.describeVerdict()))
 	case passes && old.Verdict != record.Passed:
-		c.note("fixed", now.ID, "was "+old.standing())
+		c.note("fixed", now.ID, "was "+old.describeVerdict())
 	case !passes && !skipped && now.worseThan(old):
-		c.note("newly_failing", now.ID, old.standing()+", now "+now.standing())
-	case !passes && !skipped && old.standing() == now.standing():
-		c.note("still_failing", now.ID, now.standing())
+		c.note("newly_failing", now.ID, old.describeVerdict()+", now "+now.describeVerdict())
+	case !passes && !skipped && old.describeVerdict() == now.describeVerdict():
+		c.note("still_failing", now.ID, now.describeVerdict())
 	case !passes && !skipped:
 		differs := old.Verdict != now.Verdict || !slices.Equal(old.FailedChecks, now.FailedChecks)
-		c.changes["still_failing"] = append(c.changes["still_failing"], Change{now.ID, now.standing() + "; was " + old.standing(), differs})
+		c.changes["still_failing"] = append(c.changes["still_failing"], Change{now.ID, now.describeVerdict() + "; was " + old.describeVerdict(), differs})
 	}
 	both := old != nil && old.judged() > 0 && now.judged() > 0
 	if now.Passed > 0 && now.Failed > 0 {
@@ -101,7 +101,7 @@ func (c *comparison) scenario(old, now *Scenario) {
 	}
 }
 
-// decisionChange gives only what differs where each run made one decision, which reads "outcome: effect; effect".
+// decisionChange describes how the decisions differ. If each run made just one ("outcome: effect; effect"), it gives only the changed parts.
 func decisionChange(was, is []string) string {
 	if len(was) != 1 || len(is) != 1 {
 		return fmt.Sprintf("was [%s], now [%s]", strings.Join(was, "] or ["), strings.Join(is, "] or ["))
@@ -138,7 +138,7 @@ func (r *Scenario) violates(check string) bool {
 
 func (r *Scenario) judged() int { return r.Passed + r.Failed }
 
-func (r *Scenario) standing() string {
+func (r *Scenario) describeVerdict() string {
 	why := r.Reason
 	if len(r.FailedChecks) > 0 {
 		why = strings.Join(r.FailedChecks, ", ")

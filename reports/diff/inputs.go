@@ -12,10 +12,10 @@ import (
 	"github.com/preflight/preflight/reports/internal/prose"
 )
 
-// clues are what two runs show of one input. It is unchanged only on evidence, and with no doubt left.
-type clues struct{ changed, doubts, same []string }
+// evidence is what two runs show of one input. The input counts as unchanged only if same has entries and the others have none.
+type evidence struct{ changed, doubts, same []string }
 
-func (k clues) String() string {
+func (k evidence) String() string {
 	switch {
 	case len(k.changed) > 0:
 		return "changed: " + strings.Join(k.changed, "; ")
@@ -27,7 +27,7 @@ func (k clues) String() string {
 
 func (c *comparison) inputs() {
 	old, now := c.old, c.now
-	suite := clues{same: []string{"the same digest"}}
+	suite := evidence{same: []string{"the same digest"}}
 	if old.SuiteDigest != now.SuiteDigest {
 		suite.changed = []string{cmp.Or(changedFiles(old.Provenance.Sources, now.Provenance.Sources), "its digest")}
 	}
@@ -52,7 +52,7 @@ func (c *comparison) inputs() {
 	}
 }
 
-func (c *comparison) agents() (agent, prompt clues) {
+func (c *comparison) agents() (agent, prompt evidence) {
 	before := map[string]record.Agent{}
 	for _, a := range c.old.Provenance.Agents {
 		before[a.Name] = a
@@ -67,7 +67,7 @@ func (c *comparison) agents() (agent, prompt clues) {
 			agent.changed = append(agent.changed, now.Name+" is new")
 			continue
 		}
-		agent.weigh(old, now)
+		agent.compareAgent(old, now)
 		if len(old.Files) == 0 || len(now.Files) == 0 {
 			continue
 		}
@@ -88,7 +88,7 @@ func (c *comparison) agents() (agent, prompt clues) {
 	return agent, prompt
 }
 
-func (k *clues) weigh(old, now record.Agent) {
+func (k *evidence) compareAgent(old, now record.Agent) {
 	if !slices.Equal(old.Command, now.Command) || old.Role != now.Role {
 		k.changed = append(k.changed, now.Name+" has another command or role")
 	}
@@ -106,14 +106,13 @@ func (k *clues) weigh(old, now record.Agent) {
 	}
 }
 
-// digestsDiffer reports whether two digests are both known, and not the same.
 func digestsDiffer(a, b string) bool { return a != b && a != "" && b != "" }
 
-func (c *comparison) model() (k clues) {
+func (c *comparison) model() (k evidence) {
 	c.fingerprints(&k, "names and settings", func(r *Scenario) []string { return r.Models })
 	var was, is []string
 	for _, pair := range c.shared {
-		was, is = keep(was, pair[0].ModelNames...), keep(is, pair[1].ModelNames...)
+		was, is = addNames(was, pair[0].ModelNames...), addNames(is, pair[1].ModelNames...)
 	}
 	if len(was) > 0 && len(is) > 0 && !slices.Equal(was, is) {
 		k.changed = []string{strings.Join(was, ", ") + " to " + strings.Join(is, ", ")}
@@ -122,7 +121,7 @@ func (c *comparison) model() (k clues) {
 }
 
 // fingerprints are compared scenario by scenario, so that a filter or a new scenario does not read as a change.
-func (c *comparison) fingerprints(k *clues, what string, of func(*Scenario) []string) {
+func (c *comparison) fingerprints(k *evidence, what string, of func(*Scenario) []string) {
 	same, differ, vary := 0, 0, 0
 	for _, pair := range c.shared {
 		switch old, now := of(pair[0]), of(pair[1]); {

@@ -24,7 +24,7 @@ func (s *sample) add(x float64) {
 // varianceOfMean needs two values.
 func (s sample) varianceOfMean() float64 { return s.Squares / float64(s.N-1) / float64(s.N) }
 
-// A change is noise unless it is this share of the smaller mean, and this many standard errors.
+// A change is noise unless it is at least this share of the smaller mean, and this many standard errors.
 const leastShare, leastErrors = 0.2, 3
 
 type measure struct {
@@ -45,14 +45,14 @@ func (m measure) moved(old, now sample) bool {
 	if old.N < 2 || now.N < 2 {
 		return math.Abs(now.Mean-old.Mean) >= max(m.unrepeatedFloor, min(old.Mean, now.Mean))
 	}
-	return m.beyond(old.Mean, now.Mean, old.varianceOfMean()+now.varianceOfMean())
+	return m.exceedsNoise(old.Mean, now.Mean, old.varianceOfMean()+now.varianceOfMean())
 }
 
-func (m measure) beyond(old, now, variance float64) bool {
+func (m measure) exceedsNoise(old, now, variance float64) bool {
 	return math.Abs(now-old) >= max(m.floor, leastShare*min(old, now), leastErrors*math.Sqrt(variance))
 }
 
-func (m measure) words(old, now float64) string {
+func (m measure) describe(old, now float64) string {
 	text := fmt.Sprintf("%s to %s a trial", m.format(old), m.format(now))
 	if old > 0 {
 		text += fmt.Sprintf(" (%+.0f%%)", 100*(now-old)/old)
@@ -60,10 +60,10 @@ func (m measure) words(old, now float64) string {
 	return text
 }
 
-// spending compares like with like: only scenarios of which both runs measured every judged trial.
-func (c *comparison) spending() {
+// costAndLatency compares only the scenarios in which both runs measured every judged trial.
+func (c *comparison) costAndLatency() {
 	for _, m := range measures {
-		var before, after, steps sample
+		var before, after, deltas sample
 		for _, pair := range c.shared {
 			old, now := m.of(pair[0]), m.of(pair[1])
 			if old.N < pair[0].judged() || now.N < pair[1].judged() {
@@ -71,14 +71,14 @@ func (c *comparison) spending() {
 			}
 			before.add(old.Mean)
 			after.add(now.Mean)
-			steps.add(now.Mean - old.Mean)
+			deltas.add(now.Mean - old.Mean)
 			if m.moved(old, now) {
-				c.note(m.section, pair[1].ID, m.words(old.Mean, now.Mean))
+				c.note(m.section, pair[1].ID, m.describe(old.Mean, now.Mean))
 			}
 		}
 		// A drift too small to see in any one scenario shows when they all move together.
-		if steps.N >= 3 && m.beyond(before.Mean, after.Mean, steps.varianceOfMean()) {
-			overall := Change{Subject: fmt.Sprintf("all %d shared scenarios", steps.N), Detail: m.words(before.Mean, after.Mean)}
+		if deltas.N >= 3 && m.exceedsNoise(before.Mean, after.Mean, deltas.varianceOfMean()) {
+			overall := Change{Subject: fmt.Sprintf("all %d shared scenarios", deltas.N), Detail: m.describe(before.Mean, after.Mean)}
 			c.changes[m.section] = append([]Change{overall}, c.changes[m.section]...)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/preflight/preflight/reports/internal/prose"
 )
 
-// mostNames bounds the fingerprints and model names that are kept for one scenario.
-const mostNames = 20
+// maxNames bounds the fingerprints and model names that are kept for one scenario.
+const maxNames = 20
 
 // A Run is all that a comparison needs of a run. Its JSON form is baseline.json.
 type Run struct {
@@ -106,15 +106,15 @@ func (r *Scenario) measure(t *record.Trial) {
 		if u.Cost != nil {
 			r.Cost.add(*u.Cost)
 		}
-		r.ModelNames, r.Models, r.Prompts = keep(r.ModelNames, u.Models...), keep(r.Models, u.ModelFingerprint), keep(r.Prompts, u.PromptFingerprint)
+		r.ModelNames, r.Models, r.Prompts = addNames(r.ModelNames, u.Models...), addNames(r.Models, u.ModelFingerprint), addNames(r.Prompts, u.PromptFingerprint)
 	}
 }
 
-func keep(set []string, names ...string) []string {
+func addNames(set []string, names ...string) []string {
 	for _, name := range names {
 		if name != "" {
 			set = prose.Include(set, name)
 		}
 	}
-	return set[:min(len(set), mostNames)]
+	return set[:min(len(set), maxNames)]
 }

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// mostErrors is how many GitHub shows for one step. It drops the rest without a word.
-	mostErrors     = 10
+	// maxErrors is how many GitHub shows for one step. It drops the rest without a word.
+	maxErrors      = 10
 	longestMessage = 2000
 )
 
@@ -32,14 +32,15 @@ type Annotation struct {
 	Dir string
 }
 
-// Annotations returns what stands in the way of the run's pass, most telling first. Scenarios that fail alike share one.
+// Annotations returns the reasons why the run did not pass, most important first. Scenarios that fail alike share one.
 func Annotations(s *reports.Summary) []Annotation {
 	at := func(source record.Source, title, message string) Annotation {
 		return Annotation{File: source.File, Line: source.Line, Title: title, Message: message, Dir: folderOf(s, source.File)}
 	}
 	var asserts, categories []Annotation
 	for _, r := range s.Gate {
-		if a := at(r.Source, "gate: "+r.Name, r.Message); r.Verdict != record.Passed && r.Condition != "" {
+		a := at(r.Source, "gate: "+r.Name, r.Message)
+		if r.Verdict != record.Passed && r.Condition != "" {
 			asserts = append(asserts, a)
 		} else if r.Verdict != record.Passed {
 			categories = append(categories, a)
@@ -114,14 +115,14 @@ var (
 
 // Write prints as many annotations as GitHub shows, with paths from the workspace, and counts the rest.
 func Write(w io.Writer, workspace string, annotations []Annotation) {
-	for _, a := range annotations[:min(len(annotations), mostErrors)] {
+	for _, a := range annotations[:min(len(annotations), maxErrors)] {
 		place := ""
 		if a.File != "" {
 			place = fmt.Sprintf("file=%s,line=%d,", inProperty.Replace(a.path(workspace)), a.Line)
 		}
 		fmt.Fprintf(w, "::error %stitle=%s::%s\n", place, inProperty.Replace(clean(a.Title)), inMessage.Replace(clean(a.Message)))
 	}
-	if rest := len(annotations) - mostErrors; rest > 0 {
+	if rest := len(annotations) - maxErrors; rest > 0 {
 		fmt.Fprintf(w, "::notice title=Preflight::%d more are not annotated; see the log and the report.\n", rest)
 	}
 }
@@ -136,7 +137,7 @@ func Notices(w io.Writer, notes []string) {
 func clean(text string) string {
 	lines := strings.Split(strings.TrimSpace(prose.Clip(text, longestMessage)), "\n")
 	for i := range lines {
-		lines[i] = strings.ReplaceAll(terminal.Clean(lines[i]), "##[", "##"+spelt('['))
+		lines[i] = strings.ReplaceAll(terminal.Clean(lines[i]), "##[", "##"+escape('['))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// Inert returns a writer through which no text is a workflow command. The runner takes
-// "::" after a line's white space, and "##[" anywhere; the last character of each is spelt out.
+// Inert returns a writer that escapes workflow commands. The runner reads "::" at the start
+// of a line, after any white space, and "##[" anywhere; the last character of each is escaped.
 func Inert(w io.Writer) io.Writer { return &inert{w: w} }
 
 type inert struct {
@@ -24,7 +24,7 @@ func (i *inert) Write(text []byte) (int, error) {
 	safe := make([]byte, 0, len(text))
 	for _, c := range text {
 		if c == ':' && i.colon && i.column == 1 || c == '[' && i.hashes >= 2 {
-			safe = append(safe, spelt(c)...)
+			safe = append(safe, escape(c)...)
 		} else {
 			safe = append(safe, c)
 		}
@@ -50,5 +50,5 @@ func (i *inert) note(c byte) {
 	}
 }
 
-// spelt writes a character so that a string in JSON or HCL keeps its value.
-func spelt(c byte) string { return fmt.Sprintf(`\u%04x`, c) }
+// escape writes a character so that a string in JSON or HCL keeps its value.
+func escape(c byte) string { return fmt.Sprintf(`\u%04x`, c) }

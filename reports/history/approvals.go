@@ -21,13 +21,12 @@ type Approval struct {
 	Policy  string    `json:"policy"`
 	Via     string    `json:"via"`
 	Expires time.Time `json:"expires"`
-	// Live says that a write to a real system hangs on it.
+	// Live says that approval allows a write to a real system.
 	Live bool `json:"live,omitempty"`
 	// ApprovedBy are those who have approved so far.
 	ApprovedBy []string `json:"approved_by,omitempty"`
 }
 
-// undecided returns the requests that a run's journal leaves open.
 func undecided(dir string) ([]Approval, error) {
 	type ticket struct {
 		Approval

@@ -18,7 +18,6 @@ import (
 
 const longestText = 400 // bytes of a reason, or of a request's arguments
 
-// An entry is what the index keeps of one folder.
 type entry struct {
 	stamp, problem string
 	run            Run
@@ -34,7 +33,7 @@ func readEntry(runs, folder, stamp string) *entry {
 		return e
 	}
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
-		stamp = "" // a permission or a disk may mend with no change to the files
+		stamp = "" // read it again next time: an I/O error can go away with no change to the files
 	}
 	return &entry{stamp: stamp, run: Run{Folder: folder}, problem: err.Error()}
 }

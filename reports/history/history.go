@@ -48,7 +48,7 @@ func (x Index) Load(ctx context.Context, now time.Time) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Of two folders with one run, that which got further comes first, and counts.
+	// Of two copies of a run, the more complete sorts first, so gatherTracks uses that one.
 	slices.SortFunc(h.Runs, func(a, b *Run) int {
 		return cmp.Or(b.Started.Compare(a.Started), a.MissingTrials-b.MissingTrials, strings.Compare(a.Folder, b.Folder))
 	})

@@ -55,7 +55,7 @@ func (x Index) Update(ctx context.Context) error {
 // Rebuild starts the database over.
 func (x Index) Rebuild(ctx context.Context) error {
 	return x.locked(ctx, (*flock.Flock).TryLockContext, func() error {
-		// Opening it first spares one that a newer Preflight wrote.
+		// Open it first, so that a database from a newer Preflight is refused, not deleted.
 		if err := x.open(ctx, func(*sql.DB) error { return nil }); err != nil && !corrupt(err) {
 			return err
 		}

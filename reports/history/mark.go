@@ -43,7 +43,7 @@ func markOf(s *reports.Scenario) Mark {
 	return Error
 }
 
-// Plain returns the mark as one of the exported ones.
+// Plain maps a mixed mark to Passed or Failed.
 func (m Mark) Plain() Mark {
 	switch m {
 	case passedMixed:

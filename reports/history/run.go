@@ -79,7 +79,7 @@ func (r *Run) Agent(name string) Agent {
 	return r.Agents[i]
 }
 
-// Tally words the run's scenarios, as in "40 passed, 2 failed".
+// Tally counts the run's scenarios, as in "40 passed, 2 failed".
 func (r *Run) Tally() string {
 	var parts []string
 	n := r.Scenarios
@@ -119,7 +119,6 @@ func (r *Run) Track() string {
 	return name
 }
 
-// changesSince names the inputs that differ from an earlier run's.
 func (r *Run) changesSince(earlier *Run) []string {
 	changes := []string{}
 	if !slices.Equal(r.Agents, earlier.Agents) {

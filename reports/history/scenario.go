@@ -42,7 +42,7 @@ func (s *Streak) Changed() []string {
 	return s.First.changesSince(s.LastGood)
 }
 
-// Cause words what Changed returns.
+// Cause describes in words what Changed returns.
 func (s *Streak) Cause() string {
 	switch changed := s.Changed(); {
 	case s.LastGood == nil:
@@ -115,22 +115,23 @@ func flakinessOf(marks []Mark, runs []*Run) *Flakiness {
 	var f Flakiness
 	from := len(marks)
 	for from > 0 && f.Runs < flakyWindow {
-		if from--; marks[from].judged() {
+		from--
+		if marks[from].judged() {
 			f.Runs++
 		}
 	}
-	unsteady, unprovoked, mostFlips := 0, false, 0
-	type line struct{ last, flips int }
-	lines := map[string]line{} // by variables
+	unsteady, flippedWithSameInputs, mostFlips := 0, false, 0
+	type series struct{ last, flips int }
+	byVariables := map[string]series{} // by variables
 	for i := from; i < len(marks); i++ {
 		if !marks[i].judged() {
 			continue
 		}
-		l, known := lines[runs[i].VariablesDigest]
+		l, known := byVariables[runs[i].VariablesDigest]
 		flipped := known && marks[l.last].Plain() != marks[i].Plain()
 		if flipped {
 			f.Flips, l.flips = f.Flips+1, l.flips+1
-			unprovoked = unprovoked || runs[i].pinned() && len(runs[i].changesSince(runs[l.last])) == 0
+			flippedWithSameInputs = flippedWithSameInputs || runs[i].pinned() && len(runs[i].changesSince(runs[l.last])) == 0
 		}
 		if marks[i].Mixed() {
 			f.Mixed++
@@ -139,10 +140,10 @@ func flakinessOf(marks []Mark, runs []*Run) *Flakiness {
 			unsteady++
 		}
 		l.last, mostFlips = i, max(mostFlips, l.flips)
-		lines[runs[i].VariablesDigest] = l
+		byVariables[runs[i].VariablesDigest] = l
 	}
 	// One flip with nothing changed may be a service that broke for good. A second shows that it was not.
-	if f.Mixed == 0 && mostFlips < fewestFlips && (!unprovoked || mostFlips < 2) {
+	if f.Mixed == 0 && mostFlips < fewestFlips && (!flippedWithSameInputs || mostFlips < 2) {
 		return nil
 	}
 	f.Score = float64(unsteady) / float64(f.Runs)

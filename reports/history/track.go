@@ -23,14 +23,14 @@ type Track struct {
 // Name returns the track's name for people.
 func (t *Track) Name() string { return t.Runs[0].Track() }
 
-// whole reports whether the run set out to test all that the track does. A schedule's selection is its whole.
-func (t *Track) whole(r *Run) bool { return t.Schedule != "" || !r.Filtered }
+// isFullRun reports whether the run selected all the track's scenarios. A scheduled run always has.
+func (t *Track) isFullRun(r *Run) bool { return t.Schedule != "" || !r.Filtered }
 
 // Trend returns the finished runs whose figures can be compared. Filtered ones stand in only if there is no other.
 func (t *Track) Trend() []*Run {
 	finished := slices.DeleteFunc(slices.Clone(t.Runs), func(r *Run) bool { return r.Verdict == Unfinished })
-	if slices.ContainsFunc(finished, t.whole) {
-		return slices.DeleteFunc(finished, func(r *Run) bool { return !t.whole(r) })
+	if slices.ContainsFunc(finished, t.isFullRun) {
+		return slices.DeleteFunc(finished, func(r *Run) bool { return !t.isFullRun(r) })
 	}
 	return finished
 }
@@ -60,10 +60,10 @@ func (t *Track) Scenarios() []*Scenario {
 	}
 	byID := map[string]*Scenario{}
 	var byNumber []*Scenario
-	lastWhole := -1
+	lastFullRun := -1
 	for i, r := range slices.Backward(t.Runs) { // so that a scenario has its latest category and agent
-		if lastWhole < 0 && t.whole(r) {
-			lastWhole = i
+		if lastFullRun < 0 && t.isFullRun(r) {
+			lastFullRun = i
 		}
 		byNumber = append(byNumber, make([]*Scenario, max(0, len(r.marks)-len(byNumber)))...)
 		for number, mark := range r.marks {
@@ -73,7 +73,7 @@ func (t *Track) Scenarios() []*Scenario {
 			if byNumber[number] == nil {
 				l := t.labels[number]
 				if byID[l.id] == nil {
-					byID[l.id] = &Scenario{ID: l.id, Category: l.category, Agent: l.agent, Retired: i < lastWhole, Marks: make([]Mark, len(t.Runs))}
+					byID[l.id] = &Scenario{ID: l.id, Category: l.category, Agent: l.agent, Retired: i < lastFullRun, Marks: make([]Mark, len(t.Runs))}
 					t.scenarios = append(t.scenarios, byID[l.id])
 				}
 				byNumber[number] = byID[l.id]

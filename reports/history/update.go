@@ -25,7 +25,7 @@ var watched = []string{
 }
 
 func (x Index) update(ctx context.Context, db *sql.DB) error {
-	// What is known is read before the folder, so that a run which another process has just added is not taken for deleted.
+	// Read the index before listing the folders, so that a run which another process has just added is not taken for deleted.
 	known := map[string]string{}
 	err := transact(ctx, db, true, func(tx *sql.Tx) error {
 		var folder, stamp string
@@ -43,7 +43,7 @@ func (x Index) update(ctx context.Context, db *sql.DB) error {
 	}
 	readers, reading := errgroup.WithContext(ctx)
 	readers.SetLimit(min(4, runtime.GOMAXPROCS(0)))
-	// Ids begin with the time, so the newest runs are there first.
+	// Ids begin with the time, so going backward indexes the newest runs first.
 	for _, folder := range slices.Backward(folders) {
 		name := folder.Name()
 		if !folder.IsDir() || strings.HasPrefix(name, ".") {
@@ -159,7 +159,8 @@ func (e *entry) number(tx *sql.Tx) ([]int, error) {
 	}
 	numbers := make([]int, len(e.labels))
 	for i, l := range e.labels {
-		if numbers[i] = known[l]; numbers[i] == 0 {
+		numbers[i] = known[l]
+		if numbers[i] == 0 {
 			err := tx.QueryRow("INSERT INTO scenarios (id, category, agent) VALUES (?, ?, ?) RETURNING number", l.id, l.category, l.agent).Scan(&numbers[i])
 			if err != nil {
 				return nil, err

@@ -28,7 +28,7 @@ type View struct {
 	Damaged     []Damage    `json:"damaged"`
 }
 
-// A TrackView is the end of a track. Its lists of runs are oldest first.
+// A TrackView shows a track's latest runs. Its lists of runs are oldest first.
 type TrackView struct {
 	Name      string         `json:"-"`
 	Suite     string         `json:"suite"`
@@ -58,7 +58,7 @@ type Point struct {
 	P95MS    *float64 `json:"latency_p95_ms"`
 }
 
-// A ScenarioView is the end of a scenario's history.
+// A ScenarioView shows a scenario's latest results.
 type ScenarioView struct {
 	ID       string `json:"id"`
 	Category string `json:"category"`
@@ -72,7 +72,7 @@ type ScenarioView struct {
 	Results []ResultView `json:"results,omitempty"`
 }
 
-// A StreakView is a Streak.
+// A StreakView is the JSON form of a Streak.
 type StreakView struct {
 	First    Moment   `json:"first_failed"`
 	LastGood *Moment  `json:"last_passed"`
@@ -107,7 +107,8 @@ func (x Index) View(ctx context.Context, h *History, q Query) (*View, error) {
 	})
 	var names []string
 	for _, t := range h.Tracks {
-		if names = append(names, fmt.Sprintf("%q", t.Name())); !picks(t.Suite, t.Schedule) {
+		names = append(names, fmt.Sprintf("%q", t.Name()))
+		if !picks(t.Suite, t.Schedule) {
 			continue
 		}
 		view, err := x.viewTrack(ctx, t, q)

@@ -66,7 +66,7 @@ type result struct {
 func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
 	tally, ms := s.Counts.Scenarios, 0.0
 	for i := range s.Scenarios {
-		ms += spent(&s.Scenarios[i])
+		ms += totalMS(&s.Scenarios[i])
 	}
 	var ofTheRun []testCase
 	for _, r := range hiddenFailures(s) {
@@ -90,8 +90,8 @@ func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
 		all, tally.Skipped, s.Started.UTC().Format("2006-01-02T15:04:05"),
 		properties(s), ofTheRun, scenarios{folder, s}, strings.Join(opening, "\n"),
 	}})
-	_, ended := io.WriteString(w, "\n")
-	return errors.Join(err, ended)
+	_, newlineErr := io.WriteString(w, "\n")
+	return errors.Join(err, newlineErr)
 }
 
 // name marks a run that is not complete, since few viewers show properties.
@@ -153,18 +153,18 @@ type scenarios struct {
 }
 
 func (s scenarios) MarshalXML(encoder *xml.Encoder, _ xml.StartElement) error {
-	for told, err := range unpassed.All(s.folder, s.run) {
+	for explained, err := range unpassed.All(s.folder, s.run) {
 		if err != nil {
 			return err
 		}
-		c, kind, message := s.testCase(told.Scenario), string(told.Scenario.Verdict), told.Scenario.Reason
-		if f := told.Scenario.FirstFailure; f != nil && f.Verdict == told.Scenario.Verdict {
+		c, kind, message := s.testCase(explained.Scenario), string(explained.Scenario.Verdict), explained.Scenario.Reason
+		if f := explained.Scenario.FirstFailure; f != nil && f.Verdict == explained.Scenario.Verdict {
 			kind, message = cmp.Or(f.Check, kind), f.Message
 			if f.Check != "" {
 				message = f.Check + ": " + message
 			}
 		}
-		c.Result = resultOf(told.Scenario.Verdict, kind, message, told.Text())
+		c.Result = resultOf(explained.Scenario.Verdict, kind, message, explained.Text())
 		if err := encoder.Encode(c); err != nil {
 			return err
 		}
@@ -188,7 +188,7 @@ func (s scenarios) MarshalXML(encoder *xml.Encoder, _ xml.StartElement) error {
 }
 
 func (s scenarios) testCase(scenario *reports.Scenario) testCase {
-	return testCase{Name: terminal.Clean(scenario.ID), Class: terminal.Clean(s.run.Suite + "." + scenario.Category), Time: seconds(spent(scenario))}
+	return testCase{Name: terminal.Clean(scenario.ID), Class: terminal.Clean(s.run.Suite + "." + scenario.Category), Time: seconds(totalMS(scenario))}
 }
 
 func resultOf(verdict record.Verdict, kind, message, text string) *result {
@@ -197,7 +197,7 @@ func resultOf(verdict record.Verdict, kind, message, text string) *result {
 	return &result{xml.Name{Local: element}, fmt.Sprintf("%.1000s", terminal.Clean(first)), terminal.Clean(kind), text}
 }
 
-// spent returns the milliseconds that a scenario's judged trials took together.
-func spent(s *reports.Scenario) float64 { return s.MeanMS * float64(s.Passed+s.Failed) }
+// totalMS returns the milliseconds that a scenario's judged trials took together.
+func totalMS(s *reports.Scenario) float64 { return s.MeanMS * float64(s.Passed+s.Failed) }
 
 func seconds(ms float64) string { return strconv.FormatFloat(ms/1000, 'f', 3, 64) }

@@ -12,7 +12,7 @@ import (
 	"github.com/preflight/preflight/reports/internal/unpassed"
 )
 
-// These are in bytes. The sections' rooms come to well under the limit, and the failures get what is left of it.
+// Sizes in bytes. The sections' sizes add up to well under the limit, and the failures get the rest.
 const (
 	limit = 59_000
 	small = 1500
@@ -24,11 +24,11 @@ func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
 	before := opening(s) + join(signOff(s.SignOff), gate(s), baseline(s.Baseline), categories(s), notPassed(s))
 	after := join(flaky(s), scorecard("Decisions", s.Decisions), scorecard("Reliability", s.Reliability),
 		untested(s), waivers(s), approvals(s), provenance(s))
-	told, err := failures(folder, s, limit-len(before)-len(after))
+	explained, err := failures(folder, s, limit-len(before)-len(after))
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, before+told.String()+after)
+	_, err = io.WriteString(w, before+explained.String()+after)
 	return err
 }
 
@@ -55,18 +55,18 @@ func opening(s *reports.Summary) string {
 	return title + "\n" + join(reasons, caveats)
 }
 
-// failures tells the summary's examples, which differ from each other, and then as many others as fit.
+// failures explains the summary's examples, which differ from each other, and then as many other failures as fit.
 func failures(folder *record.Folder, s *reports.Summary, room int) (*section, error) {
 	all := titled("What broke", room)
 	examples, rest := make([]string, len(s.Examples)), []string{}
-	for told, err := range unpassed.All(folder, s) {
+	for explained, err := range unpassed.All(folder, s) {
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(s.Examples, func(e reports.Example) bool { return e.Scenario.ID == told.Scenario.ID }); i >= 0 {
-			examples[i] = fenced(told.Text())
+		if i := slices.IndexFunc(s.Examples, func(e reports.Example) bool { return e.Scenario.ID == explained.Scenario.ID }); i >= 0 {
+			examples[i] = fenced(explained.Text())
 		} else if room > 0 {
-			rest = append(rest, fenced(told.Text()))
+			rest = append(rest, fenced(explained.Text()))
 			room -= len(rest[len(rest)-1])
 		} else {
 			all.leftOut++

@@ -9,7 +9,7 @@ import (
 	"github.com/preflight/preflight/reports/terminal"
 )
 
-// Text from others goes in code, since backslashes do not stop a host from finding mentions and addresses.
+// Untrusted text goes in code spans, since backslashes do not stop a code host from linking mentions and addresses.
 
 // The most bytes of one text that are shown.
 const (
@@ -22,7 +22,8 @@ const (
 func ticks(text string, least int) string {
 	run := 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		least = max(least, run+1)

@@ -1,4 +1,4 @@
-// Package display writes untrusted values so that a person sees all of them and nothing else.
+// Package display formats untrusted values so that no character is hidden or moves the cursor.
 package display
 
 import (
@@ -29,7 +29,7 @@ func Line(text string) string {
 	return line.String()
 }
 
-// Prose is Line for text in which line breaks mean nothing.
+// Prose is Line, after collapsing each run of white space to one space.
 func Prose(text string) string { return Line(strings.Join(strings.Fields(text), " ")) }
 
 var plainName = regexp.MustCompile(`^[\w.-]+$`)
@@ -59,7 +59,7 @@ func Values(values []condition.Value) []string {
 	return lines
 }
 
-// Reach says what a call to a tool touches.
+// Reach says whether a tool is real or simulated.
 func Reach(real bool) string {
 	if real {
 		return "REAL system"

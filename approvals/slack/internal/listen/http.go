@@ -72,7 +72,11 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if form.Has("ssl_check") {
 		return // Slack's test of the certificate need not be signed, and wants an empty 200
 	}
-	if !r.signed(request.Header, body) || !r.first(request.Header.Get("X-Slack-Signature")) {
+	signed, replayed := r.signed(request.Header, body), false
+	if signed {
+		replayed = r.remember(request.Header.Get("X-Slack-Signature"))
+	}
+	if !signed || replayed {
 		r.listener.config.Warn("a request to the Slack listener was refused as forged, stale or replayed; if clicks do not count, check SLACK_SIGNING_SECRET and this machine's clock")
 		http.Error(w, "refused", http.StatusUnauthorized)
 		return
@@ -93,13 +97,13 @@ func (r *receiver) signed(header http.Header, body []byte) bool {
 	return err == nil && verifier.Ensure() == nil
 }
 
-// first reports whether a valid signature is new, however it is spelt.
-func (r *receiver) first(signature string) bool {
+// remember records a valid signature, and reports whether it was seen before, in any letter case.
+func (r *receiver) remember(signature string) (replayed bool) {
 	signature = strings.TrimPrefix(strings.ToLower(signature), "v0=")
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.seen, func(_ string, at time.Time) bool { return time.Since(at) > remembered })
-	_, replayed := r.seen[signature]
+	_, replayed = r.seen[signature]
 	r.seen[signature] = time.Now()
-	return !replayed
+	return replayed
 }

@@ -1,4 +1,4 @@
-// Package listen hears clicks from Slack, over Socket Mode or signed HTTP, and acknowledges them in time.
+// Package listen receives clicks from Slack, over Socket Mode or signed HTTP, and acknowledges them in time.
 package listen
 
 import (
@@ -14,15 +14,15 @@ const ackWithin = 2 * time.Second
 // A Handler is given each interaction, on a goroutine of its own.
 type Handler func(callback slackgo.InteractionCallback)
 
-// Config says where a listener's news goes.
+// Config holds a listener's callbacks.
 type Config struct {
 	Handle Handler
 	Warn   func(string)
-	// Trouble says why clicks cannot be heard, or with nil that they can again.
+	// Trouble is told why clicks cannot be received, and nil once they can again.
 	Trouble func(error)
 }
 
-// A Listener hears clicks until it is closed.
+// A Listener receives clicks until it is closed.
 type Listener struct {
 	config  Config
 	stop    func()
@@ -32,8 +32,8 @@ type Listener struct {
 // Close stops listening, once the acknowledgements that are due have gone out.
 func (l *Listener) Close() { l.closing.Do(l.stop) }
 
-// handle returns when the click may be acknowledged. Slack never resends an
-// acknowledged click, so the handler gets what time there is to save it first.
+// handle waits up to ackWithin for the handler. Slack never resends an
+// acknowledged click, so the handler should save it before it is acknowledged.
 func (l *Listener) handle(callback slackgo.InteractionCallback) {
 	handled := make(chan struct{})
 	go func() {

@@ -68,7 +68,7 @@ func Socket(ctx context.Context, client *slackgo.Client, config Config) (*Listen
 	return s.listener, nil
 }
 
-// pacedDialer holds reconnects back, since slack-go redials at once however often Slack hangs up.
+// pacedDialer limits the rate of reconnects, since slack-go redials at once however often Slack hangs up.
 func pacedDialer() *websocket.Dialer {
 	pace := rate.NewLimiter(rate.Every(3*time.Second), 3)
 	return &websocket.Dialer{
@@ -100,14 +100,14 @@ func (s *socket) read(ctx context.Context) {
 	for {
 		select {
 		case event := <-s.client.Events:
-			s.take(event)
+			s.dispatch(event)
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (s *socket) take(event socketmode.Event) {
+func (s *socket) dispatch(event socketmode.Event) {
 	switch data := event.Data.(type) {
 	case *slackgo.ConnectingEvent:
 		if data.ConnectionCount > 0 && data.Attempt == 1 {
@@ -139,13 +139,13 @@ func (s *socket) hello(connections int) {
 	s.report(nil)
 }
 
-func (s *socket) ack(envelope socketmode.Request, after func()) {
+func (s *socket) ack(envelope socketmode.Request, handle func()) {
 	s.acks.Go(func() {
-		after()
+		handle()
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		_ = s.client.AckCtx(ctx, envelope.EnvelopeID, nil)
-		time.Sleep(200 * time.Millisecond) // that only queued it, and closing now would lose it
+		time.Sleep(200 * time.Millisecond) // AckCtx only queues the ack, and closing now would lose it
 	})
 }
 

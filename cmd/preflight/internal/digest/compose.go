@@ -16,8 +16,8 @@ import (
 
 const timeFormat = "Mon 2 Jan 15:04 MST"
 
-// A night is a run as it stands, beside the one before.
-type night struct {
+// A runReport is what a digest is written from: a run so far, and its diff with the one before.
+type runReport struct {
 	folder  *record.Folder
 	summary *reports.Summary
 	diff    *diff.Diff // nil without an earlier run
@@ -25,8 +25,8 @@ type night struct {
 	cost    string
 }
 
-// compose words the night, and says whether it has news.
-func (n night) compose() (d slack.Digest, changed bool) {
+// compose writes the digest, and reports whether anything changed since the earlier run.
+func (n runReport) compose() (d slack.Digest, changed bool) {
 	s, m := n.summary, &n.folder.Manifest
 	state, tally := strings.ToUpper(string(s.Verdict)), s.Counts.Scenarios
 	switch {
@@ -39,7 +39,7 @@ func (n night) compose() (d slack.Digest, changed bool) {
 	}
 	d.Title = state + ": " + subject(s.Suite, m.Schedule)
 	d.Gist = fmt.Sprintf("%d of %d scenarios passed", tally.Passed, tally.Total-tally.Skipped)
-	d.Facts = append([]string{d.Gist, "Cost: " + n.cost}, when(m.Schedule, m.Started)...)
+	d.Facts = append([]string{d.Gist, "Cost: " + n.cost}, scheduleFacts(m.Schedule, m.Started)...)
 	for _, agent := range s.Provenance.Agents {
 		if fact := fmt.Sprintf("Commit: %.12s", agent.Commit); agent.Commit != "" && !slices.Contains(d.Facts, fact) && len(d.Facts) < 8 {
 			d.Facts = append(d.Facts, fact)
@@ -62,7 +62,7 @@ func (n night) compose() (d slack.Digest, changed bool) {
 	}
 	for _, section := range []approvals.Section{
 		{Heading: "Newly failing", Lines: newly},
-		{Heading: "Failing", Lines: n.all(failing)},
+		{Heading: "Failing", Lines: n.allFailing(failing)},
 		{Heading: "Gate not met", Lines: unmet},
 		{Heading: "Waiting approvals", Lines: n.tickets()},
 		{Heading: "Fixed", Lines: fixed},
@@ -92,7 +92,7 @@ func subject(suite string, schedule *record.Schedule) string {
 	return suite + " (" + schedule.Name + ")"
 }
 
-func when(schedule *record.Schedule, started time.Time) []string {
+func scheduleFacts(schedule *record.Schedule, started time.Time) []string {
 	if schedule == nil {
 		return nil
 	}
@@ -107,7 +107,7 @@ func when(schedule *record.Schedule, started time.Time) []string {
 }
 
 // failing gives, by id, why each scenario did not pass. One that is only unfinished has an empty reason.
-func (n night) failing() map[string]string {
+func (n runReport) failing() map[string]string {
 	why := map[string]string{}
 	for i := range n.summary.Scenarios {
 		switch s := &n.summary.Scenarios[i]; {
@@ -127,8 +127,8 @@ func (n night) failing() map[string]string {
 	return why
 }
 
-// all lists what is failing, where there is no earlier run to sort it by.
-func (n night) all(failing map[string]string) (lines []string) {
+// allFailing lists the failing scenarios, but only if there is no earlier run to compare with.
+func (n runReport) allFailing(failing map[string]string) (lines []string) {
 	for i := range n.summary.Scenarios {
 		if id := n.summary.Scenarios[i].ID; n.diff == nil && failing[id] != "" {
 			lines = append(lines, id+": "+failing[id])
@@ -137,8 +137,8 @@ func (n night) all(failing map[string]string) (lines []string) {
 	return lines
 }
 
-// changes returns the lines of one of the diff's sections, with the reasons given in place of its own.
-func (n night) changes(section string, reasons map[string]string) (lines []string) {
+// changes returns the lines of one of the diff's sections. A reason replaces a line's detail, and an empty one drops the line.
+func (n runReport) changes(section string, reasons map[string]string) (lines []string) {
 	for _, change := range n.section(section) {
 		if reason, given := reasons[change.Subject]; !given || reason != "" {
 			lines = append(lines, change.Subject+": "+cmp.Or(reason, change.Detail))
@@ -147,7 +147,7 @@ func (n night) changes(section string, reasons map[string]string) (lines []strin
 	return lines
 }
 
-func (n night) section(name string) []diff.Change {
+func (n runReport) section(name string) []diff.Change {
 	if n.diff != nil {
 		for _, section := range n.diff.Sections {
 			if section.Name == name {
@@ -159,11 +159,11 @@ func (n night) section(name string) []diff.Change {
 }
 
 // failsDifferently reports whether a scenario that failed before now breaks other checks.
-func (n night) failsDifferently() bool {
+func (n runReport) failsDifferently() bool {
 	return slices.ContainsFunc(n.section("still_failing"), func(c diff.Change) bool { return c.Differs })
 }
 
-func (n night) flaky() (lines []string) {
+func (n runReport) flaky() (lines []string) {
 	for i := range n.summary.Scenarios {
 		if s := &n.summary.Scenarios[i]; s.Repeats != nil && s.Repeats.Flaky {
 			lines = append(lines, fmt.Sprintf("%s: %d of %d trials passed", s.ID, s.Passed, s.Repeats.Judged))
@@ -172,16 +172,16 @@ func (n night) flaky() (lines []string) {
 	return lines
 }
 
-func (n night) tickets() (lines []string) {
+func (n runReport) tickets() (lines []string) {
 	for _, t := range n.waiting {
 		lines = append(lines, fmt.Sprintf("%s: %s under %s, until %s", t.Scenario, t.Tool, t.Policy.Name, t.Expires.Format(timeFormat)))
 	}
 	return lines
 }
 
-func (n night) caveats() []string {
+func (n runReport) caveats() []string {
 	if len(n.waiting) > 0 {
-		return n.summary.StandIns() // the others would call a run that only waits partial
+		return n.summary.StandIns() // the other caveats would call the run partial, though it is only waiting
 	}
 	return n.summary.Caveats
 }

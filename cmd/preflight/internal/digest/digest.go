@@ -20,36 +20,36 @@ import (
 type Sender struct {
 	*slack.Notifier
 	Channel string
-	// OnChange keeps quiet about a run that has no news.
+	// OnChange skips the digest if nothing changed since the earlier run.
 	OnChange bool
 }
 
-// patience returns a context that outlasts an interrupt, though not for long.
-func patience(ctx context.Context) (context.Context, context.CancelFunc) {
+// sendContext returns a context that survives an interrupt. Its timeout is short if ctx has already ended.
+func sendContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	if ctx.Err() != nil {
 		return context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	}
 	return context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
 }
 
-// NotStarted tells of a run that never began.
+// NotStarted sends the digest of a run that could not start.
 func (s *Sender) NotStarted(ctx context.Context, suite string, schedule *record.Schedule, cause error) error {
-	ctx, cancel := patience(ctx)
+	ctx, cancel := sendContext(ctx)
 	defer cancel()
 	_, err := s.Send(ctx, slack.Message{Channel: s.Channel}, slack.Digest{
 		Title: "DID NOT RUN: " + subject(suite, schedule), Gist: "The run could not start, so nothing was tested",
-		Facts:    append([]string{"The run could not start, so nothing was tested"}, when(schedule, time.Now())...),
+		Facts:    append([]string{"The run could not start, so nothing was tested"}, scheduleFacts(schedule, time.Now())...),
 		Sections: []approvals.Section{{Heading: "Why", Lines: strings.Split(strings.TrimSpace(cause.Error()), "\n")}},
 		Footer:   "Preflight",
 	})
 	return err
 }
 
-// Ended tells of a run that is over, and attaches its report. Trouble, if not nil, is what cut the run short.
+// Ended sends the digest of a run that is over, and attaches its report. Trouble, if not nil, is what cut the run short.
 // The summary is nil if the folder could not be read.
 func (s *Sender) Ended(ctx context.Context, folder *record.Folder, summary *reports.Summary, trouble error) error {
 	interrupted := ctx.Err() != nil
-	ctx, cancel := patience(ctx)
+	ctx, cancel := sendContext(ctx)
 	defer cancel()
 	if summary == nil {
 		return s.NotStarted(ctx, folder.Manifest.Suite, folder.Manifest.Schedule, trouble)
@@ -58,7 +58,7 @@ func (s *Sender) Ended(ctx context.Context, folder *record.Folder, summary *repo
 	if r.Evidence == summary.Digest && trouble == nil {
 		return nil
 	}
-	n, err := newNight(folder, summary, nil)
+	n, err := newRunReport(folder, summary, nil)
 	if err != nil {
 		return err
 	}
@@ -70,14 +70,14 @@ func (s *Sender) Ended(ctx context.Context, folder *record.Folder, summary *repo
 	if s.OnChange && !changed && !edits && trouble == nil {
 		return nil
 	}
-	// A full disk must not keep the news of it from Slack.
+	// Errors in saving the receipt are ignored, so that the digest is sent even when the disk is full.
 	r.Channel, r.Owed = cmp.Or(r.Channel, s.Channel), true
-	_ = r.keep(folder)
+	_ = r.save(folder)
 	if r.Message, err = s.Send(ctx, r.Message, digest); err != nil {
 		return err
 	}
 	r.Owed, r.Evidence = false, summary.Digest
-	_ = r.keep(folder)
+	_ = r.save(folder)
 	if edits && summary.Verdict != record.Passed {
 		if err := s.Announce(ctx, r.Message, digest); err != nil {
 			return err
@@ -97,15 +97,15 @@ func (s *Sender) Ended(ctx context.Context, folder *record.Folder, summary *repo
 	return nil
 }
 
-// waiting tells of a run that has only people to wait for.
+// waiting sends the digest of a run whose remaining trials all wait for approval.
 func (s *Sender) waiting(ctx context.Context, folder *record.Folder, tickets []*approvals.Ticket) error {
-	ctx, cancel := patience(ctx)
+	ctx, cancel := sendContext(ctx)
 	defer cancel()
 	summary, err := reports.Summarize(folder)
 	if err != nil {
 		return err
 	}
-	n, err := newNight(folder, summary, tickets)
+	n, err := newRunReport(folder, summary, tickets)
 	if err != nil {
 		return err
 	}
@@ -115,11 +115,11 @@ func (s *Sender) waiting(ctx context.Context, folder *record.Folder, tickets []*
 	if r.Message, err = s.Send(ctx, r.Message, digest); err != nil {
 		return err
 	}
-	return r.keep(folder)
+	return r.save(folder)
 }
 
-func newNight(folder *record.Folder, summary *reports.Summary, waiting []*approvals.Ticket) (n night, err error) {
-	n = night{folder: folder, summary: summary, waiting: waiting}
+func newRunReport(folder *record.Folder, summary *reports.Summary, waiting []*approvals.Ticket) (n runReport, err error) {
+	n = runReport{folder: folder, summary: summary, waiting: waiting}
 	if n.diff, err = compare(folder, summary); err == nil {
 		n.cost, err = costOf(folder)
 	}

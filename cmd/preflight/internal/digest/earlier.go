@@ -12,12 +12,12 @@ import (
 	"github.com/preflight/preflight/reports/diff"
 )
 
-// A receipt is what became of a run's digest.
+// A receipt records whether a run's digest was sent, and where.
 type receipt struct {
 	slack.Message
-	// Owed says that the run had news which has not reached Slack, so the next digest must not take it as known.
+	// Owed says that the digest has not reached Slack, so the next one must not compare with this run.
 	Owed bool `json:"owed,omitempty"`
-	// Evidence is the digest of the evidence that the message tells of, once the run is over.
+	// Evidence is the hash of the evidence that the final message describes.
 	Evidence string `json:"evidence,omitempty"`
 }
 
@@ -27,7 +27,7 @@ func receiptOf(folder *record.Folder) (r receipt) {
 	return r
 }
 
-func (r receipt) keep(folder *record.Folder) error {
+func (r receipt) save(folder *record.Folder) error {
 	return folder.WriteJSON(record.ReceiptFile, r)
 }
 
@@ -44,13 +44,13 @@ func compare(folder *record.Folder, summary *reports.Summary) (*diff.Diff, error
 	return summary.Baseline, nil
 }
 
-// earlierRuns returns the like runs beside the folder, newest first.
+// earlierRuns returns the comparable runs in the same parent folder, newest first.
 func earlierRuns(folder *record.Folder) (runs []*record.Folder) {
 	parent := filepath.Join(folder.Dir, "..")
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		other, err := record.Open(filepath.Join(parent, entry.Name()))
-		if err == nil && other.Manifest.Started.Before(folder.Manifest.Started) && alike(&other.Manifest, &folder.Manifest) && !receiptOf(other).Owed {
+		if err == nil && other.Manifest.Started.Before(folder.Manifest.Started) && canCompare(&other.Manifest, &folder.Manifest) && !receiptOf(other).Owed {
 			runs = append(runs, other)
 			slices.SortFunc(runs, func(a, b *record.Folder) int { return b.Manifest.Started.Compare(a.Manifest.Started) })
 			runs = runs[:min(len(runs), 10)] // a manifest can be large
@@ -59,7 +59,7 @@ func earlierRuns(folder *record.Folder) (runs []*record.Folder) {
 	return runs
 }
 
-func alike(a, b *record.Manifest) bool {
+func canCompare(a, b *record.Manifest) bool {
 	switch {
 	case a.Shard != nil || a.Purpose != "" || (a.Schedule == nil) != (b.Schedule == nil):
 		return false

@@ -11,15 +11,15 @@ import (
 	"github.com/preflight/preflight/engine/record"
 )
 
-// lull is how long a run must have had only people to wait for, before the digest goes out without their answers.
-const lull = 5 * time.Second
+// stallDelay is how long all remaining trials must have waited for approval before the digest is sent early.
+const stallDelay = 5 * time.Second
 
 type trialKey struct {
 	scenario string
 	index    int
 }
 
-// A watcher follows a run's progress on its way to the printer.
+// A watcher wraps a run's Progress, to notice when all remaining trials wait for approval.
 type watcher struct {
 	engine.Progress
 	mu      sync.Mutex
@@ -28,10 +28,10 @@ type watcher struct {
 	stalled *time.Timer
 }
 
-// Watch sends the digest early if a run comes to wait for people alone, as they may not answer until morning.
+// Watch sends the digest early if a run is only waiting for approvals, which may not come until morning.
 // It wraps the options' Progress. Call stop before [Sender.Ended].
 func (s *Sender) Watch(ctx context.Context, folder *record.Folder, options *engine.Options) (stop func()) {
-	w := &watcher{Progress: options.Progress, waiting: map[trialKey]bool{}, stalled: time.NewTimer(lull)}
+	w := &watcher{Progress: options.Progress, waiting: map[trialKey]bool{}, stalled: time.NewTimer(stallDelay)}
 	w.stalled.Stop()
 	options.Progress = w
 	ctx, cancel := context.WithCancel(ctx)
@@ -56,18 +56,19 @@ func (s *Sender) Watch(ctx context.Context, folder *record.Folder, options *engi
 	return func() { cancel(); watching.Wait() }
 }
 
-func (w *watcher) note(change func()) {
+func (w *watcher) update(change func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if change(); w.left > 0 && w.left == len(w.waiting) {
-		w.stalled.Reset(lull)
+	change()
+	if w.left > 0 && w.left == len(w.waiting) {
+		w.stalled.Reset(stallDelay)
 	} else {
 		w.stalled.Stop()
 	}
 }
 
 func (w *watcher) Begin(manifest *record.Manifest, done int) {
-	w.note(func() {
+	w.update(func() {
 		w.left = -done
 		for _, scenario := range manifest.Scenarios {
 			w.left += scenario.Trials
@@ -77,16 +78,16 @@ func (w *watcher) Begin(manifest *record.Manifest, done int) {
 }
 
 func (w *watcher) Started(scenario string, index int) {
-	w.note(func() { delete(w.waiting, trialKey{scenario, index}) })
+	w.update(func() { delete(w.waiting, trialKey{scenario, index}) })
 	w.Progress.Started(scenario, index)
 }
 
 func (w *watcher) Waiting(scenario string, index int, policy string) {
-	w.note(func() { w.waiting[trialKey{scenario, index}] = true })
+	w.update(func() { w.waiting[trialKey{scenario, index}] = true })
 	w.Progress.Waiting(scenario, index, policy)
 }
 
 func (w *watcher) Finished(trial *record.Trial) {
-	w.note(func() { w.left--; delete(w.waiting, trialKey{trial.Scenario, trial.Index}) })
+	w.update(func() { w.left--; delete(w.waiting, trialKey{trial.Scenario, trial.Index}) })
 	w.Progress.Finished(trial)
 }

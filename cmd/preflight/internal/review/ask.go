@@ -88,8 +88,8 @@ func reviewRequest(s *reports.Summary, gate *spec.Policy) approvals.Request {
 	}
 }
 
-// ask hands conclude the approval, rejection or expiry. Until conclude has
-// returned, a review that is killed can be taken up from its journal.
+// ask posts the review, and passes its approval, rejection or expiry to conclude. Until
+// conclude has returned, a review that is killed can be resumed from its journal.
 func (r Review) ask(ctx context.Context, folder *record.Folder, suite *spec.Suite, request approvals.Request, conclude func(approvals.Decision) error) error {
 	approver, err := r.connect(ctx, folder, suite, request.Review)
 	if ctx.Err() != nil && err != nil {
@@ -118,7 +118,7 @@ func (r Review) ask(ctx context.Context, folder *record.Folder, suite *spec.Suit
 			broker.Close()
 		case ctx.Err() != nil:
 			return exit.With(exit.Interrupted, errors.New("the review was interrupted; run the same command to take it up again"))
-		case ticket.Expires.Before(began): // it ran out while nobody was listening
+		case ticket.Expires.Before(began): // it expired while no review command was running, so ask again
 			if err := ticket.Spend(); err != nil {
 				return err
 			}
@@ -149,7 +149,7 @@ func (r Review) connect(ctx context.Context, folder *record.Folder, suite *spec.
 	})
 }
 
-// await leaves the broker open only if there is a decision to save.
+// await waits for the decision. It closes the broker unless there is a decision to save.
 func (r Review) await(ctx context.Context, broker *approvals.Broker, ticket *approvals.Ticket) approvals.Decision {
 	if ticket.Decision().Result == approvals.Pending {
 		fmt.Fprintf(r.Streams.Err, "The run's verdict is %s. Waiting for sign-off in Slack until %s.\n", ticket.Review.Verdict, ticket.Expires.Format("2006-01-02 15:04 UTC"))

@@ -52,15 +52,15 @@ func (r Review) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	standing := summary.SignOff != nil && summary.SignOff.Decision != string(approvals.Expired)
-	if standing && !r.Replace {
+	alreadyDecided := summary.SignOff != nil && summary.SignOff.Decision != string(approvals.Expired)
+	if alreadyDecided && !r.Replace {
 		fmt.Fprintln(r.Streams.Err, "This run has been reviewed already, so nobody was asked. To ask again, add --replace.")
 		return announceSignOff(r.Streams.Out, summary.SignOff)
 	}
 
 	request := reviewRequest(summary, suite.Policies[0])
 	return r.ask(ctx, folder, suite, request, func(decision approvals.Decision) error {
-		if standing && decision.Result == approvals.Expired {
+		if alreadyDecided && decision.Result == approvals.Expired {
 			return exit.With(exit.Unjudged, fmt.Errorf("%s, so the earlier decision stands", decision.Reason))
 		}
 		signOff, err := saveSignOff(folder, request.Review, decision)
@@ -94,14 +94,14 @@ func saveSignOff(folder *record.Folder, review *approvals.Review, decision appro
 	})
 }
 
-// announceSignOff prints the decision, and returns its exit.
-func announceSignOff(out io.Writer, signOff *record.SignOff) (ending error) {
+// announceSignOff prints the decision, and returns the error that sets the exit code.
+func announceSignOff(out io.Writer, signOff *record.SignOff) (exitErr error) {
 	headline := "Signed off."
 	switch result := approvals.Result(signOff.Decision); {
 	case result == approvals.Rejected:
-		headline, ending = "Rejected.", exit.With(exit.Failed, nil)
+		headline, exitErr = "Rejected.", exit.With(exit.Failed, nil)
 	case result != approvals.Approved:
-		headline, ending = "Not signed off: the review expired.", exit.With(exit.Unjudged, nil)
+		headline, exitErr = "Not signed off: the review expired.", exit.With(exit.Unjudged, nil)
 	case signOff.Override:
 		headline = "Signed off as an override: the run has not passed."
 	}
@@ -114,5 +114,5 @@ func announceSignOff(out io.Writer, signOff *record.SignOff) (ending error) {
 		fmt.Fprintln(out, " ", terminal.Clean(line))
 	}
 	fmt.Fprintln(out, "Evidence:", signOff.Digest)
-	return ending
+	return exitErr
 }

@@ -23,7 +23,7 @@ func (r *Run) asksInSlack(suite *spec.Suite, plan *engine.Plan) bool {
 	return r.Approvals == "slack" || r.Approvals == "auto" && plan.NeedsPeople() && os.Getenv("SLACK_BOT_TOKEN") != "" && suite.Slack != nil
 }
 
-// CheckApprover finds, ahead of the run, a Slack app whose clicks it could never hear.
+// CheckApprover fails early if the run would ask through a Slack app that has Socket Mode off.
 func (r *Run) CheckApprover(ctx context.Context, suite *spec.Suite, plan *engine.Plan) error {
 	if !r.asksInSlack(suite, plan) {
 		return nil
@@ -70,8 +70,8 @@ func (r *Run) openBroker(ctx context.Context, suite *spec.Suite, plan *engine.Pl
 	}), nil
 }
 
-// keepApprovals has the broker write to the run's folder, and take up what it holds from before.
-func keepApprovals(broker *approvals.Broker, suite *spec.Suite, dir string) (*record.Log, error) {
+// openApprovalJournal makes the broker write to the run's journal, and restores the tickets already in it.
+func openApprovalJournal(broker *approvals.Broker, suite *spec.Suite, dir string) (*record.Log, error) {
 	path := filepath.Join(dir, record.ApprovalsFile)
 	journal, err := record.OpenLog(path)
 	if err == nil {

@@ -24,27 +24,27 @@ func conclude(ctx context.Context, streams console.Streams, writer *record.Write
 	if summary != nil {
 		printer.End(summary, writer.Dir)
 	} else {
-		printer.Pause() // for good, so that the live area does not cover the error
+		printer.Pause() // never resumed, so that the progress display does not cover the error
 	}
-	if err = errors.Join(failure, err); record.NoRoom(err) && writer.Manifest.Merged == nil {
+	err = errors.Join(failure, err)
+	if record.NoRoom(err) && writer.Manifest.Merged == nil {
 		err = fmt.Errorf("%w\nThe trials that finished are kept. Once there is room, finish the run with --resume %s", err, writer.Dir)
 	}
-	// A scheduled run that was only interrupted will be resumed, and told of then.
+	// An interrupted scheduled run sends its digest after it is resumed.
 	if sender != nil && (err != nil || !summary.Interrupted || writer.Manifest.Schedule == nil) {
 		warnUnsent(streams, sender.Ended(ctx, writer.Folder, summary, err))
 	}
 	return exit.ForVerdict(ctx, summary, errors.Join(err, writer.Close()))
 }
 
-// notifyNotStarted tells Slack if err kept a run from starting.
 func notifyNotStarted(ctx context.Context, streams console.Streams, request digest.Request, schedule *record.Schedule, err error, identify func() (suite, channel string)) {
 	if err == nil || exit.Decided(err) || request.When == "" || ctx.Err() != nil {
 		return
 	}
 	suite, channel := identify()
 	request.Channel = cmp.Or(request.Channel, channel)
-	if unsent := request.NotStarted(ctx, suite, schedule, err); unsent != nil && unsent.Error() != err.Error() {
-		warnUnsent(streams, unsent)
+	if sendErr := request.NotStarted(ctx, suite, schedule, err); sendErr != nil && sendErr.Error() != err.Error() {
+		warnUnsent(streams, sendErr)
 	}
 }
 
@@ -55,7 +55,6 @@ func warnUnsent(streams console.Streams, err error) {
 	}
 }
 
-// readBaseline returns the run that --baseline names, or nil without the flag.
 func readBaseline(name string, given bool, run *record.Manifest) (*reports.Baseline, error) {
 	if name == "" && !given {
 		return nil, nil

@@ -15,8 +15,8 @@ import (
 	"github.com/preflight/preflight/reports/terminal"
 )
 
-// An execution is what outlasts a run's trials. It must not hold the suite or the
-// plan: a large suite and its reports, in memory together, would be the run's peak.
+// An execution holds what is needed after the trials end. It must not hold the suite or the
+// plan, so that they can be freed before the reports are built.
 type execution struct {
 	printer *terminal.Printer
 	sender  *digest.Sender // nil unless Slack is to be told
@@ -44,7 +44,7 @@ func (r *Run) execute(ctx context.Context) error {
 	return err
 }
 
-// runTrials returns an error only if the run could not begin. All that can refuse it comes before the folder is touched.
+// runTrials returns an error only if the run could not begin. It makes every check before it writes to the folder.
 func (r *Run) runTrials(ctx context.Context, e *execution) error {
 	suite, plan, err := r.Plan(ctx)
 	if err != nil {
@@ -61,7 +61,8 @@ func (r *Run) runTrials(ctx context.Context, e *execution) error {
 	if err != nil {
 		return err
 	}
-	if e.sender, err = r.Notify.Sender(ctx, folder.Manifest.Channel); r.Schedule != nil {
+	e.sender, err = r.Notify.Sender(ctx, folder.Manifest.Channel)
+	if r.Schedule != nil {
 		warnUnsent(r.Streams, err) // a scheduled run goes ahead without its digest
 	} else if err != nil {
 		return err
@@ -87,7 +88,7 @@ func (r *Run) runTrials(ctx context.Context, e *execution) error {
 		}
 		options.Progress, options.Drain = stopper, stopper.drain
 	}
-	journal, err := keepApprovals(broker, suite, e.writer.Dir)
+	journal, err := openApprovalJournal(broker, suite, e.writer.Dir)
 	if err != nil {
 		return errors.Join(err, e.writer.Close())
 	}
@@ -117,7 +118,7 @@ func (r *Run) folderFor(plan *engine.Plan) (*record.Folder, error) {
 	return r.resumed, nil
 }
 
-// openFolder makes the run's folder or takes it up again, with its baseline if there is one.
+// openFolder creates or resumes the run's folder, and saves its baseline if there is one.
 func (r *Run) openFolder(plan *engine.Plan, folder *record.Folder, baseline *reports.Baseline) (*record.Writer, error) {
 	if r.resumed == nil {
 		return r.Location.Create(folder.Manifest, baseline.Keep)

@@ -74,12 +74,12 @@ func (e Explore) Run(ctx context.Context) error {
 	o.Note = func(text string) { fmt.Fprintln(out, terminal.Clean(text)) }
 	found, scenarios, err := explore.Run(ctx, suite, plan, writer, o)
 	err = errors.Join(err, writer.SaveExploration(found))
-	summary, unwritten := runs.WriteReports(writer.Folder)
+	summary, reportErr := runs.WriteReports(writer.Folder)
 	if summary != nil {
 		found.Notes = append(found.Notes, summary.StandIns()...)
 	}
-	written, unsaved := e.saveFindings(writer.Folder, found, scenarios, err == nil && ctx.Err() == nil)
-	err = errors.Join(err, unwritten, unsaved, terminal.Exploration(out, console.TerminalOptions(out), found, writer.Dir, written), writer.Close())
+	written, saveErr := e.saveFindings(writer.Folder, found, scenarios, err == nil && ctx.Err() == nil)
+	err = errors.Join(err, reportErr, saveErr, terminal.Exploration(out, console.TerminalOptions(out), found, writer.Dir, written), writer.Close())
 	switch {
 	case ctx.Err() != nil:
 		return exit.With(exit.Interrupted, err)
@@ -107,7 +107,7 @@ const keptFindings = "findings.hcl.txt"
 
 // saveFindings returns where the scenarios went. Finished says that the search went on to confirm them.
 func (e Explore) saveFindings(folder *record.Folder, found *record.Exploration, scenarios []byte, finished bool) (path string, err error) {
-	// To find nothing in part of a search is no reason to drop earlier findings.
+	// An incomplete search that found nothing must not overwrite earlier findings.
 	partial := !finished || found.CutShort != "" || found.Tried[record.Undecided] > 0 || len(found.Findings) > 0
 	if e.Write == "" || len(scenarios) == 0 && partial {
 		return "", nil

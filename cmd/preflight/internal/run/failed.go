@@ -21,7 +21,6 @@ import (
 // Newest, as [Run.Failed], means the newest run of the suite.
 const Newest = "newest"
 
-// A rerun is what --failed found in an earlier run.
 type rerun struct {
 	folder   *record.Folder
 	unpassed map[string]bool // by id

@@ -36,8 +36,8 @@ func (m Merge) Run(ctx context.Context) error {
 		err = errors.New("name the folder of every shard, as in: preflight merge shards/* --out whole")
 	}
 	for _, name := range m.Shards {
-		if shard, unread := runs.Open(name); unread != nil {
-			err = errors.Join(err, unread)
+		if shard, readErr := runs.Open(name); readErr != nil {
+			err = errors.Join(err, readErr)
 		} else {
 			shards = append(shards, shard)
 		}
@@ -109,7 +109,6 @@ func suiteOfShard(ctx context.Context, shard *record.Folder, options spec.Option
 	return suite, err
 }
 
-// keptVariables returns those of a run's variables that were not redacted.
 func keptVariables(m *record.Manifest) map[string]any {
 	values := maps.Clone(m.Provenance.Variables)
 	maps.DeleteFunc(values, func(_ string, value any) bool { return record.IsRedacted(value) })

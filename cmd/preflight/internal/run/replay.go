@@ -71,9 +71,9 @@ func (r Replay) Run(ctx context.Context) error {
 	for _, tool := range suite.Tools {
 		keys[tool.Name] = tool.IdempotencyKey
 	}
-	branches, unread := reports.Diverge(recorded, writer.Folder, keys)
-	summary, unwritten := runs.WriteReports(writer.Folder)
-	if err = errors.Join(failure, unread, unwritten, writer.Close()); err == nil {
+	branches, readErr := reports.Diverge(recorded, writer.Folder, keys)
+	summary, reportErr := runs.WriteReports(writer.Folder)
+	if err = errors.Join(failure, readErr, reportErr, writer.Close()); err == nil {
 		err = terminal.Divergence(out, console.TerminalOptions(out), recorded, branches, summary, writer.Dir, time.Since(began))
 	}
 	return exit.ForVerdict(ctx, summary, err)

@@ -19,7 +19,7 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// DefaultParallel is how many trials run at once, unless somebody says.
+// DefaultParallel is the default of --parallel.
 func DefaultParallel() int { return max(4, runtime.NumCPU()) }
 
 // A Run runs a suite, or the rest of an earlier run of one, and reports on it.
@@ -131,7 +131,7 @@ func (r *Run) openResumed() (err error) {
 	if !r.Given["parallel"] {
 		r.Parallel = cmp.Or(options.Parallel, r.Parallel)
 	}
-	// A value that was not kept may come from the environment. If it does not, the plan is refused.
+	// A redacted value may come from the environment instead. If it does not, the resume is refused.
 	options.Vars = slices.DeleteFunc(slices.Clone(options.Vars), func(assignment string) bool { return record.IsRedacted(assignment) })
 	return r.inherit(&options)
 }
@@ -164,7 +164,6 @@ func (r *Run) Plan(ctx context.Context) (*spec.Suite, *engine.Plan, error) {
 	return suite, plan, err
 }
 
-// stored returns the options that the manifest keeps.
 func (r *Run) stored() *record.Options {
 	options := &record.Options{
 		Vars: r.Load.Vars, VarFiles: r.Load.VarFiles, Trials: r.Selection.Trials, Seed: r.Seed,

@@ -11,8 +11,8 @@ import (
 	"github.com/preflight/preflight/engine/temporal"
 )
 
-// leastSilence keeps a worker that is only busy from counting as lost.
-const leastSilence = 5 * time.Second
+// minWorkerTimeout keeps a worker that is only busy from counting as lost.
+const minWorkerTimeout = 5 * time.Second
 
 // Temporal places a run's trials on workers, if its server has an address.
 type Temporal struct {
@@ -35,8 +35,8 @@ func (r *Run) connectFleet(ctx context.Context, plan *engine.Plan, options *engi
 	switch {
 	case r.Record != "" || r.Replay != "":
 		return nil, errors.New("cassettes are files of this machine, so --record and --replay cannot go with --temporal; use --shard")
-	case t.Silence < leastSilence:
-		return nil, fmt.Errorf("--worker-timeout cannot be %s; use %s or more", t.Silence, leastSilence)
+	case t.Silence < minWorkerTimeout:
+		return nil, fmt.Errorf("--worker-timeout cannot be %s; use %s or more", t.Silence, minWorkerTimeout)
 	case t.Wait < 0:
 		return nil, fmt.Errorf("--worker-wait cannot be %s; use 0s or more", t.Wait)
 	}

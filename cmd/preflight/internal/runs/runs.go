@@ -78,7 +78,7 @@ func runsElsewhere() map[string]string {
 	return dirs
 }
 
-// Find returns the folder of a run, which is named by that or by its id.
+// Find returns the folder of a run, given its path or its id.
 func Find(name string) (string, error) {
 	for _, dir := range []string{name, filepath.Join(Dir, name)} {
 		if info, err := os.Stat(dir); err == nil && info.IsDir() || errors.Is(err, fs.ErrPermission) {

@@ -21,9 +21,9 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// Run makes the run for one of a schedule's times.
-func (s *server) Run(due record.Schedule, again bool) schedule.Result {
-	result := s.attempt(due, again)
+// Run executes the run that is due, logs its result, and prunes old runs.
+func (s *server) Run(due record.Schedule, resuming bool) schedule.Result {
+	result := s.attempt(due, resuming)
 	switch sc := s.schedule(due.Name); {
 	case result.Unfinished:
 		s.log("%s: not finished; the next start takes it up", due.Name)
@@ -44,12 +44,12 @@ func (s *server) schedule(name string) *spec.Schedule {
 	return nil
 }
 
-func (s *server) attempt(due record.Schedule, again bool) schedule.Result {
+func (s *server) attempt(due record.Schedule, resuming bool) schedule.Result {
 	sc := s.schedule(due.Name)
 	if sc == nil {
 		return schedule.Result{}
 	}
-	if again {
+	if resuming {
 		if result, taken := s.resume(sc, due); taken {
 			return result
 		}
@@ -99,7 +99,7 @@ func (s *server) resume(sc *spec.Schedule, due record.Schedule) (result schedule
 		r.Resume = found.Dir
 		return s.execute(r), true
 	}
-	// What it did finish is still reported, and that may be all of it.
+	// It cannot be resumed, but its finished trials get their reports. If all had finished, that gives a verdict.
 	if folder != nil && found.Verdict() == "" {
 		if lock, err := folder.Lock(); err == nil {
 			if _, err := runs.WriteReports(folder); err != nil {
@@ -115,7 +115,7 @@ func (s *server) resume(sc *spec.Schedule, due record.Schedule) (result schedule
 	return result, result.Verdict != ""
 }
 
-// resumable checks first, since a failed resume would be sent to Slack although a fresh run follows.
+// resumable checks without running, since a failed resume would be sent to Slack although a fresh run follows.
 func (s *server) resumable(sc *spec.Schedule, folder *record.Folder) error {
 	r := s.runFor(sc, nil)
 	r.Streams.Err = io.Discard
@@ -174,7 +174,7 @@ func (s *server) execute(r run.Run) (result schedule.Result) {
 
 func (s *server) stopping() bool { return s.serving.Err() != nil }
 
-// runFor returns the run that a schedule asks for. Nobody is at its terminal.
+// runFor returns the run that a schedule asks for. Its input is empty, so it never prompts.
 func (s *server) runFor(sc *spec.Schedule, due *record.Schedule) run.Run {
 	r := run.Run{
 		Streams: s.config.Streams, Path: s.config.Path, Load: s.config.Load, Location: runs.Location{Parent: s.config.Runs},

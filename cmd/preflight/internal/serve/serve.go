@@ -54,9 +54,9 @@ func (d Daemon) Run(ctx context.Context) error {
 		return fmt.Errorf("--drain-timeout cannot be %s; give a time such as 5m, or 0s to stop at once", d.DrainTimeout)
 	}
 	s := &server{config: d, serving: ctx, redactor: schedule.Redactor(&spec.Suite{}, os.Getenv)}
-	suite, unfit := s.vet(ctx)
-	if _, err := os.Stat(d.Runs); err != nil && unfit != nil {
-		return unfit // and leave no folder behind
+	suite, suiteErr := s.validate(ctx)
+	if _, err := os.Stat(d.Runs); err != nil && suiteErr != nil {
+		return suiteErr // and leave no folder behind
 	}
 	var err error
 	if s.daemon, err = schedule.Open(d.Runs, schedule.Options{Clock: schedule.SystemClock{}, PollEvery: reloadEvery, Warn: s.warn}); err != nil {
@@ -64,13 +64,13 @@ func (d Daemon) Run(ctx context.Context) error {
 	}
 	defer s.daemon.Close()
 	s.suite = suite
-	// After a reboot, a daemon that gave up on a broken suite could neither tell anyone nor pull the fix.
-	if unfit != nil {
+	// Fall back on the saved schedules, so that the daemon can still report the broken suite and pull its fix.
+	if suiteErr != nil {
 		s.suite, s.recalled = s.daemon.Recall(s.absolutePath()), true
 		if s.suite == nil || suite != nil && len(suite.Schedules) == 0 {
-			return unfit
+			return suiteErr
 		} else if suite != nil {
-			s.warn(unfit)
+			s.warn(suiteErr)
 		}
 	}
 	stop, err := Dashboard{d.Listen, history.Index{Runs: d.Runs, Dir: d.IndexDir}}.Start(ctx, d.Streams, s.statuses)
@@ -90,8 +90,8 @@ func (d Daemon) Run(ctx context.Context) error {
 	return nil
 }
 
-// vet finds now what would otherwise stop a run in the night. The suite is nil if it does not load.
-func (s *server) vet(ctx context.Context) (*spec.Suite, error) {
+// validate checks at start-up that every schedule can run. The suite is nil if it does not load.
+func (s *server) validate(ctx context.Context) (*spec.Suite, error) {
 	suite, err := s.config.Streams.LoadSuite(ctx, s.config.Path, s.config.Load)
 	if err != nil {
 		return nil, err
@@ -175,7 +175,7 @@ func (s *server) log(format string, args ...any) {
 
 func (s *server) warn(err error) { s.log("warning: %v", err) }
 
-// writeLog indents further lines, so that none can pass for an entry.
+// writeLog indents continuation lines, so that none looks like a log entry of its own.
 func writeLog(w io.Writer, text string) {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	for i, line := range lines {

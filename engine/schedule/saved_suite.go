@@ -9,16 +9,16 @@ import (
 	"github.com/preflight/preflight/spec"
 )
 
-// A memory is enough of a suite for a daemon that restarts while the suite is
-// broken to keep its times, report the breakage, and pull the commit that mends it.
-type memory struct {
-	Path      string       `json:"path"`
-	Name      string       `json:"name"`
-	Dir       string       `json:"dir"`
-	Schedules []remembered `json:"schedules"`
+// A savedSuite is enough of a suite for a daemon that restarts while the suite is
+// broken to keep its schedules, report the error, and pull the commit that fixes it.
+type savedSuite struct {
+	Path      string          `json:"path"`
+	Name      string          `json:"name"`
+	Dir       string          `json:"dir"`
+	Schedules []savedSchedule `json:"schedules"`
 }
 
-type remembered struct {
+type savedSchedule struct {
 	Name          string        `json:"name"`
 	Cron          string        `json:"cron"`
 	Zone          string        `json:"timezone"`
@@ -30,9 +30,9 @@ type remembered struct {
 
 // Remember keeps the schedules of the suite at path, less any before command that holds a secret.
 func (d *Daemon) Remember(path string, suite *spec.Suite, redactor *record.Redactor) {
-	m := &memory{Path: path, Name: suite.Name, Dir: suite.Dir}
+	m := &savedSuite{Path: path, Name: suite.Name, Dir: suite.Dir}
 	for _, s := range suite.Schedules {
-		kept := remembered{s.Name, s.Timing.Cron, s.Timing.Zone.String(), s.Before, s.BeforeTimeout, s.Notify, s.Channel}
+		kept := savedSchedule{s.Name, s.Timing.Cron, s.Timing.Zone.String(), s.Before, s.BeforeTimeout, s.Notify, s.Channel}
 		if slices.ContainsFunc(s.Before, func(word string) bool { return redactor.String(word) != word }) {
 			kept.Before = nil
 		}
