@@ -47,13 +47,6 @@ func (u user) write(name, text string) {
 	u.must(os.WriteFile(path, []byte(text), 0o666))
 }
 
-func (u user) read(name string) string {
-	u.Helper()
-	data, err := os.ReadFile(filepath.Join(u.dir, name))
-	u.must(err)
-	return string(data)
-}
-
 func (u user) must(err error) {
 	u.Helper()
 	if err != nil {

@@ -2,7 +2,6 @@ package firstuse_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -11,7 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -142,78 +140,22 @@ func TestMCP(t *testing.T) {
 	}
 }
 
-func fromOpenAPI(t *testing.T, document string) (dir, said string) {
+func fromOpenAPI(t *testing.T, document string) string {
 	t.Helper()
-	dir = testkit.Suite(t, rest)
+	dir := testkit.Suite(t, rest)
 	write(t, dir, "api", document)
-	return dir, preflight(t, dir, 0, "init", "--openapi", "api")
+	preflight(t, dir, 0, "init", "--openapi", "api")
+	return dir
 }
 
-func TestOpenAPI30(t *testing.T) {
-	document := read(t, "testdata", "shop.yaml")
-	dir, said := fromOpenAPI(t, document)
-	contains(t, said, "Wrote 3 tools", `left out "HEAD /orders/{id}"`)
-	windows, _ := fromOpenAPI(t, "\uFEFF"+strings.ReplaceAll(document, "\n", "\r\n"))
-	if read(t, windows, "tools.hcl") != read(t, dir, "tools.hcl") {
-		t.Error("a BOM and CRLF changed the result")
-	}
-	suite := confirm(t, dir)
-	refund, get := suite.Tool("refund"), suite.Tool("getOrder")
-	if !refund.Upstream.Form || refund.IdempotencyKey == "" || refund.Identity[0] != "order_id" || suite.Tool("post_categories").Upstream.Form {
-		t.Errorf("got %+v", refund)
-	}
-	if get.Upstream.HTTPURL != "http://127.0.0.1:8000/v1" || get.Route.Path != "/orders/{id}" || get.Effect != spec.Read {
-		t.Errorf("got %+v", get)
-	}
-	accepts(t, refund, `{"order_id": "o", "amount": null}`, `{"order_id": "o", "amount": 0}`)
-	accepts(t, get, `{"id": "o"}`, `{}`)
-	accepts(t, suite.Tool("post_categories"), `{"name": "a", "children": [{"name": "b"}]}`, `{"name": "a", "children": [{"name": "b", "children": [{"name": 1}]}]}`)
-}
-
-func TestOpenAPI31(t *testing.T) {
-	dir, _ := fromOpenAPI(t, read(t, "testdata", "notes.json"))
-	contains(t, preflight(t, dir, 2, "validate"), "needs exactly one of")
-	accepts(t, confirm(t, dir).Tool("save_note"), `{"for": null, "rank": 1, "extra": []}`, `{"rank": 0}`)
-}
-
-func accepts(t *testing.T, tool *spec.Tool, good, bad string) {
-	t.Helper()
-	for _, text := range []string{good, bad} {
-		var args any
-		_ = json.Unmarshal([]byte(text), &args)
-		if err := tool.Input.Validate(args); (err == nil) != (text == good) {
-			t.Errorf("%s with %s: %v", tool.Name, text, err)
-		}
-	}
-}
-
-func TestRefusals(t *testing.T) {
-	var fetched atomic.Bool
-	web := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { fetched.Store(true) }))
+func TestARefusedInitMakesNoRequest(t *testing.T) {
+	web := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("it made a request") }))
 	defer web.Close()
 	dir := t.TempDir()
-	shop := read(t, "testdata", "shop.yaml")
-	write(t, dir, "shop", shop)
-	write(t, dir, "remote", strings.Replace(shop, "#/components/schemas/Category", web.URL+"/category.json", 1))
-	write(t, dir, "old", `{"swagger": "2.0"}`)
-	write(t, dir, "empty", `{"openapi": "3.1.0"}`)
-	write(t, dir, "broken", "a: [")
-	write(t, dir, "mine.hcl", "# mine")
-	for args, want := range map[string]string{
-		"":                                "--openapi FILE",
-		"--mcp":                           "needs a URL",
-		"--mcp -- ./absent":               "does not answer as an MCP server",
-		"--mcp " + web.URL + "?token=abc": "holds a credential",
-		"--openapi remote":                "points outside the file",
-		"--openapi old":                   "Swagger 2",
-		"--openapi empty":                 "no tools",
-		"--openapi broken":                "broken: it is not an OpenAPI document",
-		"--openapi shop --out mine.hcl":   "already exists",
-		"--openapi shop --header X-Key:a": "stays out of the file",
-	} {
-		contains(t, preflight(t, dir, 2, strings.Fields("init "+args)...), want)
-	}
-	if _, err := os.Stat(filepath.Join(dir, "tools.hcl")); err == nil || fetched.Load() || read(t, dir, "mine.hcl") != "# mine" {
-		t.Error("a refused init wrote a file or made a request")
+	write(t, dir, "remote", strings.Replace(read(t, "../scripts/testdata/suites/shop.yaml"), "#/components/schemas/Category", web.URL+"/category.json", 1))
+	contains(t, preflight(t, dir, 2, "init", "--mcp", web.URL+"?token=abc"), "holds a credential")
+	contains(t, preflight(t, dir, 2, "init", "--openapi", "remote"), "points outside the file")
+	if _, err := os.Stat(filepath.Join(dir, "tools.hcl")); err == nil {
+		t.Error("it wrote a file")
 	}
 }

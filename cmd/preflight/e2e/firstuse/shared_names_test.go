@@ -20,7 +20,7 @@ func TestPathQueryAndBodyOfOneNameAllArrive(t *testing.T) {
 		fmt.Fprint(w, "{}")
 	}))
 	defer api.Close()
-	dir, _ := fromOpenAPI(t, `{"openapi": "3.1.0", "servers": [{"url": "`+api.URL+`"}], "paths": {"/users/{id}": {"post": {"operationId": "find",
+	dir := fromOpenAPI(t, `{"openapi": "3.1.0", "servers": [{"url": "`+api.URL+`"}], "paths": {"/users/{id}": {"post": {"operationId": "find",
 		"parameters": [{"name": "id", "in": "query", "schema": {"type": "string"}}],
 		"requestBody": {"content": {"application/json": {"schema": {"properties": {"id": {"type": "string"}}}}}}}}}}`)
 	tools := strings.Replace(read(t, dir, "tools.hcl"), `# effect = "write"`, `effect = "read"`, 1)

@@ -55,11 +55,3 @@ func TestMarkdownFitsACommentWhateverTheRun(t *testing.T) {
 		has(t, report, "FAILED", "### What broke", "call 1", "more left out here")
 	}
 }
-
-func TestMarkdownTellsEveryFailureThatFits(t *testing.T) {
-	report := read(run(t, failing, 1).Out, "report.md")
-	has(t, report, "## Preflight: `hotel` FAILED", "- 22 of 24 scenarios failed.", "| Cost per task | not measured |", "`later` is skipped: `not built yet`")
-	if n := strings.Count(report, "call 2 book"); n != 22 || strings.Contains(report, "left out") {
-		t.Errorf("%d failures have their calls:\n%s", n, report)
-	}
-}

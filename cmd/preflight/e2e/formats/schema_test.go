@@ -1,6 +1,7 @@
 package formats_test
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/spec"
 )
 
 func schema() *jsonschema.Schema {
@@ -70,4 +72,14 @@ func TestSchemaDescribesEveryField(t *testing.T) {
 		}
 	}
 	compare("report", reflect.TypeFor[reports.Summary](), schema())
+}
+
+func TestAGateIsOfferedTheFiguresOfTheReport(t *testing.T) {
+	var s reports.Summary
+	testkit.Must(t, json.Unmarshal([]byte(read(crafted(t, "x", 1), "report.json")), &s))
+	for card, figures := range map[string]reports.Scorecard{"decisions": s.Decisions, "reliability": s.Reliability} {
+		if offered := spec.Figures()[card]; !slices.EqualFunc(figures, offered, func(f reports.Figure, name string) bool { return f.Name == name }) {
+			t.Errorf("a gate is offered %v, and the report has %v", offered, figures)
+		}
+	}
 }

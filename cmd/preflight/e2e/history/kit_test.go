@@ -78,38 +78,3 @@ func get(t *testing.T, url, token string) (status int, body string) {
 	})
 	return status, body
 }
-
-// breakAgent makes three real runs in a git checkout, of which the last two fail, and returns the checkout and each run's commit.
-func breakAgent(t *testing.T) (dir string, commits []string) {
-	t.Helper()
-	testkit.Need(t, "git")
-	dir = testkit.Suite(t, `
-suite "hotel" {}
-agent "clerk" { command = ["sh", "-c", "puppet"] }
-scenario "greets" {
-  category = "happy_path"
-  input    = "exit 0"
-  expect { outcome = "completed" }
-}
-scenario "books" {
-  category = "happy_path"
-  matrix   = { guest = ["a/b <i>"] }
-  input    = file("script")
-  expect { outcome = "completed" }
-}`)
-	git := func(args ...string) string {
-		cmd := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}, args...)...)
-		output, err := cmd.Output()
-		testkit.Must(t, err)
-		return strings.TrimSpace(string(output))
-	}
-	git("init")
-	for i, script := range []string{"exit 0", "exit 1", "exit 2"} {
-		testkit.Must(t, os.WriteFile(dir+"/script", []byte(script), 0o666))
-		git("add", "script", "suite.hcl")
-		git("commit", "-m", script)
-		commits = append(commits, git("rev-parse", "HEAD"))
-		preflight(t, dir, min(i, 1), "run")
-	}
-	return dir, commits
-}

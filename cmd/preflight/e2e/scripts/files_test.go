@@ -105,7 +105,8 @@ func capture(ts *testscript.TestScript, neg bool, args []string) {
 	ts.Setenv(args[0], match[1])
 }
 
-// repeat FILE COUNT TEXT [COUNT TEXT...] writes each text that many times. A text may hold Go's escapes, such as \n and \xff.
+// repeat FILE COUNT TEXT [COUNT TEXT...] writes each text that many times. A text may hold Go's escapes, such as \n and \xff,
+// and <n> and <n-1> for the number of the repetition, from 1, and the one before.
 func repeat(ts *testscript.TestScript, neg bool, args []string) {
 	if neg || len(args) < 3 || len(args)%2 == 0 {
 		ts.Fatalf("usage: repeat FILE COUNT TEXT [COUNT TEXT...]")
@@ -114,7 +115,14 @@ func repeat(ts *testscript.TestScript, neg bool, args []string) {
 	for pair := range slices.Chunk(args[1:], 2) {
 		count, err := strconv.Atoi(pair[0])
 		ts.Check(err)
-		data = append(data, strings.Repeat(unescape(ts, pair[1]), count)...)
+		text := unescape(ts, pair[1])
+		if !strings.Contains(text, "<n>") {
+			data = append(data, strings.Repeat(text, count)...)
+			continue
+		}
+		for n := range count {
+			data = append(data, strings.NewReplacer("<n>", strconv.Itoa(n+1), "<n-1>", strconv.Itoa(n)).Replace(text)...)
+		}
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), data, 0o666))
 }
