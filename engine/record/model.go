@@ -73,7 +73,7 @@ type ModelAnswer struct {
 	Body        string `json:"body"`
 }
 
-// DropModelAnswers lets go of what only another go at the trial would need.
+// DropModelAnswers lets go of what only another execution of the trial would need.
 func (t *Trial) DropModelAnswers() {
 	for i := range t.ModelCalls {
 		t.ModelCalls[i].Answer = nil
