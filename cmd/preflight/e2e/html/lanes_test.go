@@ -47,6 +47,6 @@ func TestIntegrationModelCallsEventsAndVotesAreDrawn(t *testing.T) {
 	b.click("#matrix .scenarios a")
 	b.shows("#call-0-1", vote)
 	b.shows("#call-1-1", "committed")
-	b.shows("#trial", "Parked run 1", "model agent gateway world approver", "small: 429, tokens unknown, fault rate_limit 1.0 ms", "42 tokens",
+	b.shows("#trial", "Parked run 1", "model agent gateway world approver", "small: 429, tokens unknown, fault rate_limit 1ms", "42 tokens",
 		"booked (the duplicate) posted to the agent, which answered 204", "; fault drop; never delivered")
 }
