@@ -18,6 +18,9 @@ ACTIONLINT_VERSION := 1.7.12
 TEMPORAL := bin/temporal-$(TEMPORAL_VERSION)
 ACTIONLINT := bin/actionlint-$(ACTIONLINT_VERSION)
 WITH_TOOLS := PATH="$(CURDIR)/bin/node/bin:$(CURDIR)/$(TEMPORAL)/bin:$(CURDIR)/$(ACTIONLINT)/bin:$$PATH"
+INTEGRATE := $(WITH_TOOLS) go test -count=1 -timeout 30m -tags integration -run '^TestIntegration'
+# These keep every core busy, so they run alone. Beside them, Temporal's server misses its heartbeats.
+SCRIPTS := ./cmd/preflight/e2e/scripts/
 
 .PHONY: build test race integration bench lint lint-go lint-python
 
@@ -36,7 +39,8 @@ race:
 integration: $(VENVS) $(NODE_MODULES) $(TEMPORAL)/bin/temporal $(ACTIONLINT)/bin/actionlint
 	@if grep -H '^func Test' $(INTEGRATION_FILES) | grep -vE ':func Test(Integration|Main\()'; then \
 		echo 'Name these TestIntegration..., as they have the integration build tag.' >&2; exit 1; fi
-	$(WITH_TOOLS) go test -count=1 -timeout 30m -tags integration -run '^TestIntegration' $(addprefix ./,$(sort $(dir $(INTEGRATION_FILES))))
+	$(INTEGRATE) $(filter-out $(SCRIPTS),$(addprefix ./,$(sort $(dir $(INTEGRATION_FILES)))))
+	$(INTEGRATE) $(SCRIPTS)
 
 # Outside CI: Preflight's overhead, beside xargs starting the same program.
 bench:
