@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr/vm/runtime"
+
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // A misuse is an error that says its own cause and fix.
@@ -59,6 +61,7 @@ func clashError(a, b any) error {
 
 // equal compares lists and objects item by item. A clash inside them is an error only if nothing else tells them apart.
 func equal(a, b any) (bool, error) {
+	a, b = jsonvalue.Unpack(a), jsonvalue.Unpack(b)
 	switch {
 	case a == nil || b == nil:
 		return runtime.IsNil(a) && runtime.IsNil(b), nil

@@ -130,9 +130,13 @@ func readsItem(node ast.Node) bool {
 	return slices.ContainsFunc(childrenOf(node), readsItem)
 }
 
+// A clock is the state of one evaluation.
 type clock struct {
 	ticks   int
 	started time.Time
+
+	recent        []unpacked
+	unpackedBytes int
 }
 
 func (c *clock) tick() error {

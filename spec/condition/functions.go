@@ -75,6 +75,7 @@ var helpers = map[string]function{
 	"clock":   func(...any) (any, error) { return &clock{}, nil },
 	"tick":    func(args ...any) (any, error) { return nil, args[0].(*clock).tick() },
 	"uniq":    func(args ...any) (any, error) { return args[0].(*clock).uniq(args[1]) },
+	"unpack":  func(args ...any) (any, error) { return args[1].(*clock).unpack(args[0]), nil },
 	"key":     func(args ...any) (any, error) { return Key(args[0]), nil },
 	"isText":  func(args ...any) (any, error) { _, ok := args[0].(string); return ok, nil },
 	"indexed": notNumber,
@@ -208,7 +209,7 @@ func listing(name string, item func(key, value any) any) function {
 			return nil, fmt.Errorf("%s needs an object, not %s", name, describe(args[0]))
 		}
 		for i := range keys {
-			keys[i] = item(keys[i], values[i])
+			keys[i] = item(keys[i], jsonvalue.Unpack(values[i]))
 		}
 		return keys, nil
 	}

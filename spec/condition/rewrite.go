@@ -56,7 +56,10 @@ func (r *rewriter) rewrite(written ast.Node) ast.Node {
 	case *ast.SliceNode:
 		n.Node = helper("indexed", n.Node)
 	case *ast.MemberNode:
-		return r.member(n, written)
+		if name, named := n.Property.(*ast.StringNode); named && name.Value != "result" || n.Method {
+			return r.member(n, written)
+		}
+		return r.unpacked(r.member(n, written))
 	case *ast.BuiltinNode:
 		return r.builtin(n, written)
 	}
@@ -101,6 +104,12 @@ func (r *rewriter) member(n *ast.MemberNode, written ast.Node) ast.Node {
 	return helper("index", n.Node, n.Property)
 }
 
+// unpacked is for a read that may give a call's result.
+func (r *rewriter) unpacked(read ast.Node) ast.Node {
+	r.timed = true
+	return helper("unpack", read, identifier(clockName))
+}
+
 func readRequired(read string, from, key, written ast.Node) ast.Node {
 	left, right := identifier(leftName), identifier(rightName)
 	return let(leftName, from, let(rightName, key, helper(read, helper("require", left, right, &ast.StringNode{Value: written.String()}), right)))
@@ -115,9 +124,9 @@ func (r *rewriter) builtin(n *ast.BuiltinNode, written ast.Node) ast.Node {
 	case adapters[n.Name] != nil:
 		args[0] = call(adapterPrefix+n.Name, args[0])
 	case n.Name == "get" && r.required[written]:
-		return readRequired("get", args[0], args[1], written)
+		return r.unpacked(readRequired("get", args[0], args[1], written))
 	case n.Name == "get":
-		return helper("get", args...)
+		return r.unpacked(helper("get", args...))
 	case n.Name == "uniq":
 		r.timed = true
 		return helper("uniq", identifier(clockName), args[0])

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 // uniq stands in for Expr's, which compares every pair. This compares only items with one digest.
@@ -34,7 +36,7 @@ func (c *clock) uniq(list any) (any, error) {
 
 // digest writes a text that is the same for equal values.
 func (c *clock) digest(out *strings.Builder, value any) error {
-	switch v := Key(value).(type) {
+	switch v := Key(jsonvalue.Unpack(value)).(type) {
 	case string:
 		out.WriteString(strconv.Quote(v))
 	case time.Time:

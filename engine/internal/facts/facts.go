@@ -27,7 +27,6 @@ func Holds(e *spec.Expr, env condition.Env) (bool, error) {
 	if e == nil {
 		return true, nil
 	}
-	unpackResults(e, env)
 	holds, err := e.Bool(env)
 	if err != nil {
 		return false, &ExprError{e, err}
@@ -37,7 +36,6 @@ func Holds(e *spec.Expr, env condition.Env) (bool, error) {
 
 // Value evaluates an expression.
 func Value(e *spec.Expr, env condition.Env) (any, error) {
-	unpackResults(e, env)
 	value, err := e.Value(env)
 	if err != nil {
 		return nil, &ExprError{e, err}
