@@ -22,7 +22,7 @@ type Options struct {
 	Approvals string   `json:"approvals"`
 	// Parallel is 0 unless the user chose it.
 	Parallel int `json:"parallel,omitempty"`
-	// Record and Replay are folders of cassettes.
+	// Record and Replay are folders of cassettes. Record is absolute.
 	Record string `json:"record,omitempty"`
 	Replay string `json:"replay,omitempty"`
 	// Only an exploration has these, and its Depth is at least 1.

@@ -167,7 +167,10 @@ func (r *Run) Plan(ctx context.Context) (*spec.Suite, *engine.Plan, error) {
 func (r *Run) stored() *record.Options {
 	options := &record.Options{
 		Vars: r.Load.Vars, VarFiles: r.Load.VarFiles, Trials: r.Selection.Trials, Seed: r.Seed,
-		Record: r.Record, Replay: r.Replay, Approvals: r.Approvals,
+		Replay: r.Replay, Approvals: r.Approvals,
+	}
+	if r.Record != "" { // a resume may start in another folder
+		options.Record, _ = filepath.Abs(r.Record)
 	}
 	if r.Given["parallel"] {
 		options.Parallel = r.Parallel
