@@ -60,12 +60,13 @@ type call struct {
 	ctx     context.Context // ends when the caller has gone
 	cancel  context.CancelFunc
 
-	asked     []*grant // every approval that the call has waited on
-	spending  []*grant // those that its effect will use up
-	heldSince time.Time
-	reached   bool // the answer is, or passes for, the tool's own
-	wire      bool
-	native    *backend.Native
+	asked      []*grant // every approval that the call has waited on
+	spending   []*grant // those that its effect will use up
+	heldSince  time.Time
+	reached    bool // the answer is, or passes for, the tool's own
+	wire       bool
+	native     *backend.Native
+	eventBytes int // of the events that it emitted
 	// effectView is the call in the gateway's effects, which is completed when it ends.
 	effectView map[string]any
 	inProcess  *InProcessCall // nil unless it came through the model proxy

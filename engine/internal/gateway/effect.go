@@ -9,6 +9,7 @@ import (
 	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
+	"github.com/preflight/preflight/spec/condition"
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
@@ -83,7 +84,11 @@ func (c *call) simulate(options performOptions, earlier *keyUse, result any) rec
 		World: c.g.world, User: c.g.User, Env: c.env(), Args: c.Args,
 		Result: result, Recorded: options.recorded != nil, Stale: options.Stale, StopAfter: options.StopAfter,
 		Emit: func(emits []spec.Emit, value func(*spec.Expr) (any, error)) (func(), error) {
-			return c.g.Emit(c.Call, emits, value)
+			return c.g.Emit(c.Call, emits, func(e *spec.Expr) (any, error) {
+				data, err := value(e)
+				c.eventBytes += len(condition.Show(data))
+				return data, err
+			})
 		},
 	}
 	if earlier != nil {

@@ -18,7 +18,7 @@ const (
 // keepEvidence counts an answered call against the trial's limit. In a large trial it packs the results.
 func (c *call) keepEvidence() {
 	within := c.g.evidence <= maxEvidence
-	c.g.evidence += min(len(c.request.Body), MaxBody)
+	c.g.evidence += min(len(c.request.Body), MaxBody) + c.eventBytes
 	c.Result = c.g.keep(c.Result, len(c.Message))
 	truth := c.Result
 	if c.Actual != nil {
@@ -31,7 +31,7 @@ func (c *call) keepEvidence() {
 		}
 	}
 	if within && c.g.evidence > maxEvidence {
-		c.addProblem(fmt.Errorf("the arguments and results of this trial's calls are over the limit of %d MiB; have the tools return less, or split the scenario", maxEvidence>>20))
+		c.addProblem(fmt.Errorf("the arguments, results and events of this trial's calls are over the limit of %d MiB; have the tools return less, or split the scenario", maxEvidence>>20))
 		c.g.overspend("its calls took more than %d MiB", maxEvidence>>20)
 	}
 }

@@ -102,7 +102,7 @@ func (p *InProcessCall) Return(ctx context.Context, result any) (replacement *re
 		stayed = p.applyFault(ctx)
 	}
 	c.countRepeat()
-	c.request.Body = nil // already counted
+	c.request.Body, c.eventBytes = nil, 0 // already counted
 	c.keepEvidence()
 	if c.effectView != nil {
 		maps.Copy(c.effectView, facts.Call(c.Call))

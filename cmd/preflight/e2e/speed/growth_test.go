@@ -4,6 +4,8 @@ package speed_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -75,4 +77,24 @@ agent "a" { command = ["sh", "-c", "for tool in refund get refund; do $0 http-an
 func BenchmarkTenTimesTheFailedWrites(b *testing.B) {
 	caller := buildCaller(b)
 	tenfold(b, failingWrites(caller, 300), failingWrites(caller, 3_000))
+}
+
+// BenchmarkLargeEvidence has a condition read every result of a trial that holds 70 MB of them.
+func BenchmarkLargeEvidence(b *testing.B) {
+	suite := testkit.Suite(b, fmt.Sprintf(`
+state { rows = [for i in range(10000) : { id = "p${i}", name = "customer number ${i}", total = i, status = "paid" }] }
+tool "get" {
+  effect = "read"
+  args   = { order_id = "string", amount = "number" }
+  simulate { result = "state.rows" }
+}
+invariant "reads_all" { condition = "all(calls, len(.result) == 10000)" }
+agent "a" { command = [%q, "http-any", "$(PREFLIGHT_URL)", "get", "100"] }
+`, buildCaller(b))+scenario("s", ""))
+	ran, out := run(b, suite)
+	reported := timed(b, "", binary, "report", out)
+	info, err := os.Stat(filepath.Join(out, "trials.jsonl"))
+	testkit.Must(b, err)
+	evidence := float64(info.Size()) / (1 << 20)
+	report(b, map[string]float64{"evidence-MiB": evidence, "run-x-evidence": ran.mib / evidence, "report-x-evidence": reported.mib / evidence})
 }
