@@ -102,3 +102,16 @@ func TestARerunThatDoesNotRepeatTheCallIsBlocked(t *testing.T) {
 		t.Errorf("got %+v", trial.Result)
 	}
 }
+
+func TestAnIsolatedTrialIsParkedAndRunsAgainOnAFreshCopy(t *testing.T) {
+	t.Parallel()
+	slack := newBench(t, reactions)
+	suite := shop{command: `sh|-c|test ! -e $HOME/ran && touch $HOME/ran && puppet 'patience 1s' '` + refund + `'`, scenario: oneCall, slack: slack.block}.write(t)
+	run := testkit.Start(t, suite, append(slack.Env(), testkit.Isolated))
+	message := slack.Await()
+	run.AwaitParked()
+	slack.React(message, fake.Approve("U0A"))
+	trial := wantTrials(t, run.Wait(0), record.Passed, 1)
+	testkit.WantIsolated(t, trial)
+	testkit.WantIsolated(t, &trial.Parked[0])
+}

@@ -29,7 +29,7 @@ func TestAHundredKillsLoseNothing(t *testing.T) {
 	t.Parallel()
 	const seed, trials = 8, 40
 	random, temp := rand.New(rand.NewPCG(seed, seed)), t.TempDir()
-	env := []string{"TMPDIR=" + temp}
+	env := []string{"TMPDIR=" + temp, testkit.Isolated}
 	suite := testkit.Suite(t, shell+scenario("s", "sleep 0.01", fmt.Sprint("trials = ", trials)))
 	for i := range 10 {
 		testkit.Must(t, os.WriteFile(filepath.Join(suite, fmt.Sprint(i, ".hcl")), []byte("# So that copying the suite takes a while.\n"), 0o666))
@@ -74,7 +74,9 @@ func TestAHundredKillsLoseNothing(t *testing.T) {
 				testkit.Must(t, os.WriteFile(filepath.Join(out, "trials.jsonl"), []byte(kept+kept[:random.IntN(strings.IndexByte(kept, '\n')+1)]), 0o666))
 			}
 		}
-		wantEachOnce(t, carryOn(t, suite, out, env).Wait(0), trials)
+		finished := carryOn(t, suite, out, env).Wait(0)
+		wantEachOnce(t, finished, trials)
+		testkit.WantIsolated(t, finished.Trials()[0])
 		if !maps.Equal(contents(t, suite), contents(t, filepath.Join(out, "suite"))) {
 			t.Errorf("seed %d: the copy of the suite is not whole", seed)
 		}
@@ -82,7 +84,9 @@ func TestAHundredKillsLoseNothing(t *testing.T) {
 			t.Errorf("seed %d: drafts are left: %v", seed, drafts)
 		}
 	}
-	testkit.Eventually(t, "no process or temporary folder is left", func() bool { return mentioning(temp) == nil && empty(temp) })
+	testkit.Eventually(t, "no process, mount or temporary folder is left", func() bool {
+		return mentioning(temp) == nil && empty(temp) && !strings.Contains(testkit.Read("/proc/self/mountinfo"), temp)
+	})
 }
 
 func TestTheReportOfAnInterruptedRunDoesNotOutliveAResume(t *testing.T) {

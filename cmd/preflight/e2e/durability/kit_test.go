@@ -12,9 +12,13 @@ import (
 	"testing"
 
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
+	"github.com/preflight/preflight/engine"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
+func TestMain(m *testing.M) {
+	engine.Supervise() // the soak's engine runs in this process, and isolates its agents
+	testkit.Main(m)
+}
 
 const shell = `agent "sh" { command = ["sh", "-c", "$(PREFLIGHT_INPUT)"] }` + "\n"
 

@@ -21,21 +21,30 @@ import (
 )
 
 // holdings are what this process could leak.
-type holdings struct{ goroutines, descriptors, children, folders int }
+type holdings struct{ goroutines, descriptors, children, folders, mounts int }
 
 func holdingsNow() holdings {
 	descriptors, _ := os.ReadDir("/proc/self/fd")
 	folders, _ := os.ReadDir(os.TempDir())
 	h := holdings{goroutines: runtime.NumGoroutine(), descriptors: len(descriptors), folders: len(folders)}
 	lists, _ := filepath.Glob("/proc/self/task/*/children")
+	processes := []string{"self"}
 	for _, list := range lists {
-		h.children += len(strings.Fields(testkit.Read(list)))
+		processes = append(processes, strings.Fields(testkit.Read(list))...)
+	}
+	h.children = len(processes) - 1
+	// A keeper has its own mounts, which only the thread that starts agents sees.
+	for _, pid := range processes {
+		views, _ := filepath.Glob("/proc/" + pid + "/task/*/mountinfo")
+		for _, view := range views {
+			h.mounts = max(h.mounts, strings.Count(testkit.Read(view), "\n"))
+		}
 	}
 	return h
 }
 
 func (h holdings) within(limit holdings) bool {
-	return h.goroutines <= limit.goroutines && h.descriptors <= limit.descriptors && h.children <= limit.children && h.folders <= limit.folders
+	return h.goroutines <= limit.goroutines && h.descriptors <= limit.descriptors && h.children <= limit.children && h.folders <= limit.folders && h.mounts <= limit.mounts
 }
 
 // A gauge fails the test if the run holds more than its few trials under way can need, which the end of the run might hide.
@@ -50,6 +59,7 @@ func (*gauge) Started(string, int)         {}
 func (*gauge) Waiting(string, int, string) {}
 func (*gauge) Note(string)                 {}
 func (g *gauge) Finished(trial *record.Trial) {
+	testkit.WantIsolated(g.t, trial)
 	if trial.Verdict != record.Passed {
 		g.t.Errorf("%s #%d: %+v %+v", trial.Scenario, trial.Index, trial.Result, trial.Problems)
 	} else if g.passed.Add(1)%100 == 0 {
@@ -66,23 +76,29 @@ func installMCPAgent(t *testing.T) {
 	}
 }
 
-// The engine runs in this process, as goroutines cannot be counted from outside.
-func TestALongRunLeaksNothing(t *testing.T) {
-	installMCPAgent(t)
-	suite, err := spec.Load("testdata/soak.hcl", spec.Options{Vars: []string{fmt.Sprint("rounds=", soakTrials/20)}})
+func soak(t *testing.T, rounds int, dir string, g *gauge) {
+	suite, err := spec.Load("testdata/soak.hcl", spec.Options{Vars: []string{fmt.Sprint("rounds=", rounds)}})
 	testkit.Must(t, err)
-	plan, err := engine.NewPlan(suite, engine.Inputs{Environ: os.Environ()})
+	plan, err := engine.NewPlan(suite, engine.Inputs{Environ: append(os.Environ(), testkit.Isolated)})
 	testkit.Must(t, err)
-	folder, err := record.Create(t.TempDir(), plan.Manifest(".", nil))
+	folder, err := record.Create(dir, plan.Manifest(".", nil))
 	testkit.Must(t, err)
 	defer folder.Close()
 	broker := approvals.NewBroker(nil, approvals.TrustScripts)
 	defer broker.Close()
+	testkit.Must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 4, Broker: broker, Progress: g}))
+}
+
+// The engine runs in this process, as goroutines cannot be counted from outside.
+func TestALongRunLeaksNothing(t *testing.T) {
+	installMCPAgent(t)
+	first, second := t.TempDir(), t.TempDir()
 	t.Setenv("TMPDIR", t.TempDir())
+	soak(t, 1, first, &gauge{t: t}) // starts the watchdog, which stays
 
 	before := holdingsNow()
-	g := &gauge{t: t, limit: holdings{before.goroutines + 150, before.descriptors + 100, before.children + 30, 12}}
-	testkit.Must(t, plan.Run(t.Context(), folder, engine.Options{Parallel: 4, Broker: broker, Progress: g}))
+	g := &gauge{t: t, limit: holdings{before.goroutines + 150, before.descriptors + 100, before.children + 30, 16, before.mounts + 40}}
+	soak(t, soakTrials/20, second, g)
 	for deadline := time.Now().Add(30 * time.Second); !holdingsNow().within(before); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			stacks := make([]byte, 64<<10)

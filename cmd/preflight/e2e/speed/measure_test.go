@@ -32,7 +32,7 @@ type sample struct {
 func timed(b *testing.B, stdin string, args ...string) sample {
 	b.Helper()
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdin, cmd.Env = strings.NewReader(stdin), []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir(), "PREFLIGHT_ISOLATION=" + cmp.Or(os.Getenv("BENCH_ISOLATION"), "none")}
+	cmd.Stdin, cmd.Env = strings.NewReader(stdin), []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()}
 	began := time.Now()
 	out, err := cmd.CombinedOutput()
 	if err != nil {

@@ -11,7 +11,14 @@ import (
 	"github.com/preflight/preflight/cmd/preflight/internal/testkit"
 )
 
-const trivial = `agent "a" { command = ["true"] }` + "\n"
+// agent declares one that is not isolated. Its command is in HCL.
+func agent(command string) string {
+	return "agent \"a\" {\n  command = " + command + "\n  isolation = \"off\"\n}\n"
+}
+
+func isolated(hcl string) string { return strings.Replace(hcl, `"off"`, `"required"`, 1) }
+
+var trivial = agent(`["true"]`)
 
 func scenario(name, more string) string {
 	return fmt.Sprintf("scenario %q {\n  category = \"happy_path\"\n  %s\n  expect { outcome = \"completed\" }\n}\n", name, more)
@@ -39,12 +46,13 @@ func besideXargs(b *testing.B, starts, parallel int, program, hcl string) {
 
 func BenchmarkScenarios(b *testing.B) {
 	b.Run("2000", func(b *testing.B) { besideXargs(b, 2_000, 2, "true", matrix(2_000, 1)) })
+	b.Run("2000-isolated", func(b *testing.B) { besideXargs(b, 2_000, 2, "true", isolated(matrix(2_000, 1))) })
 	b.Run("10000", func(b *testing.B) { besideXargs(b, 10_000, 2, "true", matrix(10_000, 1)) })
 	b.Run("10000-written-out", func(b *testing.B) { besideXargs(b, 10_000, 2, "true", written(10_000)) })
 }
 
 func BenchmarkFiveHundredAtOnce(b *testing.B) {
-	besideXargs(b, 500, 500, "sleep", `agent "a" { command = ["sleep", "1"] }`+"\n"+scenario("s", "trials = 500"))
+	besideXargs(b, 500, 500, "sleep", agent(`["sleep", "1"]`)+scenario("s", "trials = 500"))
 }
 
 func BenchmarkHundredThousandTrials(b *testing.B) {

@@ -202,8 +202,10 @@ func variables(t *testing.T, s *server) {
 variable "amount" { type = number }
 variable "pin" { sensitive = true }
 agent "a" { command = ["puppet", "call refund {\"order\":\"o-1\",\"amount\":${var.amount}}"] }`+simulated+scenario("pay", 1, "", ""))
-	f.worker("a", 1, "PREFLIGHT_VAR_pin=1234")
-	if call := f.run(nil, "--var", "amount=77", "--var", "pin=1234").Wait(0).Trials()[0].Calls[0]; call.Args["amount"] != 77.0 {
+	f.worker("a", 1, "PREFLIGHT_VAR_pin=1234", testkit.Isolated)
+	trial := f.run(nil, "--var", "amount=77", "--var", "pin=1234").Wait(0).Trials()[0]
+	testkit.WantIsolated(t, trial)
+	if call := trial.Calls[0]; call.Args["amount"] != 77.0 {
 		t.Errorf("the agent sent %v", call.Args)
 	}
 	testkit.Contains(t, f.run(nil, "--var", "amount=77", "--var", "pin=9999").Wait(3).Stderr, "its variables are not the coordinator's")

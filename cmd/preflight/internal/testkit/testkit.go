@@ -90,6 +90,17 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
+// Isolated is the variable that gives a run the default isolation, which [Main] turns off.
+const Isolated = "PREFLIGHT_ISOLATION="
+
+// WantIsolated fails the test in CI unless the trial was fully isolated. Other machines may offer less.
+func WantIsolated(t testing.TB, trial *record.Trial) {
+	t.Helper()
+	if trial.Isolation != record.FullIsolation && os.Getenv("CI") != "" {
+		t.Errorf("the isolation of %s is %q", trial.Scenario, trial.Isolation)
+	}
+}
+
 // Suite writes HCL to a new folder and returns the folder.
 func Suite(t testing.TB, hcl string) string {
 	t.Helper()
