@@ -69,13 +69,18 @@ func (a *Authority) For(host string) (*tls.Certificate, error) {
 	return certificate, nil
 }
 
-// systemBundles are where systems keep their roots as one file.
-var systemBundles = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}
+// SystemBundles returns the places where systems keep their roots as one file.
+func SystemBundles() []string {
+	return []string{
+		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+		"/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem",
+	}
+}
 
 // Bundle returns the CA's certificate, followed by the roots that the hosts which are let through need: the user's own, or the system's.
 func (a *Authority) Bundle(usersOwn string) []byte {
 	bundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.certificate.Raw})
-	for _, path := range append([]string{usersOwn}, systemBundles...) {
+	for _, path := range append([]string{usersOwn}, SystemBundles()...) {
 		if roots, err := os.ReadFile(path); err == nil {
 			return append(bundle, roots...)
 		}

@@ -7,17 +7,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/preflight/preflight/engine/internal/authority"
 	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/internal/process/isolation"
 )
 
-var (
-	systemStores = []string{
-		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-		"/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem",
-	}
-	pythonStores = []string{"certifi/cacert.pem", "stripe/data/ca-certificates.crt", "botocore/cacert.pem", "httplib2/cacerts.txt"}
-)
+var pythonStores = []string{"certifi/cacert.pem", "stripe/data/ca-certificates.crt", "botocore/cacert.pem", "httplib2/cacerts.txt"}
 
 // caStores finds the files of roots that a client may read whatever the CA variables say. It looks once for each installation.
 type caStores struct{ found sync.Map }
@@ -61,7 +56,7 @@ func findStores(prefixes, packageFolders []string) (stores []string) {
 			}
 		}
 	}
-	candidates := slices.Clone(systemStores)
+	candidates := authority.SystemBundles()
 	for _, folder := range packageFolders {
 		for _, store := range pythonStores {
 			candidates = append(candidates, filepath.Join(folder, store))
