@@ -7,6 +7,11 @@ variable "retries" {
   default     = "careful"
 }
 
+variable "api_base" {
+  description = "Below full isolation the SDK refuses the run's CA, so give it $(PREFLIGHT_API_URL)."
+  default     = "https://api.stripe.test"
+}
+
 secret "STRIPE_API_KEY" {
   value = "sk_test_fake5d1c07e2"
 }
@@ -14,7 +19,7 @@ secret "STRIPE_API_KEY" {
 agent "refunder" {
   command = ["./.venv/bin/python", "agent.py", var.retries]
   secrets = ["STRIPE_API_KEY"]
-  env     = { STRIPE_API_BASE = "$(PREFLIGHT_API_URL)" }
+  env     = { STRIPE_API_BASE = var.api_base }
 }
 
 state {
@@ -26,7 +31,7 @@ state {
 }
 
 tool "get_charge" {
-  route  = "GET /v1/charges/{id}"
+  route  = "GET https://api.stripe.test/v1/charges/{id}"
   effect = "read"
   args   = { id = "string" }
 
@@ -40,7 +45,7 @@ tool "get_charge" {
 }
 
 tool "create_refund" {
-  route           = "POST /v1/refunds"
+  route           = "POST https://api.stripe.test/v1/refunds"
   effect          = "irreversible"
   args            = { charge = "string", amount = "integer", metadata = "object?" }
   identity        = ["charge"]

@@ -142,7 +142,7 @@ func (c *outsideConn) noteDistrust(err error) {
 	if !suite.HasRoutesAt(authority) && suite.FateOf(authority) != spec.ToModel {
 		c.trial.refuse(authority)
 	} else if !hungUp {
-		c.trial.gateway.NoteProblem(fmt.Errorf("the agent would not speak TLS with Preflight as %s (%w); have its client trust the file in SSL_CERT_FILE, and use HTTP/1.1", authority, err))
+		c.trial.gateway.NoteProblem(fmt.Errorf("the agent would not speak TLS with Preflight as %s (%w); have its client trust the file in SSL_CERT_FILE, and use HTTP/1.1; one that trusts only a CA bundle of its own needs full isolation, or PREFLIGHT_API_URL as its base URL", authority, err))
 	}
 }
 
