@@ -121,7 +121,7 @@ func answer(a record.Answer) Phrase {
 	case a.Unreadable:
 		return Phrase{Warn.f("%d", a.Status), Plain.of(" with a body that cannot be read")}
 	case a.OK():
-		return Phrase{Good.f("%d", a.Status), Plain.of(" "), resultSpan(a.Result)}
+		return Phrase{Good.f("%d", cmp.Or(a.RealStatus, a.Status)), Plain.of(" "), resultSpan(a.Result)}
 	}
 	const longestCode = 160 // bytes
 	return Phrase{Warn.of(strings.TrimSpace(fmt.Sprintf("%d %s", a.Status, prose.Clip(a.Code, longestCode))))}.
