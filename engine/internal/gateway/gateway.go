@@ -157,6 +157,13 @@ func (g *Gateway) Tools(as *spec.Agent) []*spec.Tool {
 	})
 }
 
+// ListedTools reports whether any agent has asked what tools there are.
+func (g *Gateway) ListedTools() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.listed
+}
+
 // Handoff returns the last handoff that was delivered in a turn, or nil.
 func (g *Gateway) Handoff(turn int) *record.Call {
 	g.mu.Lock()

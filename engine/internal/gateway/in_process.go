@@ -169,11 +169,11 @@ func (g *Gateway) Start() (turn, attempt int) {
 	return g.caller.turn, g.caller.attempt
 }
 
-// Listed reports whether any agent asked for the list of tools, and whether this tool was on one.
-func (g *Gateway) Listed(tool *spec.Tool) (asked, included bool) {
+// Listed reports whether the tool was on a list that an agent asked for.
+func (g *Gateway) Listed(tool *spec.Tool) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.listed, slices.ContainsFunc(g.listedFor, tool.Allows)
+	return slices.ContainsFunc(g.listedFor, tool.Allows)
 }
 
 func (g *Gateway) noteListing(as *spec.Agent) {

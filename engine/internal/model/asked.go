@@ -67,8 +67,7 @@ func (p *Proxy) completeAsked() {
 		call.record.Answered = p.answered[call.id]
 		if tool := p.Gateway.Suite.Tool(call.record.Tool); tool != nil {
 			// An agent that lists its tools, and neither got this one nor offered it, does not have it.
-			asked, included := p.Gateway.Listed(tool)
-			call.record.Listed = included || asked && !call.offered
+			call.record.Listed = p.Gateway.Listed(tool) || p.Gateway.ListedTools() && !call.offered
 		}
 	}
 }

@@ -76,6 +76,7 @@ func (e *execution) runAndGather(ctx context.Context) error {
 	e.door.Shut()
 	e.removeStandIns()
 	e.gateway.Record(e.record)
+	e.checkMCPConfigWasUsed()
 	return e.gatherEvidence(ctx)
 }
 

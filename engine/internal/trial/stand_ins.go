@@ -13,6 +13,7 @@ import (
 	"github.com/preflight/preflight/engine/internal/door/clidoor"
 	"github.com/preflight/preflight/engine/internal/door/mcpdoor"
 	"github.com/preflight/preflight/engine/internal/process"
+	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
 
@@ -87,6 +88,17 @@ func (e *execution) mcpConfigOf(a *spec.Agent) string {
 		}
 	}
 	return ""
+}
+
+// checkMCPConfigWasUsed keeps an agent that may have read its real file, and so gone straight to its servers, from passing.
+func (e *execution) checkMCPConfigWasUsed() {
+	a := e.job.Scenario.Agent
+	overMCP := func(c record.Call) bool { return c.Door == "mcp" }
+	if a.MCPConfig == nil || e.record.Isolation == record.FullIsolation || len(e.record.Processes) == 0 || e.gateway.ListedTools() || slices.ContainsFunc(e.record.Calls, overMCP) {
+		return
+	}
+	e.problem(fmt.Errorf("the agent %s reached none of its MCP servers through Preflight. Without full isolation its own %s leads to the real ones, unseen; have it read $(PREFLIGHT_MCP_CONFIG)",
+		a.Name, filepath.Base(a.MCPConfig.Path)), a.Source)
 }
 
 // removeStandIns gives verify and teardown the real programs again, and keeps these files from the search for secrets.

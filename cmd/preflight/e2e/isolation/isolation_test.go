@@ -214,17 +214,29 @@ func TestAKillLeavesNothing(t *testing.T) {
 	m.awaitNothingLeft()
 }
 
-func TestMCPConfigIsReplacedAtItsOwnPath(t *testing.T) {
-	m := newMachine(t, os.Getuid(), "")
+// useMCPConfig returns the text of the mcp.json that it gives the agent.
+func (m *machine) useMCPConfig(command string) string {
 	tools := mcp.NewServer(&mcp.Implementation{Name: "shop", Version: "1"}, nil)
 	tools.AddTool(&mcp.Tool{Name: "look", InputSchema: map[string]any{"type": "object"}, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}, nil)
 	server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, nil))
-	defer server.Close()
+	m.t.Cleanup(server.Close)
 	original := fmt.Sprintf(`{"mcpServers": {"shop": {"type": "http", "url": %q}}}`, server.URL)
-	testkit.Must(t, os.WriteFile(m.path("suite/mcp.json"), []byte(original), 0o666))
-	m.useAgent(`command = ["test", "mcp.json", "-ef", "$(PREFLIGHT_MCP_CONFIG)"]` + "\n" + `mcp_config = "mcp.json"`)
+	testkit.Must(m.t, os.WriteFile(m.path("suite/mcp.json"), []byte(original), 0o666))
+	m.useAgent("command = " + command + "\n" + `mcp_config = "mcp.json"`)
+	return original
+}
+
+func TestMCPConfigIsReplacedAtItsOwnPath(t *testing.T) {
+	m := newMachine(t, os.Getuid(), "")
+	original := m.useMCPConfig(`["test", "mcp.json", "-ef", "$(PREFLIGHT_MCP_CONFIG)"]`)
 	testkit.Contains(t, m.says("run", "suite"), "PASSED")
 	if got := testkit.Read(m.path("suite/mcp.json")); got != original {
 		t.Errorf("mcp.json became %s", got)
 	}
+}
+
+func TestAnMCPConfigThatWasNotReplacedIsNoPass(t *testing.T) {
+	m := newMachine(t, os.Getuid(), "partial")
+	m.useMCPConfig(`["cat", "mcp.json"]`)
+	testkit.Contains(t, m.says("run", "suite"), "reached none of its MCP servers through Preflight", "could not be judged")
 }
