@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -25,6 +26,7 @@ const (
 type Folder struct {
 	Work, Home, Temp string
 	root, files      string
+	stamp            time.Time // the time of change of its folders, until a trial touches one
 }
 
 // NewFolder makes a folder whose Work holds a copy of files, if that is not empty.
@@ -46,6 +48,7 @@ func NewFolder(files string) (*Folder, error) {
 		f.Remove()
 		return nil, fmt.Errorf("cannot fill the trial's folder: %w", err)
 	}
+	f.backdate()
 	return f, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 )
 
 // A FolderPool keeps the folders that trials left untouched. Making and removing
@@ -38,6 +39,7 @@ func (s *FolderPool) Return(f *Folder) {
 	if f.files == "" && !straysAlive() && s.hasRoom() {
 		renamed := folderAt(filepath.Join(filepath.Dir(f.root), tempPrefix()+rand.Text()[:12]))
 		if os.Rename(f.root, renamed.root) == nil {
+			renamed.stamp = f.stamp
 			f = renamed
 			if f.untouched() {
 				s.mu.Lock()
@@ -67,13 +69,22 @@ func (s *FolderPool) Close() {
 	s.folders = nil
 }
 
+// untouched looks only at times, as listing four folders took a tenth of Preflight's CPU time in BenchmarkScenarios.
 func (f *Folder) untouched() bool {
-	holds := func(dir string, n int) bool {
-		if info, err := os.Lstat(dir); err != nil || info.Mode()&^fs.ModeSetgid != fs.ModeDir|0o700 {
+	for _, dir := range f.dirs() {
+		if info, err := os.Lstat(dir); err != nil || info.Mode()&^fs.ModeSetgid != fs.ModeDir|0o700 || !info.ModTime().Equal(f.stamp) {
 			return false
 		}
-		entries, err := os.ReadDir(dir)
-		return err == nil && len(entries) == n
 	}
-	return holds(f.Work, 0) && holds(f.Home, 0) && holds(f.Temp, 0) && holds(f.root, 3)
+	return true
 }
+
+// backdate gives the new folders a time that no later change in them can leave.
+func (f *Folder) backdate() {
+	f.stamp = time.Now().Add(-time.Minute).Truncate(2 * time.Second)
+	for _, dir := range f.dirs() {
+		_ = os.Chtimes(dir, time.Time{}, f.stamp) // without it, the folder is only not used again
+	}
+}
+
+func (f *Folder) dirs() [4]string { return [...]string{f.Work, f.Home, f.Temp, f.root} }

@@ -40,7 +40,11 @@ func besideXargs(b *testing.B, starts, parallel int, program, hcl string) {
 	floor := func() sample {
 		return timed(b, strings.Repeat("1\n", starts), "xargs", fmt.Sprint("-P", parallel), "-n1", program)
 	}
-	s := inTurn(3, floor, running(b, hcl, "--parallel", fmt.Sprint(parallel)))
+	rounds := 3
+	if starts == 2_000 { // these are short, and so the noisiest
+		rounds = 7
+	}
+	s := inTurn(rounds, floor, running(b, hcl, "--parallel", fmt.Sprint(parallel)))
 	report(b, map[string]float64{"floor-s": s[0].seconds, "s": s[1].seconds, "x-floor": s[1].seconds / s[0].seconds, "peak-MiB": s[1].mib})
 }
 

@@ -11,10 +11,12 @@ import (
 	"github.com/preflight/preflight/reports/markdown"
 )
 
-var formats = []struct {
+type format struct {
 	file  string
 	write func(io.Writer, *record.Folder, *reports.Summary) error
-}{{record.HTMLReport, html.Write}, {record.MarkdownReport, markdown.Write}, {record.JUnitReport, junit.Write}}
+}
+
+var formats = []format{{record.HTMLReport, html.Write}, {record.MarkdownReport, markdown.Write}, {record.JUnitReport, junit.Write}}
 
 // WriteReports summarises the folder and writes every format. The summary is nil only if the folder cannot be read.
 func WriteReports(folder *record.Folder) (*reports.Summary, error) {
@@ -22,11 +24,17 @@ func WriteReports(folder *record.Folder) (*reports.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = reports.Write(folder, summary)
-	for _, format := range formats {
-		err = errors.Join(err, folder.WriteFile(format.file, func(w io.Writer) error { return format.write(w, folder, summary) }))
+	write := func(f format) error {
+		return folder.WriteFile(f.file, func(w io.Writer) error { return f.write(w, folder, summary) })
 	}
-	return summary, err
+	// The page takes as long as all the rest (BenchmarkScenarios). No format changes the summary.
+	page := make(chan error, 1)
+	go func() { page <- write(formats[0]) }()
+	err = reports.Write(folder, summary)
+	for _, f := range formats[1:] {
+		err = errors.Join(err, write(f))
+	}
+	return summary, errors.Join(err, <-page)
 }
 
 // ReportFiles returns the names of the files that WriteReports writes.

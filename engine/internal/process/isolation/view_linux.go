@@ -86,7 +86,7 @@ func openView(view View, scratch string) (_ *os.File, err error) {
 		}
 	}
 	if info, err := os.Lstat(sharedMemory); err == nil && info.IsDir() && !AnyWithin(slices.Collect(maps.Keys(mounts)), sharedMemory) {
-		mounts[sharedMemory] = func() error { return unix.Mount("tmpfs", sharedMemory, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "") }
+		mounts[sharedMemory] = func() error { return mountSharedMemory(layers) }
 	}
 	// A folder comes before those in it, which it would hide.
 	for _, path := range slices.SortedFunc(maps.Keys(mounts), func(a, b string) int { return cmp.Compare(len(a), len(b)) }) {
@@ -100,6 +100,12 @@ func openView(view View, scratch string) (_ *os.File, err error) {
 		}
 	}
 	return layers, nil
+}
+
+// mountSharedMemory uses a folder beside the layers, which costs less than another tmpfs.
+func mountSharedMemory(layers *os.File) error {
+	own := fmt.Sprintf("/proc/self/fd/%d/shm", layers.Fd())
+	return cmp.Or(os.Mkdir(own, 0o700), unix.Chmod(own, 0o1777), unix.Mount(own, sharedMemory, "", unix.MS_BIND, ""))
 }
 
 func makeReadOnly() error {
