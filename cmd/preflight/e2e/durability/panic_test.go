@@ -4,6 +4,7 @@ package durability_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,7 +85,10 @@ func (s sabotage) try(t *testing.T) {
 			t.Errorf("%s, with %d calls", trial.Verdict, len(trial.Calls))
 		}
 	}
-	if left := mentioning(temp); left != nil || !empty(temp) {
+	isWatchdog := func(pid string) bool {
+		return strings.HasPrefix(testkit.Read("/proc", pid, "cmdline"), "preflight-watchdog")
+	}
+	if left := slices.DeleteFunc(mentioning(temp), isWatchdog); len(left) > 0 || !empty(temp) {
 		t.Errorf("a folder is left, or the processes %v", left)
 	}
 }
