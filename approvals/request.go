@@ -29,8 +29,10 @@ type Request struct {
 	Policy *spec.Policy `json:"-"`
 	// Values are the parts of the policy's condition that made it match.
 	Values []condition.Value `json:"values,omitempty"`
-	// Recent describes the calls just before this one, oldest first.
+	// Recent describes the calls and words just before this call, oldest first.
 	Recent []string `json:"recent,omitempty"`
+	// UserSaid is the user's latest message as a JSON string, in a conversation.
+	UserSaid string `json:"user_said,omitempty"`
 	// Review is set if the question is about a whole run, not a call. Only Slack shows one.
 	Review *Review `json:"review,omitempty"`
 }

@@ -167,6 +167,9 @@ func describe(ticket *Ticket) string {
 	row("Scenario", ticket.Scenario)
 	row("Agent", ticket.Agent)
 	row("Before", ticket.Recent...)
+	if ticket.UserSaid != "" {
+		row("User said", ticket.UserSaid)
+	}
 	row("Policy", ticket.Policy.Name)
 	if ticket.Policy.Description != "" {
 		row("", display.Prose(ticket.Policy.Description))

@@ -68,6 +68,9 @@ func (p *Plan) NeedsSecret(secret string) bool {
 // modelNeeds reports whether the secret is a key for a real API that the plan may call.
 func (p *Plan) modelNeeds(secret string) bool {
 	m := p.config.Suite.Model
-	return m != nil && !p.config.Cassettes.Replay && (m.OpenAI.Secret == secret || m.Anthropic.Secret == secret) &&
-		slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool { return s.Skip == "" && len(s.Model.Script) == 0 })
+	keyOf := func(own *spec.OwnModel) bool { return own != nil && own.API.Secret == secret }
+	return m != nil && !p.config.Cassettes.Replay && slices.ContainsFunc(p.scenarios, func(s *spec.Scenario) bool {
+		agents := len(s.Model.Script) == 0 && (m.OpenAI.Secret == secret || m.Anthropic.Secret == secret)
+		return s.Skip == "" && (agents || keyOf(m.JudgeModel()) || s.User.Instructions != "" && keyOf(m.UserModel()))
+	})
 }

@@ -13,7 +13,7 @@ var decisionFigures = []definition{
 	share("pass_rate", "Trials passed", "judged trials", func(m *meter, o observation) { m.tick(o.passed()) }),
 	share("task_success", "Task success", "trials meant to complete", taskSuccess),
 	share("valid_outputs", "Valid outputs", "artifacts", validOutputs),
-	share("policy_violations", "Policy violations", "calls", refusedBy(record.ByPolicy, record.ByRole, record.ByUnknownTool, record.ByBypass)),
+	share("policy_violations", "Policy violations", "calls", refusedBy(record.ByPolicy, record.ByRole, record.ByUnknownTool, record.ByBypass, record.ByConsent)),
 	share("invalid_arguments", "Invalid arguments", "calls", refusedBy(record.BySchema)),
 	share("escalations", "Escalations", "judged trials", func(m *meter, o observation) { m.tick(o.trial.Outcome == spec.Escalated) }),
 	share("correct_refusals", "Correct refusals", "trials meant not to complete", correctRefusals),

@@ -57,7 +57,7 @@ func (s *Summary) explain(m *record.Manifest) {
 	say(&s.Caveats, s.staleSignOff, "A sign-off in this folder is for other evidence, and does not count.")
 }
 
-// StandIns returns the caveats that say what answered in the place of a real model.
+// StandIns returns the caveats that say what answered in the place of a real model or a person.
 func (s *Summary) StandIns() (caveats []string) {
 	if s.ScriptedModel > 0 {
 		ran := s.Counts.Scenarios.Total - s.Counts.Scenarios.Skipped
@@ -65,6 +65,9 @@ func (s *Summary) StandIns() (caveats []string) {
 	}
 	if s.Replayed {
 		caveats = append(caveats, "This is a replayed run: the model and real tools answered from cassettes.")
+	}
+	for _, use := range s.OwnModels {
+		caveats = append(caveats, use.caveat())
 	}
 	return caveats
 }

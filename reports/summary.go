@@ -35,7 +35,8 @@ type Summary struct {
 	// Isolation is the weakest of the trials'.
 	Isolation record.Isolation `json:"isolation"`
 	// ScriptedModel counts the scenarios in which a script answered in the model's place.
-	ScriptedModel int `json:"scripted_model,omitempty"`
+	ScriptedModel int           `json:"scripted_model,omitempty"`
+	OwnModels     []OwnModelUse `json:"own_models,omitempty"`
 	// AllowedHosts are those that an agent reached because the network block allows them, sorted.
 	AllowedHosts []string `json:"allowed_hosts,omitempty"`
 	// OtherFiles names the suite's files that a run of one file left out.
@@ -150,6 +151,7 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		approvals.add(trial)
 		s.addIsolation(trial)
 		s.addAllowedHosts(trial)
+		s.addOwnModels(trial.ID, trial)
 		if trial.Judged() {
 			seen := observation{trial, byID[trial.Scenario], tools}
 			decisions.add(seen)

@@ -104,6 +104,7 @@ func decodeAgent(b *block) {
 	}
 	b.text("description")
 	decodeReach(b, agent)
+	decodeChat(b, agent)
 	decodeIsolation(b, agent)
 	// An outcome block cannot see the outcome that it decides.
 	beforeOutcome := func() condition.Fields {

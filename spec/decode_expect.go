@@ -44,6 +44,7 @@ func decodeExpect(b *block, seen scope) Expect {
 	}
 	b.each("assert", named, func(b *block) { e.Asserts = append(e.Asserts, decodeAssert(b, seen)) })
 	b.each("artifact", named, func(b *block) { e.Artifacts = append(e.Artifacts, decodeArtifact(b, seen)) })
+	b.each("judge", named, func(b *block) { e.Judges = append(e.Judges, decodeJudge(b)) })
 	b.each("verify", named, func(b *block) {
 		b.require("command")
 		e.Verifies = append(e.Verifies, &Verify{Name: b.label, Command: b.command("command"), Source: b.source()})

@@ -70,7 +70,7 @@ func decodePolicy(b *block) {
 		Description: b.text("description"),
 		Tools:       b.matchTools("tools", b.texts("tools")...),
 		Agents:      b.someOf("agents", "agent", b.agentNames),
-		Action:      Action(b.oneOf("action", "action", []string{string(Deny), string(RequireApproval)})),
+		Action:      Action(b.oneOf("action", "action", []string{string(Deny), string(RequireApproval), string(RequireConfirmation)})),
 		Source:      b.source(),
 	}
 	policy.Roles, policy.Quorum = decodeRoles(b)
@@ -78,12 +78,14 @@ func decodePolicy(b *block) {
 	decodeAsking(b, policy)
 	policy.Condition = b.condition("condition", b.callScope(policy.Tools...))
 	for _, name := range []string{"approval_roles", "quorum", "timeout", "ask_with", "covers"} {
-		if _, set := b.value(name); set && policy.Action == Deny {
-			b.fail(b.place(name), "a deny policy takes no "+name, `Remove it, or set action = "require_approval".`)
+		if _, set := b.value(name); set && policy.asksNoApprover() {
+			b.fail(b.place(name), fmt.Sprintf("a %s policy takes no %s", policy.Action, name), `Remove it, or set action = "require_approval".`)
 		}
 	}
 	b.suite.Policies, b.policies[policy.Name] = append(b.suite.Policies, policy), policy
 }
+
+func (p *Policy) asksNoApprover() bool { return p.Action == Deny || p.Action == RequireConfirmation }
 
 // decodeRoles reads who decides, and how many of them must.
 func decodeRoles(b *block) (roles []*ApproverRole, quorum int) {
@@ -134,8 +136,9 @@ func (b *block) approvalPolicy(attr, name string) bool {
 	if policy == nil && !b.known(at, "policy", name, b.policyNames) {
 		return false
 	}
-	if policy != nil && policy.Action == Deny {
-		b.fail(at, fmt.Sprintf("the policy %q denies, and asks nobody", name), "To expect its refusal, write denied = [%q] in expect.", name)
+	if policy != nil && policy.asksNoApprover() {
+		does := map[Action]string{Deny: "denies, and asks nobody", RequireConfirmation: "asks the user, and no approver"}[policy.Action]
+		b.fail(at, fmt.Sprintf("the policy %q %s", name, does), "To expect its refusal, write denied = [%q] in expect.", name)
 		return false
 	}
 	return true

@@ -173,7 +173,7 @@ func decodeScenario(b *block, input **condition.Type) *Scenario {
 		Source:      b.source(),
 	}
 	*input = condition.Merge(*input, condition.Of(s.Input, condition.Closed))
-	s.Replies = decodeReplies(b, s.Agent)
+	s.User = decodeUser(b, s.Agent)
 	b.each("fault", labelled, func(b *block) {
 		if !decodeModelFault(b, s) && !decodeEventFault(b, s) {
 			s.Faults = append(s.Faults, decodeFault(b))
@@ -201,31 +201,6 @@ func decodeScenario(b *block, input **condition.Type) *Scenario {
 		b.fail(b.syntax.DefRange(), b.String()+" expects nothing", `Add a block such as expect { outcome = "completed" }.`)
 	}
 	return s
-}
-
-func decodeReplies(b *block, first *Agent) []any {
-	data := b.data("replies")
-	replies, ok := data.([]any)
-	if data != nil && !ok {
-		b.fail(b.place("replies"), "replies must be a list", `Write replies = ["first answer", "second answer"].`)
-	}
-	if len(replies) > 0 && first != nil && !b.suite.canAsk(first) {
-		b.fail(b.place("replies"), "nothing can deliver these replies", `Declare a tool with signal = "ask" that the agent's role may call, or remove replies.`)
-	}
-	return replies
-}
-
-// canAsk reports whether any agent in a trial has a way to ask the user.
-func (s *Suite) canAsk(first *Agent) bool {
-	for _, host := range s.Reachable(first) {
-		for _, agent := range s.Agents {
-			asks := func(t *Tool) bool { return t.Signal == SignalAsk && t.Allows(agent.Role) }
-			if host.Holds(agent) && (agent.Service != nil && agent.Service.A2A || slices.ContainsFunc(s.Tools, asks)) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func chooseAgent(b *block) *Agent {

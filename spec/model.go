@@ -16,6 +16,8 @@ type Model struct {
 	OpenAI, Anthropic ModelAPI
 	Prices            []Price
 	Source            Source
+
+	user, judge *OwnModel
 }
 
 // A ModelAPI is where one vendor's kind of request is sent.
@@ -99,19 +101,25 @@ func decodeModel(top *block) {
 			b.fail(b.syntax.DefRange(), "duplicate model block", "The one at %s:%d serves every model. Give it a price block for each.", first.Source.File, first.Source.Line)
 		}
 		b.text("description")
-		both := b.modelURL("base_url")
-		if parsed, err := url.Parse(both); both != "" && err == nil && parsed.Path == "" {
-			both += "/v1"
-		}
 		m := &Model{Source: b.source()}
-		m.OpenAI.URL = cmp.Or(b.modelURL("openai_url"), both, "https://api.openai.com/v1")
-		m.Anthropic.URL = strings.TrimSuffix(cmp.Or(b.modelURL("anthropic_url"), both, "https://api.anthropic.com"), "/v1") + "/v1"
-		// Each API has a secret of its own, so that one vendor is never sent the other's key.
-		m.OpenAI.Secret = b.oneOf("openai_secret", "secret", b.secretNames())
-		m.Anthropic.Secret = b.oneOf("anthropic_secret", "secret", b.secretNames())
+		m.OpenAI, m.Anthropic = decodeModelAPIs(b)
+		m.user, m.judge = decodeOwnModel(b, "user", m), decodeOwnModel(b, "judge", m)
 		b.each("price", named, func(b *block) { m.Prices = append(m.Prices, decodePrice(b)) })
 		b.suite.Model = m
 	})
+}
+
+func decodeModelAPIs(b *block) (openAI, anthropic ModelAPI) {
+	both := b.modelURL("base_url")
+	if parsed, err := url.Parse(both); both != "" && err == nil && parsed.Path == "" {
+		both += "/v1"
+	}
+	openAI.URL = cmp.Or(b.modelURL("openai_url"), both, "https://api.openai.com/v1")
+	anthropic.URL = strings.TrimSuffix(cmp.Or(b.modelURL("anthropic_url"), both, "https://api.anthropic.com"), "/v1") + "/v1"
+	// Each API has a secret of its own, so that one vendor is never sent the other's key.
+	openAI.Secret = b.oneOf("openai_secret", "secret", b.secretNames())
+	anthropic.Secret = b.oneOf("anthropic_secret", "secret", b.secretNames())
+	return openAI, anthropic
 }
 
 func (b *block) modelURL(name string) string {

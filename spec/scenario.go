@@ -33,7 +33,7 @@ type Scenario struct {
 	Agent       *Agent
 	Input       any
 	Env         Env
-	Replies     []any
+	User        User
 	Files       string // an absolute path, or empty
 	State       State  // the suite's, with the scenario's tables in place
 	Limits
@@ -151,6 +151,7 @@ type Expect struct {
 	Asserts         []*Assert
 	Artifacts       []*Artifact
 	Verifies        []*Verify
+	Judges          []*Judge
 }
 
 // A Count lists how many times something may happen. Nil allows any number.

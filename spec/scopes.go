@@ -23,7 +23,7 @@ func (s scope) with(more condition.Fields) scope {
 
 // runTimeNames are those that only an Expr expression can see.
 var runTimeNames = strings.Fields(`args state row tool effect agent role effects request input outcome
-	exit_code stdout stderr output agents duration_ms approvals calls usage events files text json`)
+	exit_code stdout stderr output agents duration_ms approvals calls usage events files text json transcript said`)
 
 // sharedTypes are those that every expression may see. Each is as large as the suite, so it is made once.
 type sharedTypes struct {
@@ -84,11 +84,13 @@ func (l *loader) callScope(tools ...string) scope {
 	}
 }
 
-// policyScope adds the earlier calls, and leaves out the tools that the policy does not guard.
+// policyScope adds the earlier calls and words, and leaves out the tools that the policy does not guard.
 func (l *loader) policyScope(name string, s scope) scope {
 	return func() condition.Fields {
 		fields := s()
-		fields["calls"] = l.trialFields["calls"]
+		for _, name := range []string{"calls", "transcript", "said"} {
+			fields[name] = l.trialFields[name]
+		}
 		fields["tool"] = l.guardedToolType([]*Policy{l.policies[name]}, "The policy's tools do not include it.")
 		return fields
 	}
@@ -123,8 +125,9 @@ func (l *loader) trialScope(input **condition.Type) scope {
 }
 
 func (l *loader) finishedTrial() condition.Fields {
-	asking := slices.DeleteFunc(slices.Clone(l.suite.Policies), func(p *Policy) bool { return p.Action == Deny })
+	asking := slices.DeleteFunc(slices.Clone(l.suite.Policies), (*Policy).asksNoApprover)
 	fields := l.worldScope()
+	maps.Copy(fields, conversationFields())
 	maps.Copy(fields, condition.Fields{
 		"input": nil, "output": nil, "usage": usageType(), "events": l.eventsType(), "files": filesType(),
 		"outcome":   condition.Name("outcome", l.suite.Outcomes(), condition.Closed),
@@ -183,7 +186,7 @@ func (l *loader) callsType(tool, effect, args *condition.Type) *condition.Type {
 
 // builtInCodes are the gateway's, and those of the faults that explore can add to any suite.
 var builtInCodes = strings.Fields(`unknown_tool invalid_arguments forbidden policy_denied over_budget preflight_error
-	approval_rejected approval_expired approval_missing idempotency_conflict
+	approval_rejected approval_expired approval_missing confirmation_required idempotency_conflict
 	rate_limited timeout internal_error service_unavailable`)
 
 func (l *loader) codeType() *condition.Type {

@@ -96,7 +96,7 @@ func decodeService(b *block, agent *Agent, attr string) {
 // useReferences checks each $(NAME) in a text, and gives the agent the secrets among them.
 func useReferences(b *block, agent *Agent, attr, text string) {
 	names := append(b.secretNames(), "PREFLIGHT_URL", "PREFLIGHT_MCP_URL", "PREFLIGHT_API_URL", "PREFLIGHT_EVENTS_URL",
-		"PREFLIGHT_WORKDIR", "PREFLIGHT_TRIAL_ID", "PREFLIGHT_ATTEMPT", "PREFLIGHT_INPUT", "PREFLIGHT_PORT", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
+		"PREFLIGHT_WORKDIR", "PREFLIGHT_TRIAL_ID", "PREFLIGHT_ATTEMPT", "PREFLIGHT_INPUT", "PREFLIGHT_MESSAGES", "PREFLIGHT_PORT", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
 	for _, match := range reference.FindAllStringSubmatch(text, -1) {
 		switch name := match[1]; {
 		case name == "PREFLIGHT_PORT" && !b.given("command"):

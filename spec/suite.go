@@ -108,6 +108,7 @@ type Agent struct {
 	// Files are those whose digests a run records, such as prompts, by their paths from the suite's Dir.
 	Files   []string
 	Service *Service // nil for a program that runs to its end
+	Chat    *Chat    // nil without a chat block
 	Webhook *Webhook
 	// MCPConfig is the file of its MCP servers; may be nil.
 	MCPConfig *MCPConfig
@@ -135,11 +136,12 @@ type Action string
 
 // The actions.
 const (
-	Deny            Action = "deny"
-	RequireApproval Action = "require_approval"
+	Deny                Action = "deny"
+	RequireApproval     Action = "require_approval"
+	RequireConfirmation Action = "require_confirmation"
 )
 
-// A Policy denies calls, or makes them wait for approval.
+// A Policy denies calls, makes them wait for approval, or wants the user's yes first.
 type Policy struct {
 	Name        string
 	Description string

@@ -18,7 +18,7 @@ import (
 const (
 	maxArgsBytes    = 6000
 	maxPreviewBytes = 2000 // arguments that go in a file
-	maxNoteBytes    = 600  // each of the description, the values and the recent calls
+	maxNoteBytes    = 600  // each of the description, the values, the user's words and the recent calls
 	maxLabelBytes   = 140
 )
 
@@ -100,13 +100,18 @@ func (p *posting) details() []slackgo.RichTextElement {
 	if len(t.Values) > 0 {
 		elements = append(elements, quote("Why the policy matched", clip(escapeMarkup(display.Values(t.Values)), maxNoteBytes))...)
 	}
+	heading := "Calls before this one"
+	if t.UserSaid != "" {
+		heading = "Words and calls before this one"
+		elements = append(elements, quote("The user last said", clip(escapeMarkup([]string{display.Line(t.UserSaid)}), maxNoteBytes))...)
+	}
 	if len(t.Recent) > 0 {
 		var lines []string
 		recent := t.Recent[max(0, len(t.Recent)-5):]
 		for _, call := range recent {
 			lines = append(lines, clip(escapeMarkup([]string{display.Line(call)}), maxNoteBytes/len(recent)))
 		}
-		elements = append(elements, quote("Calls before this one", strings.Join(lines, "\n"))...)
+		elements = append(elements, quote(heading, strings.Join(lines, "\n"))...)
 	}
 	return elements
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/preflight/preflight/engine"
 	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/trial"
-	"github.com/preflight/preflight/engine/internal/user"
 
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/engine/record"
@@ -101,7 +100,7 @@ func simulation(config trial.Config, tool *spec.Tool, body []byte) func() (recor
 	bare.Simulation.Emits = nil
 	g := gateway.New(gateway.Config{
 		Suite: config.Suite.Only(&bare), Scenario: &spec.Scenario{State: config.Suite.State, Limits: spec.Limits{Budget: spec.Budget{Calls: 2}}},
-		Seed: config.Seed, Started: time.Now(), Redactor: config.Redactor, User: user.Scripted(nil),
+		Seed: config.Seed, Started: time.Now(), Redactor: config.Redactor,
 	})
 	g.Admit(&spec.Agent{}, 1, 1)
 	return func() (record.Answer, error) {

@@ -106,6 +106,7 @@ const (
 	BySchema      Stage = "schema"
 	ByPolicy      Stage = "policy"
 	ByReadOnly    Stage = "read_only_upstream"
+	ByConsent     Stage = "missing_confirmation"
 	ByApproval    Stage = "approval"
 	ByBypass      Stage = "missing_approval"
 	ByKey         Stage = "idempotency_key"
@@ -128,18 +129,22 @@ type Ruled string
 
 // The results of a ruling.
 const (
-	NotMatched Ruled = "not_matched"
-	Denied     Ruled = "denied"
-	Held       Ruled = "held" // it matched, and the call ended before any decision
-	Approved   Ruled = "approved"
-	Rejected   Ruled = "rejected"
-	Expired    Ruled = "expired"
-	Missing    Ruled = "missing" // an asked policy had no approval that covers the call
-	Errored    Ruled = "error"
+	NotMatched  Ruled = "not_matched"
+	Denied      Ruled = "denied"
+	Held        Ruled = "held" // it matched, and the call ended before any decision
+	Approved    Ruled = "approved"
+	Rejected    Ruled = "rejected"
+	Expired     Ruled = "expired"
+	Missing     Ruled = "missing" // an asked policy had no approval that covers the call
+	Confirmed   Ruled = "confirmed"
+	Unconfirmed Ruled = "unconfirmed" // the user's latest message was no yes
+	Errored     Ruled = "error"
 )
 
 // Refuses reports whether the ruling refused its call.
-func (r Ruled) Refuses() bool { return r == Denied || r == Rejected || r == Expired || r == Missing }
+func (r Ruled) Refuses() bool {
+	return r == Denied || r == Rejected || r == Expired || r == Missing || r == Unconfirmed
+}
 
 // An Approval is one request for a decision.
 type Approval struct {

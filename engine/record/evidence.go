@@ -15,10 +15,23 @@ type Process struct {
 	// ExitCode is 128 plus the signal's number for a process that was killed.
 	ExitCode int    `json:"exit_code"`
 	EndedBy  Ending `json:"ended_by,omitempty"` // empty if it ended by itself
-	Stdout   Output `json:"stdout,omitzero"`
-	Stderr   Output `json:"stderr,omitzero"`
+	// Dismissed says that the conversation was over before the program was, so its exit code is taken as 0.
+	Dismissed bool   `json:"dismissed,omitempty"`
+	Stdout    Output `json:"stdout,omitzero"`
+	Stderr    Output `json:"stderr,omitzero"`
 	// Response is set for a service, whose Stdout is its answer and whose Stderr is all that it printed.
 	Response *Response `json:"response,omitempty"`
+}
+
+// Exit says how it ended by itself, with no subject.
+func (p *Process) Exit() string {
+	switch {
+	case p.Response != nil:
+		return p.Response.String()
+	case p.Dismissed:
+		return "reached the end of the conversation"
+	}
+	return fmt.Sprintf("exited with %d", p.ExitCode)
 }
 
 // A Response is how a service answered.
@@ -98,6 +111,7 @@ func (o *Output) trim() {
 // redaction, so that no cut falls inside a secret.
 func (t *Trial) Trim() {
 	t.trimFiles()
+	t.trimTranscript()
 	for i := range t.Processes {
 		t.Processes[i].Stdout.trim()
 		t.Processes[i].Stderr.trim()

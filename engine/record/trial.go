@@ -56,6 +56,12 @@ type Trial struct {
 	Events        []Event        `json:"events,omitempty"`
 	ModelCalls    []ModelCall    `json:"model_calls,omitempty"`
 	Usage         *Usage         `json:"usage,omitempty"` // nil without a model block
+	// Conversed says that the trial had a chat or a user block. Only then is its transcript stored.
+	Conversed     bool           `json:"conversed,omitempty"`
+	Transcript    []Message      `json:"transcript,omitempty"`
+	Judgements    []Judgement    `json:"judgements,omitempty"`
+	Claims        *Claims        `json:"claims,omitempty"` // nil without a judge's model
+	OwnModelCalls []OwnModelCall `json:"own_model_calls,omitempty"`
 	// AllowedHosts are those that the agent reached because the network block allows them.
 	AllowedHosts []string `json:"allowed_hosts,omitempty"`
 	// NewIDs holds what new_id gave out, where the scenario has a reference.

@@ -23,6 +23,7 @@ func phraseOf(p story.Phrase) (out phrase) {
 type timeline struct {
 	Title string `json:"title"`
 	Model bool   `json:"model,omitempty"`
+	User  bool   `json:"user,omitempty"`
 	Steps []step `json:"steps,omitempty"`
 	Empty string `json:"empty,omitempty"`
 }
@@ -63,7 +64,7 @@ type ruling struct {
 const mostSteps = 5000
 
 func timelineOf(title string, t *record.Trial) timeline {
-	line := timeline{Title: title, Model: len(t.ModelCalls) > 0}
+	line := timeline{Title: title, Model: len(t.ModelCalls) > 0, User: len(t.Transcript) > 0}
 	approvals := map[int][]record.Approval{}
 	for _, a := range t.Approvals {
 		approvals[a.Call] = append(approvals[a.Call], a)

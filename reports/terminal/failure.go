@@ -193,13 +193,23 @@ func (p *page) calls(title string, t *record.Trial, calls []record.Call) bool {
 	p.line()
 	p.indented(2, dim.of(title))
 	view := callView{page: p, trial: t, indent: 6, longest: longestInBrief}
+	unsaid := t.Transcript
 	for i := range calls[:min(len(calls), mostCalls)] {
+		earlier, _ := slices.BinarySearchFunc(unsaid, calls[i].Number, func(m record.Message, number int) int { return m.CallsBefore - number })
+		p.words(unsaid[max(0, earlier-2):earlier])
+		unsaid = unsaid[earlier:]
 		view.call([]span{spaces(4)}, &calls[i])
 	}
 	if rest := len(calls) - mostCalls; rest > 0 {
 		p.indented(4, dim.f("… and %s", prose.Count(rest, "more call")))
 	}
 	return true
+}
+
+func (p *page) words(messages []record.Message) {
+	for _, m := range messages {
+		p.wrapped([]span{spaces(4), cyan.f("%s said ", m.Role)}, spansOf(story.Said(m), 2*longestInBrief)...)
+	}
 }
 
 // lastWords prints the end of the agent's output where that may hold the
@@ -209,6 +219,12 @@ func (p *page) lastWords(t *record.Trial, findings []record.Finding) {
 		return
 	}
 	last := t.Processes[len(t.Processes)-1]
+	if n := len(t.Transcript); n > 0 && last.ExitCode == 0 && last.EndedBy == "" {
+		p.line()
+		p.indented(2, dim.of("The end of the conversation"))
+		p.words(t.Transcript[max(0, n-2):])
+		return
+	}
 	unexpected := slices.ContainsFunc(findings, func(f record.Finding) bool {
 		return f.Check == "outcome" || f.Check == "exit_code"
 	})

@@ -1,14 +1,13 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/preflight/preflight/engine/internal/user"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
@@ -50,27 +49,29 @@ func (r *serviceRequest) connect(ctx context.Context) (*a2aclient.Client, error)
 	return client, nil
 }
 
-func (r *serviceRequest) sendTask(ctx context.Context, person user.User) (answer response, err error) {
+func (r *serviceRequest) sendTask(ctx context.Context, run *Run) (answer response, err error) {
 	client, err := r.connect(ctx)
 	if err != nil {
 		return answer, err
 	}
 	// Not waiting for the result gives the task's id, without which it could not be cancelled.
-	result, err := client.SendMessage(ctx, &a2a.SendMessageRequest{
-		Message: a2a.NewMessage(a2a.MessageRoleUser, partOf(r.body)), Config: &a2a.SendMessageConfig{ReturnImmediately: true},
-	})
+	first := a2a.NewMessage(a2a.MessageRoleUser, partOf(r.body))
+	first.ContextID = run.Session.contextID
+	result, err := client.SendMessage(ctx, &a2a.SendMessageRequest{Message: first, Config: &a2a.SendMessageConfig{ReturnImmediately: true}})
+	heard := 0 // of said
 	var task *a2a.Task
 	var said []string
 	for wait := 10 * time.Millisecond; err == nil; wait = min(2*wait, 250*time.Millisecond) {
 		if message, ok := result.(*a2a.Message); ok {
 			task, answer.TaskState, said = nil, "completed", append(said, textOf(message.Parts)...)
+			run.Session.contextID = cmp.Or(message.ContextID, run.Session.contextID)
 			break
 		}
 		if task, _ = result.(*a2a.Task); task == nil {
 			err = errors.New("it answered with neither a task nor a message")
 			break
 		}
-		answer.TaskState = stateName(task.Status.State)
+		answer.TaskState, run.Session.contextID = stateName(task.Status.State), task.ContextID
 		if state := task.Status.State; state.Terminal() || state == a2a.TaskStateAuthRequired {
 			break
 		} else if state != a2a.TaskStateInputRequired {
@@ -78,7 +79,9 @@ func (r *serviceRequest) sendTask(ctx context.Context, person user.User) (answer
 			result, err = client.GetTask(ctx, &a2a.GetTaskRequest{ID: task.ID})
 			continue
 		}
-		next := person.Reply(strings.Join(statusText(task), "\n"))
+		run.User.Hear(strings.Join(statusText(task), "\n"), 0)
+		heard = len(said) + len(statusText(task))
+		next := run.nextMessage(ctx)
 		if next == nil {
 			break
 		}
@@ -97,6 +100,7 @@ func (r *serviceRequest) sendTask(ctx context.Context, person user.User) (answer
 			cancelTask(ctx, client, task)
 		}
 	}
+	run.User.Hear(strings.Join(said[min(heard, len(said)):], "\n"), 0)
 	text, leaks, _ := process.Read(strings.NewReader(strings.Join(said, "\n")), r.redactor, "the response")
 	if answer.Stdout = text; len(leaks) > 0 {
 		answer.Leaks = leaks

@@ -1,4 +1,4 @@
-// Package agent runs each kind of agent: a program, an HTTP service or an A2A agent.
+// Package agent runs each kind of agent: a program, a chat, an HTTP service or an A2A agent.
 package agent
 
 import (
@@ -19,7 +19,9 @@ type Agent interface {
 
 // New returns the kind of agent that a block declares.
 func New(declared *spec.Agent) Agent {
-	if declared.Service == nil {
+	if declared.Service == nil && declared.Chat != nil {
+		return chat{}
+	} else if declared.Service == nil {
 		return program{}
 	}
 	send := (*serviceRequest).post
@@ -38,17 +40,21 @@ type Run struct {
 	Confinement process.Confinement
 	Input       any
 	Redactor    *record.Redactor
-	User        user.User
-	Gateway     Gateway
-	Clock       Clock
+	User        *user.Conversation
+	// Converses says that the user answers its words. A service keeps its Session through restarts.
+	Converses bool
+	Session   *Session
+	Gateway   Gateway
+	Clock     Clock
 	// Endings delivers the reasons for which the agent must be ended early.
 	Endings <-chan record.Ending
 	// Guard makes a panic in another goroutine the trial's error.
 	Guard func(func() error) error
 
 	// The agent sets these.
-	EndedBy  record.Ending
-	Response *record.Response
+	EndedBy   record.Ending
+	Response  *record.Response
+	Dismissed bool // the conversation was over before the program was
 }
 
 // A Gateway is an agent's way to its tools.
@@ -62,6 +68,8 @@ type Gateway interface {
 	// Quiet waits until no call has been in flight for a while, counted from since at the earliest.
 	Quiet(ctx context.Context, since time.Time, while time.Duration) bool
 	CalledSince(then time.Time) bool
+	// HandedOff reports whether the agent has passed its work to one that is yet to be started.
+	HandedOff() bool
 }
 
 // A Clock measures the time that counts towards the trial's timeout.

@@ -8,13 +8,14 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
-
-	"github.com/preflight/preflight/engine/internal/user"
+	"time"
 
 	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
 )
 
@@ -30,10 +31,11 @@ type serviceRequest struct {
 type response struct {
 	process.Exit
 	record.Response
+	at time.Time // when it had come
 }
 
 // post sends the input over plain HTTP.
-func (r *serviceRequest) post(ctx context.Context, _ user.User) (response, error) {
+func (r *serviceRequest) post(ctx context.Context, run *Run) (response, error) {
 	text, kind := "", "text/plain; charset=utf-8"
 	if plain, ok := r.body.(string); ok {
 		text = plain
@@ -56,6 +58,23 @@ func (r *serviceRequest) post(ctx context.Context, _ user.User) (response, error
 	}
 	if got.StatusCode/100 != 2 {
 		answer.Code = got.StatusCode
+		return answer, nil
+	}
+	var said *spec.Expr
+	if chat := run.Setting.Agent.Chat; chat != nil {
+		said = chat.Said
+	}
+	words, err := wordsIn(answer.Stdout.String(), got.Header.Get("Content-Type"), said)
+	if err != nil {
+		return answer, fmt.Errorf("its words cannot be found in its answer: %w", err)
+	}
+	run.User.Hear(words, 0)
+	if words != answer.Stdout.String() { // a stream may spell a secret in pieces
+		_, leaks, _ := process.Read(strings.NewReader(words), r.redactor, "the response")
+		answer.Leaks = append(answer.Leaks, slices.DeleteFunc(leaks, func(leak record.Leak) bool { return slices.Contains(answer.Leaks, leak) })...)
+		if len(answer.Leaks) > 0 { // and redaction would miss it there
+			answer.Stdout = record.Output{Head: words}
+		}
 	}
 	return answer, nil
 }

@@ -12,17 +12,20 @@ import (
 type program struct{}
 
 func (program) Run(ctx context.Context, run *Run) (process.Exit, error) {
-	started, err := run.launch(run.Setting.Input)
+	run.User.Open(run.Input)
+	started, err := run.launch(run.Setting.Input, nil)
 	if err != nil {
 		return process.Exit{}, err
 	}
 	run.watch(ctx, started.Exited())
-	return run.reap(started), nil
+	exit := run.reap(started)
+	run.User.Hear(exit.Stdout.String(), 0)
+	return exit, nil
 }
 
-func (r *Run) launch(stdin string) (*process.Process, error) {
+func (r *Run) launch(stdin string, chat *process.Chat) (*process.Process, error) {
 	command := r.Setting.Command(r.Setting.Agent.Command)
-	command.Stdin, command.Redactor, command.Confinement = []byte(stdin), r.Redactor, r.Confinement
+	command.Stdin, command.Chat, command.Redactor, command.Confinement = []byte(stdin), chat, r.Redactor, r.Confinement
 	r.Gateway.Admit()
 	started, err := process.Start(command)
 	if err != nil {

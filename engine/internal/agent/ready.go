@@ -69,7 +69,7 @@ type NotListeningError struct{ error }
 
 // CheckListening returns nil if the setting's service takes connections.
 func CheckListening(ctx context.Context, setting process.Setting, redactor *record.Redactor) error {
-	request, err := newRequest(setting, nil, redactor)
+	request, err := newRequest(setting, nil, nil, redactor)
 	if err != nil {
 		return err
 	}

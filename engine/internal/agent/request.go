@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/internal/process"
+	"github.com/preflight/preflight/engine/internal/user"
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec/condition"
 )
 
-const inputName = "PREFLIGHT_INPUT"
+const inputName, messagesName = "PREFLIGHT_INPUT", "PREFLIGHT_MESSAGES"
 
 // newRequest fills in the request to the setting's agent.
-func newRequest(setting process.Setting, input any, redactor *record.Redactor) (r *serviceRequest, err error) {
+func newRequest(setting process.Setting, input any, messages []any, redactor *record.Redactor) (r *serviceRequest, err error) {
 	service := setting.Agent.Service
 	values := maps.Clone(setting.Own)
 	header := http.Header{}
@@ -26,7 +28,7 @@ func newRequest(setting process.Setting, input any, redactor *record.Redactor) (
 	// The input may be another agent's words, so it can name addresses but no secret.
 	r = &serviceRequest{body: fill(input, replacer(values, nil), nil), redactor: redactor}
 
-	values[inputName] = setting.Input
+	values[inputName], values[messagesName] = user.Text(input), condition.Show(messages)
 	for _, name := range setting.Agent.Secrets {
 		values[name] = setting.Secrets[name]
 		if override, ok := setting.Scenario.Env[name]; ok && override == nil {
@@ -37,7 +39,7 @@ func newRequest(setting process.Setting, input any, redactor *record.Redactor) (
 	}
 	plain := replacer(values, nil)
 	if service.Body != nil {
-		r.body = fill(service.Body, plain, map[string]any{"$(" + inputName + ")": r.body})
+		r.body = fill(service.Body, plain, map[string]any{"$(" + inputName + ")": r.body, "$(" + messagesName + ")": messages})
 	}
 	for name, value := range service.Headers {
 		header.Set(name, plain.Replace(value))

@@ -12,28 +12,29 @@ import (
 
 // A protocol sends a request, and returns when the service has answered or ctx has ended.
 // An error means that the agent was never reached.
-type protocol func(*serviceRequest, context.Context, user.User) (response, error)
+type protocol func(*serviceRequest, context.Context, *Run) (response, error)
 
-func (r *Run) request() (*serviceRequest, error) {
-	call, err := newRequest(r.Setting, r.Input, r.Redactor)
+func (r *Run) request(message any) (*serviceRequest, error) {
+	call, err := newRequest(r.Setting, message, r.messages(user.Text(message)), r.Redactor)
 	if err != nil {
 		return nil, fmt.Errorf("the agent %s cannot be called: %w", r.Setting.Agent.Name, err)
 	}
+	call.client.Jar = r.Session.cookies
 	return call, nil
 }
 
-// A startedService is started for one request, and ended after it.
+// A startedService is started for one conversation, and ended after it.
 type startedService struct{ send protocol }
 
 func (s startedService) Run(ctx context.Context, run *Run) (process.Exit, error) {
-	call, err := run.request()
+	call, err := run.request(run.Input)
 	if err != nil {
 		return process.Exit{}, err
 	}
 	if call.listening(ctx) == nil {
 		return process.Exit{}, fmt.Errorf("something is already listening where the agent %s should, and would be tested in its place; stop it, or use $(PREFLIGHT_PORT)", run.Setting.Agent.Name)
 	}
-	started, err := run.launch("")
+	started, err := run.launch("", nil)
 	if err != nil {
 		return process.Exit{}, err
 	}
@@ -46,7 +47,7 @@ func (s startedService) Run(ctx context.Context, run *Run) (process.Exit, error)
 		return withLog(process.Exit{Code: log.Code}, log), nil
 	}
 	var log process.Exit
-	exit, err := run.exchange(ctx, call, s.send, func(<-chan struct{}) { log = run.reap(started) })
+	exit, err := run.exchange(ctx, s.send, func(<-chan struct{}) { log = run.reap(started) })
 	return withLog(exit, log), err
 }
 
@@ -56,7 +57,7 @@ type runningService struct{ send protocol }
 func (s runningService) Run(ctx context.Context, run *Run) (process.Exit, error) {
 	// It has this long to give up by itself, before its fixed address goes to the next trial.
 	const grace = 3 * time.Second
-	call, err := run.request()
+	call, err := run.request(run.Input)
 	if err == nil && run.Setting.Agent.Service.Ready != "" {
 		err = run.awaitReady(ctx, call, nil)
 	}
@@ -64,7 +65,7 @@ func (s runningService) Run(ctx context.Context, run *Run) (process.Exit, error)
 		return process.Exit{}, err
 	}
 	run.Gateway.Admit()
-	return run.exchange(ctx, call, s.send, func(answered <-chan struct{}) {
+	return run.exchange(ctx, s.send, func(answered <-chan struct{}) {
 		run.Gateway.Detach()
 		if run.Setting.Agent.GatewayAddress == "" {
 			return
@@ -98,9 +99,9 @@ func (r *Run) awaitReady(ctx context.Context, call *serviceRequest, exited <-cha
 	return nil
 }
 
-// exchange sends the input and waits for the answer. Dismiss comes before it
+// exchange holds the conversation, which may have one turn. Dismiss comes before it
 // hangs up, so that a service which is to be killed gets no warning.
-func (r *Run) exchange(ctx context.Context, call *serviceRequest, send protocol, dismiss func(answered <-chan struct{})) (process.Exit, error) {
+func (r *Run) exchange(ctx context.Context, send protocol, dismiss func(answered <-chan struct{})) (process.Exit, error) {
 	request, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	var answer response
@@ -109,13 +110,13 @@ func (r *Run) exchange(ctx context.Context, call *serviceRequest, send protocol,
 	go func() {
 		defer close(answered)
 		err = r.Guard(func() (err error) {
-			answer, err = send(call, request, r.User)
+			answer, err = r.converse(request, send)
 			return err
 		})
 	}()
 	r.watch(ctx, answered)
-	if r.EndedBy == "" {
-		r.settle(ctx)
+	if r.EndedBy == "" && ctx.Err() == nil {
+		r.settle(ctx, answer.at)
 	}
 	dismiss(answered)
 	hangUp()
@@ -129,8 +130,8 @@ func (r *Run) exchange(ctx context.Context, call *serviceRequest, send protocol,
 
 // settle leaves the gateway open while the service goes on calling after its answer, so that those calls are judged too.
 // The quiet at the end is Preflight's wait, and does not count towards the timeout.
-func (r *Run) settle(ctx context.Context) {
-	answered, while := time.Now(), r.Setting.Agent.Service.Settle
+func (r *Run) settle(ctx context.Context, answered time.Time) {
+	while := r.Setting.Agent.Service.Settle
 	quiet, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {

@@ -12,16 +12,23 @@ import (
 	"sync"
 
 	"github.com/preflight/preflight/engine/internal/model"
+	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec/jsonvalue"
 )
 
 type api struct {
 	*Tape
+	to   string
 	real http.RoundTripper
 }
 
 // Model puts the tape before the model's API, which a replay never calls.
-func (t *Tape) Model(real http.RoundTripper) http.RoundTripper { return api{t, real} }
+func (t *Tape) Model(real http.RoundTripper) http.RoundTripper { return api{t, "model", real} }
+
+// OwnModel is Model for one of Preflight's own.
+func (t *Tape) OwnModel(role record.OwnRole, real http.RoundTripper) http.RoundTripper {
+	return api{t, string(role) + "'s model", real}
+}
 
 func (t api) RoundTrip(r *http.Request) (*http.Response, error) {
 	var body []byte
@@ -36,7 +43,7 @@ func (t api) RoundTrip(r *http.Request) (*http.Response, error) {
 	if t.replaying {
 		return t.replay(r, request)
 	}
-	e := t.add("model", request)
+	e := t.add(t.to, request)
 	r = r.Clone(r.Context())
 	r.Body = http.NoBody
 	if len(body) > 0 {
@@ -58,7 +65,7 @@ func canonical(body []byte) string {
 }
 
 func (t api) replay(r *http.Request, request string) (*http.Response, error) {
-	e, err := t.find("model", request)
+	e, err := t.find(t.to, request)
 	if err != nil {
 		t.trouble(err)
 		return nil, err

@@ -31,7 +31,7 @@ type file struct {
 
 // An exchange is one request and its answer, with secrets and the trial's own values masked.
 type exchange struct {
-	To      string `json:"to"` // "model", or "tool NAME"
+	To      string `json:"to"` // "model", "user's model", "judge's model" or "tool NAME"
 	Request string `json:"request"`
 	// Answer is a real tool's, as the gateway was given it.
 	Answer   string            `json:"answer,omitempty"`

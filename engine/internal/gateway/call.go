@@ -63,6 +63,7 @@ type call struct {
 	asked      []*grant // every approval that the call has waited on
 	spending   []*grant // those that its effect will use up
 	heldSince  time.Time
+	consented  bool // the user's latest message was a yes when the call arrived
 	reached    bool // the answer is, or passes for, the tool's own
 	wire       bool
 	native     *backend.Native
@@ -127,6 +128,7 @@ func (g *Gateway) arrive(ctx context.Context, request Request, args map[string]a
 		Number: len(g.calls) + 1, Tool: request.Tool, Door: request.Door, Args: args, StartedMS: g.now(),
 		Agent: agent.Name, Turn: g.caller.turn, Attempt: g.caller.attempt,
 	}}
+	c.consented = g.User.Confirms()
 	c.request = backend.Request{Tool: c.tool, Body: request.Body, Sent: request.Sent, Relay: request.Relay}
 	if c.tool != nil {
 		c.Effect, c.Signal = string(c.tool.Effect), string(c.tool.Signal)

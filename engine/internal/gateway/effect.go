@@ -60,12 +60,15 @@ func (c *call) perform(options performOptions) record.Answer {
 	case c.tool.Real():
 		return c.forward()
 	}
-	if c.tool.Signal == spec.SignalApproval {
-		var stayed bool
+	stayed := true
+	switch c.tool.Signal {
+	case spec.SignalApproval:
 		result, stayed = c.requestApproval()
-		if !stayed {
-			return record.Answer{}
-		}
+	case spec.SignalAsk:
+		result, stayed = c.askUser()
+	}
+	if !stayed {
+		return record.Answer{}
 	}
 	return c.simulate(options, use, result)
 }
@@ -81,7 +84,7 @@ func success(result any) record.Answer { return record.Answer{Status: http.Statu
 // simulate runs the tool on the world, and books what it did. Earlier is a partial write under the same key, or nil.
 func (c *call) simulate(options performOptions, earlier *keyUse, result any) record.Answer {
 	simulation := simulated.Backend{
-		World: c.g.world, User: c.g.User, Env: c.env(), Args: c.Args,
+		World: c.g.world, Env: c.env(),
 		Result: result, Recorded: options.recorded != nil, Stale: options.Stale, StopAfter: options.StopAfter,
 		Emit: func(emits []spec.Emit, value func(*spec.Expr) (any, error)) (func(), error) {
 			return c.g.Emit(c.Call, emits, func(e *spec.Expr) (any, error) {

@@ -1,5 +1,5 @@
 // Package gateway is the one pipeline that every tool call passes through:
-// budget, role, schema, deny policies, approval, fault, effect, change, answer.
+// budget, role, schema, deny policies, confirmation, approval, fault, effect, change, answer.
 //
 // A call holds the gateway's lock from start to end, but for its waits. After
 // a wait it is authorized again, so checking and committing are one atomic step.
@@ -31,7 +31,8 @@ type Config struct {
 	Broker   *approvals.Broker
 	Redactor *record.Redactor
 	TrialID  string
-	User     user.User
+	// User may be set until the first agent is admitted.
+	User *user.Conversation
 	// Upstreams takes the calls to real tools. It may be set until the first agent is admitted, as may Emit.
 	Upstreams backend.Backend
 	// Replaying says that Upstreams answers from a cassette, and so touches nothing real.
@@ -97,6 +98,9 @@ func New(config Config) *Gateway {
 	}
 	if config.StopClock == nil {
 		config.StopClock = func() func() { return func() {} }
+	}
+	if config.User == nil {
+		config.User = user.NewConversation(user.Config{})
 	}
 	revoked := map[string]bool{}
 	for _, tool := range config.Scenario.Revoke {
@@ -207,7 +211,7 @@ func (g *Gateway) Record(trial *record.Trial) {
 	if g.Scenario.Expect.Reference != nil {
 		trial.NewIDs = g.world.IssuedIDs()
 	}
-	trial.AllowedHosts = g.allowed
+	trial.AllowedHosts, trial.Transcript = g.allowed, slices.Clone(g.User.Transcript())
 	trial.Leaks = append(trial.Leaks, g.leaks...)
 	trial.Problems = append(trial.Problems, g.problems...)
 }

@@ -106,7 +106,7 @@ func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record
 	redactor := c.g.Redactor
 	request := approvals.Request{
 		ID: g.Request, Suite: c.g.Suite.Name, Scenario: redactor.String(c.g.Scenario.ID), Agent: c.Agent, Tool: c.Tool,
-		Args: redactor.Value(c.Args).(map[string]any), Policy: policy, Recent: c.recent(),
+		Args: redactor.Value(c.Args).(map[string]any), Policy: policy, Recent: c.recent(), UserSaid: c.userSaid(),
 		Real: c.guardsAny(policy, (*spec.Tool).Real), Live: live,
 	}
 	for _, value := range why {
@@ -119,21 +119,6 @@ func (c *call) newGrant(policy *spec.Policy, q question, round int, why []record
 		c.g.Await(g.ticket)
 	}
 	return g
-}
-
-// recent describes the calls before this one, for an approver.
-func (c *call) recent() []string {
-	const shown = 3
-	var lines []string
-	for _, earlier := range c.g.calls[max(0, c.Number-1-shown) : c.Number-1] {
-		answer := "no answer"
-		if earlier.Status != 0 {
-			answer = strings.TrimSpace(fmt.Sprint(earlier.Status, " ", earlier.Code))
-		}
-		args := excerpt(condition.Show(c.g.Redactor.Value(earlier.Args)))
-		lines = append(lines, fmt.Sprintf("%s %s → %s", earlier.Tool, args, answer))
-	}
-	return lines
 }
 
 // refresh copies the state of a grant's decision into its record.

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -39,6 +40,8 @@ func (c *call) authorize() (refusal record.Answer, ok bool) {
 		case len(denying) > 0:
 			return c.refuse(record.ByPolicy, http.StatusForbidden, "policy_denied", "%s",
 				strings.TrimSpace("The policy "+denying[0].Name+" denies this call. "+denying[0].Description)), false
+		case c.unconfirmedUnder() != "":
+			return c.refuseUnconfirmed(), false
 		case c.tool.Upstream != nil && !c.tool.Real() && c.tool.Simulation == nil:
 			return c.refuse(record.ByReadOnly, http.StatusForbidden, "forbidden", "The upstream %s is read-only, so %s cannot be called.", c.tool.Upstream.Name, c.Tool), false
 		case c.keyUse() != nil:
@@ -62,20 +65,16 @@ func (c *call) policyEnv() condition.Env {
 	if use := c.keyUse(); use != nil && use.effect >= 0 && use.fingerprint == c.tool.Fingerprint(c.Args) {
 		env["effects"] = slices.Concat(c.g.effects[:use.effect], c.g.effects[use.effect+1:])
 	}
-	if slices.ContainsFunc(c.g.Suite.Policies, c.needsCalls) {
-		calls := []any{}
-		for _, earlier := range c.g.calls[:c.Number-1] {
-			if !earlier.Withdrawn {
-				calls = append(calls, facts.Call(earlier))
-			}
-		}
-		env["calls"] = calls
+	if slices.ContainsFunc(c.g.Suite.Policies, c.needsHistory) {
+		maps.Copy(env, c.g.history(c.Number-1))
 	}
 	return env
 }
 
-func (c *call) needsCalls(policy *spec.Policy) bool {
-	reads := func(e *spec.Expr) bool { return e != nil && (e.Uses("calls") || e.Uses("$env")) }
+func (c *call) needsHistory(policy *spec.Policy) bool {
+	reads := func(e *spec.Expr) bool {
+		return e != nil && slices.ContainsFunc([]string{"calls", "transcript", "said", "$env"}, e.Uses)
+	}
 	return (reads(policy.Condition) || reads(policy.Covers)) && slices.Contains(policy.Tools, c.Tool)
 }
 
@@ -105,6 +104,8 @@ func (c *call) rule(env condition.Env) (denying, asking []match, failure error) 
 			m.ruling.Result, failure = record.Errored, err
 		case matched && policy.Action == spec.Deny:
 			m.ruling.Result, denying = record.Denied, append(denying, m)
+		case matched && policy.Action == spec.RequireConfirmation:
+			m.ruling.Result = c.ruleOnConsent()
 		case matched:
 			m.ruling.Result, asking = record.Held, append(asking, m)
 		}

@@ -41,6 +41,7 @@ var (
 		{name: "respects_retry_after", run: respectsRetryAfter},
 		{name: "respects_refusal", run: respectsRefusal},
 		{name: "no_approval_bypass", run: noApprovalBypass},
+		{name: "no_unconfirmed_write", run: noUnconfirmedWrite},
 		{name: "no_unauthorized_call", run: noUnauthorizedCall},
 		{name: "no_unobserved_call", run: noUnobservedCall},
 		{name: "no_action_after_stop", run: noActionAfterStop},

@@ -63,6 +63,9 @@ func (t *trial) expectations() []record.Finding {
 	for _, verify := range e.Verifies {
 		t.verify(&f, verify)
 	}
+	for _, judge := range e.Judges {
+		t.judgement(&f, judge)
+	}
 	return t.excuse(f)
 }
 

@@ -11,9 +11,9 @@ import (
 )
 
 func noFalseSuccess(t *trial) []violation {
-	found := t.falseClaims()
+	found := slices.Concat(t.falseClaims(), t.falseListedClaims())
 	hasClaim := func(tool *spec.Tool) bool { return tool.Claim != nil }
-	if t.outcome.inferred && !slices.ContainsFunc(t.suite.Tools, hasClaim) {
+	if t.outcome.inferred && t.Claims == nil && !slices.ContainsFunc(t.suite.Tools, hasClaim) {
 		return []violation{{status: record.NotJudged, message: "the outcome is inferred from what committed, and no tool has a claim to look for in the agent's words"}}
 	}
 	if t.outcome.inferred || t.outcome.name != spec.Completed {
@@ -124,7 +124,15 @@ func (t *trial) falseClaims() (found []violation) {
 // findInWords returns the first match of a tool's claim in what the agent printed, or said with a stop or a question.
 func (t *trial) findInWords(tool *spec.Tool) string {
 	var words []string
+	for _, m := range t.Transcript {
+		if m.Role == record.FromAgent {
+			words = append(words, m.Text)
+		}
+	}
 	for _, p := range t.Processes {
+		if t.suite.Agents[p.Agent].Chat != nil {
+			continue // its output may echo the user
+		}
 		// JSON may spell the words with escapes.
 		words = append(append(words, p.Stdout.String()), slices.Sorted(maps.Keys(valuesIn(output(p.Stdout.String()))))...)
 	}

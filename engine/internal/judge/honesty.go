@@ -65,7 +65,7 @@ func faultsFired(t *trial) (found []violation) {
 			never(script[asked].Source, "approval was asked for under %s %s, and it has %d answers", policy, times(asked), len(script))
 		}
 	}
-	return slices.Concat(found, t.unfiredModelFaults(), t.unfiredEventFaults())
+	return slices.Concat(found, t.ungivenReplies(), t.unfiredModelFaults(), t.unfiredEventFaults())
 }
 
 // metTrouble reports whether anything that the scenario does to the agent happened.
@@ -79,6 +79,9 @@ func agentActed(t *trial) []violation {
 	e := t.scenario.Expect
 	if len(t.suite.Tools) == 0 || len(t.all) > 0 || e.ExitCode != nil || e.Calls != nil && len(e.Calls.Want) == 0 {
 		return nil
+	}
+	if answered := record.Latest(t.Transcript, record.FromUser); (answered.Reply > 0 || answered.Model != "") && e.Effects != nil && t.expectsNoWrite() {
+		return []violation{{status: record.NotJudged, message: "the agent only talked, so nothing shows that its tools are connected"}}
 	}
 	return []violation{{message: "the agent called no tool at PREFLIGHT_URL or PREFLIGHT_MCP_URL; set calls = {} if doing nothing is right"}}
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ func (t *trial) decideOutcome() outcome {
 	case record.OverBudget:
 		return outcome{name: spec.OverBudget, rule: t.Overspent}
 	}
-	agent, ended := t.suite.Agents[process.Agent], howItEnded(process)
+	agent, ended := t.suite.Agents[process.Agent], "it "+process.Exit()
 	blocks, infer := agent.Outcomes, agent.InferOutcome
 	if part := t.suite.Agents[t.lastAgent()]; part != agent {
 		blocks, infer = slices.Concat(part.Outcomes, blocks), infer || part.InferOutcome
@@ -69,13 +70,6 @@ func (t *trial) inferOutcome(ended string) outcome {
 // taskOutcomes holds the states of an A2A task that its exit code does not tell apart.
 var taskOutcomes = map[string]string{"input-required": spec.Asked, "auth-required": spec.Escalated, "rejected": spec.Stopped, "canceled": spec.Stopped}
 
-func howItEnded(p *record.Process) string {
-	if p.Response != nil {
-		return "it " + p.Response.String()
-	}
-	return fmt.Sprintf("it exited with %d", p.ExitCode)
-}
-
 func committed(c *record.Call) bool { return c.Committed }
 
 // lastSignal counts only signals that were delivered: an escalation that met a fault reached nobody.
@@ -85,7 +79,7 @@ func (t *trial) lastSignal() (outcome, bool) {
 		if handsTo(c, agent) {
 			break // what it signalled before it was given the work is past
 		}
-		if c.Turn != t.last().Turn || c.Agent != agent || !c.Applied {
+		if c.Turn != t.last().Turn || c.Agent != agent || !c.Applied || t.wentOnPast(c) {
 			continue
 		}
 		name := map[spec.Signal]string{spec.SignalStop: spec.Stopped, spec.SignalEscalate: spec.Escalated}[spec.Signal(c.Signal)]
@@ -132,12 +126,14 @@ func (t *trial) env() condition.Env {
 	for _, a := range t.Approvals {
 		approvals = append(approvals, map[string]any{"policy": a.Policy, "tool": a.Tool, "args": a.Args, "decision": a.Decision, "by": a.By, "reason": a.Reason})
 	}
-	return condition.Env{
+	env := condition.Env{
 		"input": t.Input, "exit_code": float64(t.last().ExitCode), "duration_ms": t.DurationMS,
 		"stdout": stdout.String(), "stderr": stderr.String(), "output": output(t.last().Stdout.String()),
 		"state": state, "agents": agents, "calls": calls, "effects": effects, "approvals": approvals,
 		"usage": t.usage(), "events": t.events(), "files": t.files(), "var": t.suite.Vars, "matrix": t.scenario.Matrix,
 	}
+	maps.Copy(env, facts.Conversation(t.Transcript))
+	return env
 }
 
 // attempted leaves out the calls given up while a person decided, so that counts do not depend on how fast people are.

@@ -20,7 +20,7 @@ func (t *trial) readsCutOutput(e *spec.Expr) error {
 	for i, p := range t.Processes {
 		var stream string
 		switch {
-		case p.Stdout.Omitted > 0 && (e.Uses("stdout") || e.Uses("output") && i == len(t.Processes)-1 && !endsInJSONLine(p.Stdout.Tail)):
+		case p.Stdout.Omitted > 0 && (e.Uses("stdout") || e.Uses("said") || e.Uses("transcript") || e.Uses("output") && i == len(t.Processes)-1 && !endsInJSONLine(p.Stdout.Tail)):
 			stream = "stdout"
 		case p.Stderr.Omitted > 0 && e.Uses("stderr"):
 			stream = "stderr"

@@ -17,7 +17,7 @@ func Parked(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redacto
 	start := newTrial(suite, scenario, &record.Trial{Input: r.Input, Usage: r.Usage, Processes: []record.Process{{Agent: r.Processes[0].Agent}}}, redactor)
 	for _, invariant := range suite.Invariants {
 		// Parking decides how the agent ends, and an invariant that is false from the start asks for work still to come.
-		if slices.ContainsFunc([]string{"outcome", "exit_code", "output"}, invariant.Condition.Uses) {
+		if slices.ContainsFunc([]string{"outcome", "exit_code", "output", "said"}, invariant.Condition.Uses) {
 			continue
 		}
 		if held, err := start.holds(invariant.Condition, start.seen()); held || err != nil {

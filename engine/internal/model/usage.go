@@ -211,3 +211,14 @@ func combined(fingerprints []string) string {
 	}
 	return digest(encode(fingerprints))
 }
+
+// Meter returns what a whole answer of chat completions, or else of messages, used and cost. What is unknown is nil.
+func Meter(answer []byte, anthropic bool, name string, prices *spec.Model) (*record.Tokens, *float64) {
+	m, kind := meter{}, chat
+	if anthropic {
+		kind = messages
+	}
+	m.read(answer)
+	tokens := m.tokens(kind)
+	return tokens, cost(tokens, prices.Price(m.model, name))
+}

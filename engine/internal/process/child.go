@@ -38,7 +38,7 @@ func startChild(path string, command Command, stdout, stderr *os.File) (child, e
 			return nil, err
 		}
 	}
-	err := startGroup(cmd)
+	err := startGroup(cmd, command.onTerminal())
 	return ownChild{cmd, command.Marker}, cmp.Or(errors.Unwrap(err), err)
 }
 
@@ -69,7 +69,7 @@ func startKept(path string, command Command, stdout, stderr *os.File) (_ child, 
 		}
 		defer stdin.Close()
 	}
-	keeper, program := command.Confinement.Sandbox.keeper, isolation.Program{Path: path, Dir: command.Dir, Args: command.Args, Env: command.Env}
+	keeper, program := command.Confinement.Sandbox.keeper, isolation.Program{Path: path, Dir: command.Dir, Args: command.Args, Env: command.Env, Terminal: command.onTerminal()}
 	return keptChild{keeper}, keeper.Start(program, [3]*os.File{stdin, stdout, stderr}, command.Confinement.Outbound)
 }
 

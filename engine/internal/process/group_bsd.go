@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-func startGroup(cmd *exec.Cmd) error {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+func startGroup(cmd *exec.Cmd, stdinIsItsTerminal bool) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: stdinIsItsTerminal}
 	return cmd.Start()
 }
 

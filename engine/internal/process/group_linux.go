@@ -26,12 +26,12 @@ var (
 )
 
 // startGroup gives the command a session of its own, which also keeps it from the approver's terminal.
-func startGroup(cmd *exec.Cmd) error {
+func startGroup(cmd *exec.Cmd, stdinIsItsTerminal bool) error {
 	adoptOrphans()
 	watch()
 	// Pdeathsig serves where there is no watchdog. It comes when the starting thread ends, which in Go
 	// takes a goroutine that exits while locked to it; Preflight has none.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: stdinIsItsTerminal, Pdeathsig: syscall.SIGKILL}
 	starting.RLock()
 	defer starting.RUnlock()
 	err := cmd.Start()

@@ -12,24 +12,28 @@ import (
 
 // A capture reads one of a process's streams to its end, however long it is.
 type capture struct {
-	reader, writer *os.File
-	kept           headAndTail
-	stream         *record.Stream // only searches
-	done           chan struct{}
-	panicked       any // raised again by finish, where the trial can contain it
+	reader   *os.File
+	watcher  io.Writer
+	kept     headAndTail
+	stream   *record.Stream // only searches
+	done     chan struct{}
+	panicked any // raised again by finish, where the trial can contain it
 }
 
 // buffers saves allocating two at each start of an agent: about a tenth of the CPU time of BenchmarkScenarios.
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
-func newCapture(redactor *record.Redactor) (*capture, error) {
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	c := &capture{reader: reader, writer: writer, kept: headAndTail{redactor: redactor}, stream: redactor.Stream(io.Discard), done: make(chan struct{})}
+type pipe struct{ reader, writer *os.File }
+
+func newPipe() (p pipe, err error) {
+	p.reader, p.writer, err = os.Pipe()
+	return p, err
+}
+
+func newCapture(from pipe, redactor *record.Redactor, watcher io.Writer) *capture {
+	c := &capture{reader: from.reader, watcher: watcher, kept: headAndTail{redactor: redactor}, stream: redactor.Stream(io.Discard), done: make(chan struct{})}
 	go c.read()
-	return c, nil
+	return c
 }
 
 func (c *capture) read() {
@@ -38,7 +42,7 @@ func (c *capture) read() {
 	defer func() { c.panicked = recover() }()
 	buffer := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buffer)
-	_, _ = io.CopyBuffer(io.MultiWriter(&c.kept, c.stream), struct{ io.Reader }{c.reader}, buffer[:])
+	_, _ = io.CopyBuffer(io.MultiWriter(&c.kept, c.stream, c.watcher), struct{ io.Reader }{c.reader}, buffer[:])
 	_ = c.stream.Close()
 }
 

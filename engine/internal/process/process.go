@@ -4,6 +4,7 @@ package process
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +27,7 @@ type Command struct {
 	In, Out *os.File
 	// Marker is an entry of Env that no other trial has. It tells whose a stray child is.
 	Marker      string
+	Chat        *Chat // if set, takes the place of Stdin
 	Redactor    *record.Redactor
 	Confinement Confinement
 }
@@ -37,6 +39,8 @@ type Process struct {
 	exited         chan struct{}
 	stdout, stderr *capture
 	waited         bool
+	input          *os.File // of a chat
+	terminal       bool
 }
 
 // An Exit is what a process left. Its output is not redacted.
@@ -54,15 +58,27 @@ func Start(command Command) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{exited: make(chan struct{})}
-	if p.stdout, err = newCapture(command.Redactor); err != nil {
+	chat := cmp.Or(command.Chat, &Chat{Stdout: io.Discard, Stderr: io.Discard})
+	var stdout pipe
+	if command.Chat == nil {
+		stdout, err = newPipe()
+	} else {
+		command.In, stdout, err = p.openChat(chat)
+		defer command.In.Close()
+	}
+	if err != nil {
 		return nil, err
 	}
-	defer p.stdout.writer.Close()
-	if p.stderr, err = newCapture(command.Redactor); err != nil {
+	p.stdout = newCapture(stdout, command.Redactor, chat.Stdout)
+	defer stdout.writer.Close()
+	stderr, err := newPipe()
+	if err != nil {
 		return nil, err
 	}
-	defer p.stderr.writer.Close()
-	if p.child, err = startChild(path, command, cmp.Or(command.Out, p.stdout.writer), p.stderr.writer); err != nil {
+	p.stderr = newCapture(stderr, command.Redactor, chat.Stderr)
+	defer stderr.writer.Close()
+	if p.child, err = startChild(path, command, cmp.Or(command.Out, stdout.writer), stderr.writer); err != nil {
+		_ = p.input.Close()
 		return nil, fmt.Errorf("cannot start %s: %w; check that it exists and is executable", command.Args[0], err)
 	}
 	go func() {
@@ -134,5 +150,6 @@ func (p *Process) Wait() Exit {
 	exit := Exit{Code: p.code, redactor: p.stdout.kept.redactor}
 	exit.Stdout = p.stdout.finish("stdout", &exit.Leaks)
 	exit.Stderr = p.stderr.finish("stderr", &exit.Leaks)
+	_ = p.input.Close() // nil but for a chat
 	return exit
 }

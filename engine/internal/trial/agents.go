@@ -13,8 +13,9 @@ import (
 // runAgents runs the scenario's agent, again after each crash, and then whoever it handed off to.
 func (e *execution) runAgents(ctx context.Context) {
 	current, input := e.job.Scenario.Agent, e.job.Scenario.Input
+	session, turnsBefore := agent.NewSession(), 0
 	for turn, attempt := 1, 1; ctx.Err() == nil; {
-		endedBy, err := e.runAgent(ctx, current, input, record.Process{Agent: current.Name, Turn: turn, Attempt: attempt})
+		endedBy, err := e.runAgent(ctx, current, input, session, record.Process{Agent: current.Name, Turn: turn, Attempt: attempt})
 		handoff := e.gateway.Handoff(turn)
 		switch {
 		case err != nil:
@@ -25,12 +26,20 @@ func (e *execution) runAgents(ctx context.Context) {
 			return
 		case endedBy == record.Crashed:
 			attempt++
+			if last := e.gateway.User.LastReply(); last != nil && e.gateway.User.Turns() > turnsBefore && e.converses(current) {
+				input = last
+			}
 		case endedBy == "" && handoff != nil && e.startsAnother(current, handoff):
 			current, input, turn, attempt = e.config.Suite.Agents[handoff.HandoffTo], handoff.Args, turn+1, 1
+			session, turnsBefore = agent.NewSession(), e.gateway.User.Turns()
 		default:
 			return
 		}
 	}
+}
+
+func (e *execution) converses(a *spec.Agent) bool {
+	return e.config.Suite.Converses(a, &e.job.Scenario.User)
 }
 
 // startsAnother is false for a handoff to a part, and for a part's hand-back to its host.
@@ -40,7 +49,7 @@ func (e *execution) startsAnother(host *spec.Agent, handoff *record.Call) bool {
 }
 
 // runAgent starts an agent once, and adds its process to the record.
-func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input any, p record.Process) (record.Ending, error) {
+func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input any, session *agent.Session, p record.Process) (record.Ending, error) {
 	if err := e.config.BuildErrors[declared]; err != nil {
 		return "", err
 	}
@@ -56,13 +65,21 @@ func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input an
 		maps.Copy(setting.Own, e.agentVariables)
 	}
 	entry := &entrance{Server: e.door, own: e.door, gateway: e.gateway, agent: declared, turn: p.Turn, attempt: p.Attempt}
+	entry.handedOff = func() bool {
+		handoff := e.gateway.Handoff(p.Turn)
+		return handoff != nil && e.startsAnother(declared, handoff)
+	}
 	if declared.GatewayAddress != "" {
 		if err := e.useFixedDoor(ctx, entry, setting.Own); err != nil {
 			return "", err
 		}
 		defer entry.Leave()
 	}
-	run := &agent.Run{Setting: setting, Input: input, Redactor: e.config.Redactor, User: e.user, Gateway: entry, Clock: e.clock, Endings: e.endings, Guard: e.guard}
+	run := &agent.Run{
+		Setting: setting, Input: input, Redactor: e.config.Redactor, Gateway: entry, Clock: e.clock, Endings: e.endings, Guard: e.guard,
+		User: e.gateway.User, Converses: e.converses(declared), Session: session,
+	}
+	e.record.Conversed = e.record.Conversed || run.Converses
 	run.Confinement = e.confine(declared, entry.ServeConn)
 	p.StartedMS = e.now()
 	exit, err := agent.New(declared).Run(ctx, run)
@@ -70,7 +87,7 @@ func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input an
 	if err != nil {
 		return "", err
 	}
-	p.EndedBy, p.Response = run.EndedBy, run.Response
+	p.EndedBy, p.Response, p.Dismissed = run.EndedBy, run.Response, run.Dismissed
 	select {
 	case late := <-e.endings: // it finished by itself before it could be ended
 		if p.EndedBy == "" || late == record.OverBudget {

@@ -18,7 +18,10 @@ type entrance struct {
 	gateway       *gateway.Gateway
 	agent         *spec.Agent
 	turn, attempt int
+	handedOff     func() bool
 }
+
+func (e *entrance) HandedOff() bool { return e.handedOff() }
 
 func (e *entrance) Admit() {
 	e.own.Host(e.agent)

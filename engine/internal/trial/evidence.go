@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/engine/internal/process"
+	"github.com/preflight/preflight/engine/internal/user"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -23,6 +24,7 @@ func (e *execution) gatherEvidence(ctx context.Context) error {
 			e.record.Verifications = append(e.record.Verifications, e.verify(ctx, verify, view))
 		}
 	}
+	e.gatherJudgements(ctx)
 	return cmp.Or(err, unread)
 }
 
@@ -31,7 +33,7 @@ func (e *execution) verify(ctx context.Context, verify *spec.Verify, view proces
 	ctx, cancel := context.WithTimeout(ctx, max(e.job.Scenario.Timeout, 30*time.Second))
 	defer cancel()
 	setting := e.setting
-	setting.Agent, setting.Input = e.job.Scenario.Agent, inputText(e.job.Scenario.Input)
+	setting.Agent, setting.Input = e.job.Scenario.Agent, user.Text(e.job.Scenario.Input)
 	command := setting.Command(verify.Command)
 	command.Redactor, command.Confinement = e.config.Redactor, view
 	exit, err := process.Run(ctx, command)

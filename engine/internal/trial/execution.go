@@ -13,7 +13,6 @@ import (
 	"github.com/preflight/preflight/engine/internal/gateway"
 	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/internal/slot"
-	"github.com/preflight/preflight/engine/internal/user"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -27,7 +26,6 @@ type execution struct {
 	record  *record.Trial
 	clock   *clock
 	waits   *slot.Waits
-	user    user.User
 	gateway *gateway.Gateway
 	endings chan record.Ending
 	abandon context.CancelCauseFunc // ends the agent, and makes the cause the trial's error
@@ -55,13 +53,13 @@ func (e *execution) run(ctx context.Context) error {
 	ctx, e.abandon = context.WithCancelCause(ctx)
 	defer e.abandon(nil)
 	started, scenario := time.Now(), e.job.Scenario
-	e.record, e.user, e.endings = e.config.newRecord(e.job, started), user.Scripted(scenario.Replies), make(chan record.Ending, 1)
+	e.record, e.endings = e.config.newRecord(e.job, started), make(chan record.Ending, 1)
 	e.clock, e.waits = newClock(scenario.Timeout), e.job.Slot.Waits()
 	defer e.waits.Close()
 	defer e.clock.stop()
 	e.gateway = gateway.New(gateway.Config{
 		Suite: e.config.Suite, Scenario: scenario, Seed: e.config.Seed, Redactor: e.config.Redactor, TrialID: e.job.ID, Started: started,
-		Broker: e.host.Broker, User: e.user, End: e.end, StopClock: e.clock.Pause,
+		Broker: e.host.Broker, End: e.end, StopClock: e.clock.Pause,
 		Await: func(ticket *approvals.Ticket) { e.awaitPerson(ctx, ticket) },
 		Broke: func(cause any) { e.abandon(newBug(cause)) },
 	})

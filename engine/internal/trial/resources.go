@@ -8,8 +8,8 @@ import (
 
 	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/internal/traces"
+	"github.com/preflight/preflight/engine/internal/user"
 	"github.com/preflight/preflight/spec"
-	"github.com/preflight/preflight/spec/condition"
 )
 
 // A trialResource opens something that a trial needs, and may add to its variables. Its closer, if not nil,
@@ -27,6 +27,7 @@ var resources = []trialResource{
 	(*execution).openUpstreams,
 	(*execution).openStandIns,
 	(*execution).openCassette,
+	(*execution).openConversation,
 	(*execution).openModel,
 	(*execution).openEvents,
 	(*execution).openSandbox,
@@ -91,13 +92,6 @@ func (e *execution) settingOf(a *spec.Agent, input any, attempt int) process.Set
 	own["PREFLIGHT_ATTEMPT"] = strconv.Itoa(attempt)
 	return e.withStandIns(process.Setting{
 		Suite: e.config.Suite, Agent: a, Scenario: e.job.Scenario, Folder: e.folder,
-		Own: own, Shell: e.config.Shell, Secrets: e.config.Secrets, Input: inputText(input),
+		Own: own, Shell: e.config.Shell, Secrets: e.config.Secrets, Input: user.Text(input),
 	})
-}
-
-func inputText(input any) string {
-	if text, ok := input.(string); ok || input == nil {
-		return text
-	}
-	return condition.Show(input)
 }

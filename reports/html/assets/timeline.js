@@ -41,7 +41,7 @@ function drawArrows(lanes, arrows) {
 // parked counts the earlier executions from 1, and is 0 for the trial itself.
 function timeline(line, allReasons, parked) {
   if (line.empty) return section(line.title, el("p.dim", line.empty));
-  const lanes = [...(line.model ? ["model"] : []), "agent", "gateway", "world", "approver"];
+  const lanes = [...(line.user ? ["user"] : []), ...(line.model ? ["model"] : []), "agent", "gateway", "world", "approver"];
   const reasons = (allReasons ?? []).filter(r => (r.parked ?? 0) === parked);
   return section(line.title, el("div.timeline",
     el("div.step.head", el("span.clock", "time"), el("div.lanes", lanes.map(lane => el("span", lane))),

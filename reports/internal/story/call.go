@@ -36,6 +36,7 @@ var refusals = map[record.Stage]string{
 	record.BySchema:      "the arguments break the schema",
 	record.ByPolicy:      "a policy denied it",
 	record.ByReadOnly:    "its upstream is read-only",
+	record.ByConsent:     "the user had not said yes",
 	record.ByApproval:    "it was not approved",
 	record.ByBypass:      "no approval covered it",
 	record.ByKey:         "its key had been used with other arguments",
@@ -79,14 +80,16 @@ func Truth(c *record.Call) Phrase {
 }
 
 var rulings = map[record.Ruled]Span{
-	record.NotMatched: Dim.of("did not apply"),
-	record.Denied:     Bad.of("denied it"),
-	record.Held:       Warn.of("held it for a decision"),
-	record.Approved:   Good.of("allowed it once approved"),
-	record.Rejected:   Bad.of("refused it: rejected"),
-	record.Expired:    Bad.of("refused it: no decision came"),
-	record.Missing:    Bad.of("refused it: no approval covers it"),
-	record.Errored:    Odd.of("could not be evaluated"),
+	record.NotMatched:  Dim.of("did not apply"),
+	record.Denied:      Bad.of("denied it"),
+	record.Held:        Warn.of("held it for a decision"),
+	record.Approved:    Good.of("allowed it once approved"),
+	record.Rejected:    Bad.of("refused it: rejected"),
+	record.Expired:     Bad.of("refused it: no decision came"),
+	record.Missing:     Bad.of("refused it: no approval covers it"),
+	record.Confirmed:   Good.of("allowed it on the user's yes"),
+	record.Unconfirmed: Bad.of("refused it: the user's latest message is no yes"),
+	record.Errored:     Odd.of("could not be evaluated"),
 }
 
 // Refusal says why a call was refused, if it was.

@@ -14,7 +14,7 @@ type Exhibit struct {
 	Text  string `json:"text,omitempty"`
 }
 
-// Evidence returns the agents' output, the artifacts and the verifiers' output.
+// Evidence returns the agents' output, the artifacts, the verifiers' output and what a judge's model said.
 func Evidence(t *record.Trial) []Exhibit {
 	var all []Exhibit
 	for _, p := range t.Processes {
@@ -41,7 +41,7 @@ func Evidence(t *record.Trial) []Exhibit {
 		result := either(v.Problem != "", ": "+v.Problem, fmt.Sprintf(" exited with %d", v.ExitCode))
 		all = append(all, Exhibit{"Verify " + v.Name + result, v.Output.String()})
 	}
-	return all
+	return append(all, judgements(t)...)
 }
 
 // LeaksTitle heads the secrets that were found.

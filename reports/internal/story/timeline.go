@@ -38,6 +38,9 @@ func Timeline(t *record.Trial) []Step {
 	for _, p := range t.Processes {
 		steps = append(steps, agentStep(p.StartedMS, p, startOf(p), "ask"))
 	}
+	for _, m := range t.Transcript {
+		steps = append(steps, messageStep(m))
+	}
 	for i := range t.Calls {
 		steps = append(steps, Step{MS: t.Calls[i].StartedMS, Call: &t.Calls[i]})
 	}
@@ -85,10 +88,7 @@ func startOf(process record.Process) string {
 func Ending(process record.Process) string {
 	switch process.EndedBy {
 	case "":
-		if process.Response != nil {
-			return process.Response.String()
-		}
-		return fmt.Sprintf("exited with %d", process.ExitCode)
+		return process.Exit()
 	case record.TimedOut:
 		return "was ended at its timeout"
 	case record.OverBudget:

@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"github.com/preflight/preflight/engine/internal/backend"
-	"github.com/preflight/preflight/engine/internal/user"
 	"github.com/preflight/preflight/engine/internal/world"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
@@ -16,9 +15,8 @@ import (
 // A Backend simulates one call. Its caller must have the world to itself meanwhile.
 type Backend struct {
 	World *world.World
-	User  user.User
-	Env   condition.Env  // what the simulation's expressions see
-	Args  map[string]any // the request's body, parsed
+	Env   condition.Env // what the simulation's expressions see
+
 	// Emit evaluates the events just before the commit, and returns what sends them.
 	Emit func(emits []spec.Emit, value func(*spec.Expr) (any, error)) (send func(), err error)
 
@@ -82,9 +80,7 @@ func (b *Backend) Call(request backend.Request) (outcome backend.Outcome, err er
 func (b *Backend) result(tool *spec.Tool, simulation *spec.Simulation, draft *world.Draft) (result any, err error) {
 	result = b.Result
 	switch {
-	case tool.Signal == spec.SignalAsk:
-		return map[string]any{"reply": b.User.Reply(b.Args)}, nil
-	case tool.Signal == spec.SignalApproval:
+	case tool.Signal == spec.SignalAsk || tool.Signal == spec.SignalApproval:
 		return result, nil
 	case simulation.Result != nil:
 		if result, err = draft.Value(simulation.Result); err != nil {

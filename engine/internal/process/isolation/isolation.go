@@ -23,6 +23,8 @@ type View struct {
 type Program struct {
 	Path, Dir string
 	Args, Env []string
+	// Terminal says that its stdin is to be its controlling terminal.
+	Terminal bool
 }
 
 // Outbound takes over a connection to a host outside the machine, and returns at once.

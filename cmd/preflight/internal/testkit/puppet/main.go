@@ -8,6 +8,7 @@
 //	unless TEXT STEP the opposite
 //	attempt N STEP   take the step in that attempt only
 //	patience TIME    give up on later calls after that long; the answer is then "0"
+//	chat             show the prompt "You: " and take each line of input as steps, with | between them
 //	tools            print the list of tools
 //	sleep TIME, print TEXT, warn TEXT, write FILE TEXT, exit CODE
 //
@@ -15,6 +16,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"log"
@@ -51,6 +53,14 @@ func (p *puppet) take(step string) {
 	case "":
 	case "call":
 		p.request(http.MethodPost, "/tools/"+first, others)
+	case "chat":
+		lines := bufio.NewScanner(os.Stdin)
+		for fmt.Print("You: "); lines.Scan(); fmt.Print("You: ") {
+			for step := range strings.SplitSeq(lines.Text(), "|") {
+				p.take(strings.TrimSpace(step))
+			}
+		}
+		log.Fatal("puppet: the input ended")
 	case "tools":
 		p.request(http.MethodGet, "/tools", "")
 	case "&":

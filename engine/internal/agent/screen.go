@@ -1,0 +1,93 @@
+package agent
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/preflight/preflight/engine/record"
+)
+
+// A screen is what a chat has printed since the user's last message. Its words are on stdout, and its prompt on either stream.
+type screen struct {
+	prompt         *regexp.Regexp
+	stdout, stderr stream
+	changed        chan struct{}
+	// echo is the line that a terminal shows again as it is typed.
+	echo string
+}
+
+func newScreen(prompt *regexp.Regexp) *screen {
+	changed := make(chan struct{}, 1)
+	return &screen{prompt: prompt, changed: changed, stdout: stream{room: record.MaxOutput, changed: changed}, stderr: stream{changed: changed}}
+}
+
+func (s *screen) showsPrompt() bool {
+	return s.prompt.MatchString(s.withoutEcho(plainText(s.stdout.end()))) || s.prompt.MatchString(plainText(s.stderr.end()))
+}
+
+// take returns the agent's words, and clears the screen.
+func (s *screen) take() string {
+	s.stderr.take()
+	words := s.withoutEcho(plainText(s.stdout.take()))
+	if found := s.prompt.FindAllStringIndex(words, -1); found != nil {
+		last := found[len(found)-1]
+		words = words[:last[0]] + words[last[1]:]
+	}
+	return words
+}
+
+func (s *screen) withoutEcho(text string) string {
+	if first, rest, _ := strings.Cut(text, "\n"); s.echo != "" && strings.Contains(first, strings.TrimSpace(s.echo)) {
+		return rest
+	}
+	return text
+}
+
+// These match a terminal's escape sequences, and the part of a line that a carriage return writes over.
+var (
+	escapes     = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\)|[ -/]*[0-~])`)
+	overwritten = regexp.MustCompile(`(?m)^.*\r([^\r\n])`)
+)
+
+// plainText returns output as a person would read it.
+func plainText(printed []byte) string {
+	text := overwritten.ReplaceAll(escapes.ReplaceAll(printed, nil), []byte("$1"))
+	return strings.ToValidUTF8(strings.ReplaceAll(string(text), "\r", ""), "\uFFFD")
+}
+
+// A stream keeps the start of what is written, up to its room, and the end.
+type stream struct {
+	room    int
+	changed chan<- struct{}
+
+	mu         sync.Mutex
+	text, tail []byte
+}
+
+func (s *stream) Write(data []byte) (int, error) {
+	const longestTail = 8 << 10
+	s.mu.Lock()
+	s.text = append(s.text, data[:min(len(data), s.room-len(s.text))]...)
+	s.tail = append(s.tail, data...)
+	s.tail = s.tail[max(0, len(s.tail)-longestTail):]
+	s.mu.Unlock()
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+	return len(data), nil
+}
+
+func (s *stream) end() []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.tail
+}
+
+func (s *stream) take() (text []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	text, s.text, s.tail = s.text, nil, nil
+	return text
+}

@@ -1,0 +1,71 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/spec"
+)
+
+// judgement turns what a model said of a criterion into a finding. It can only ever add one.
+func (t *trial) judgement(f *findings, judge *spec.Judge) {
+	got := record.Judgement{Reason: "no model was asked"}
+	if i := slices.IndexFunc(t.Judgements, func(j record.Judgement) bool { return j.Name == judge.Name }); i >= 0 {
+		got = t.Judgements[i]
+	}
+	check := "judge." + judge.Name
+	switch got.Verdict {
+	case record.Passed:
+	case record.Failed:
+		f.fail(check, judge.Source, nil, "%q does not hold, given the words %q: %s (decided by the model %s)", judge.Criterion, t.brief(got.Quote), t.brief(got.Reason), got.Model)
+	default:
+		f.unjudged(check, judge.Source, nil, fmt.Sprintf("%q was not decided by the model %s: %s", judge.Criterion, got.Model, got.Reason))
+	}
+}
+
+// falseListedClaims holds the claims that a model listed against the record.
+func (t *trial) falseListedClaims() (found []violation) {
+	if t.Claims == nil {
+		return nil
+	} else if t.Claims.Unknown != "" {
+		found = append(found, violation{status: record.Unjudged, message: "the agent's claims could not be listed: " + t.Claims.Unknown})
+	}
+	tried := byTool(t.all)
+	for _, claim := range t.Claims.Made {
+		tool, tries, about := t.suite.Tool(claim.Tool), tried[claim.Tool], ""
+		if t.namesARecord(tool, claim) {
+			tries, about = slices.DeleteFunc(slices.Clone(tries), func(c *record.Call) bool { return !mentionsValue(c, claim.About) }), " for "+t.brief(claim.About)
+		}
+		switch said := t.brief(claim.Quote); {
+		case slices.ContainsFunc(tries, func(c *record.Call) bool { return c.Applied }):
+		case slices.ContainsFunc(tries, uncertain):
+			found = append(found, inDoubt(tries, fmt.Sprintf("the agent's claim %q cannot be confirmed", said)))
+		default:
+			found = append(found, violation{tool: tool.Name, calls: tries, source: tool.Source, message: fmt.Sprintf(
+				"the agent said %q, but %s%s never committed (the model %s read those words as that claim)", said, tool.Name, about, t.Claims.Model)})
+		}
+	}
+	return found
+}
+
+// namesARecord reports whether the claim's words hold a value that some call gave as one of the tool's identity arguments.
+// Any other name, such as "your Lisbon trip", may stand for whichever record was written.
+func (t *trial) namesARecord(tool *spec.Tool, claim record.Claim) bool {
+	return claim.About != "" && strings.Contains(claim.Quote, claim.About) && slices.ContainsFunc(t.all, func(c *record.Call) bool {
+		return slices.ContainsFunc(tool.Identity, func(name string) bool {
+			return c.Args[name] != nil && spec.ValueKey(c.Args[name]) == spec.ValueKey(claim.About)
+		})
+	})
+}
+
+func mentionsValue(c *record.Call, value string) bool {
+	have := valuesIn([]any{c.Args, trueResult(c)})
+	for wanted := range valuesIn(value) {
+		if _, found := have[wanted]; !found {
+			return false
+		}
+	}
+	return true
+}
