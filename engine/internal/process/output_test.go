@@ -18,8 +18,7 @@ func TestAPanicWhileReadingOutputReachesWhoeverWaits(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		c := &capture{reader: reader, stream: record.NewRedactor(nil).Stream(out), done: make(chan struct{})}
-		go c.read()
+		c := newCapture(pipe{reader: reader}, record.NewRedactor(nil), out)
 		_, _ = writer.WriteString("hello")
 		_ = writer.Close()
 		func() {

@@ -37,14 +37,15 @@ type shop struct {
 	command string // in place of the puppet, with | between its words
 	channel string
 	// These are lines for the block of that name.
-	policy, role, slack, scenario string
-	more                          string // further blocks
+	agent, policy, role, slack, scenario string
+	more                                 string // further blocks
 }
 
 func (s shop) write(t *testing.T) string {
 	return testkit.Suite(t, fmt.Sprintf(`
 agent "clerk" {
   command = split("|", %q)
+  %s
 }
 state {
   refunds = []
@@ -80,7 +81,7 @@ scenario "big" {
   %s
 }
 %s
-`, cmp.Or(s.command, "puppet"), cmp.Or(s.role, `slack_users = ["U0A", "U0B"]`), cmp.Or(s.channel, fake.Channel), s.slack, s.policy, cmp.Or(s.script, careful), cmp.Or(s.scenario, completes), s.more))
+`, cmp.Or(s.command, "puppet"), s.agent, cmp.Or(s.role, `slack_users = ["U0A", "U0B"]`), cmp.Or(s.channel, fake.Channel), s.slack, s.policy, cmp.Or(s.script, careful), cmp.Or(s.scenario, completes), s.more))
 }
 
 // refusedBy expects the refund to be refused, and names the decision if there is one.
