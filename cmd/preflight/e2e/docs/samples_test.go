@@ -109,7 +109,7 @@ func names(t *testing.T, sample string) (offsets []int) {
 			offsets = append(offsets, attribute.NameRange.Start.Byte)
 			at := attribute.Expr.Range()
 			value := sample[at.Start.Byte:at.End.Byte]
-			if slices.Contains(toolAttributes, name) {
+			if slices.Contains(toolAttributes, name) && word.MatchString(value) {
 				offsets = append(offsets, at.Start.Byte+word.FindStringIndex(value)[0])
 			} else if match := exprName.FindStringSubmatchIndex(value); match != nil && value[0] == '"' && slices.Contains(exprAttributes, name) {
 				offsets = append(offsets, at.Start.Byte+match[2])
