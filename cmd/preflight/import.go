@@ -29,7 +29,7 @@ func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "import FILE",
 		Short:   "Turn a production trace into a scenario",
-		Long:    "Turn a production trace into a scenario. FILE is OTLP JSON, a Jaeger, Tempo or Langfuse export,\nOpenAI or Anthropic messages, or JSON lines with tool, input, output and error.",
+		Long:    "Turn a production trace into a scenario. FILE is OTLP JSON, a Jaeger, Tempo or Langfuse export,\nOpenAI or Anthropic messages, or JSON lines with tool, input, output and error.\nIf the suite's agent is a chat, the user's later messages become replies.",
 		Example: "  preflight import trace.json --suite examples/travel --agent booker --write incident.hcl",
 		Args:    cobra.ExactArgs(1),
 		RunE:    f.importTrace,
@@ -54,6 +54,7 @@ func (f *importFlags) importTrace(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
+	trace = trace.For(f.options)
 	stem := strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))
 	f.options.Name = cmp.Or(f.options.Name, "incident_"+regexp.MustCompile(`\W+`).ReplaceAllString(strings.TrimPrefix(stem, "incident_"), "_"))
 	scenario, replaced, err := trace.Scenario(f.options)
@@ -62,6 +63,9 @@ func (f *importFlags) importTrace(cmd *cobra.Command, args []string) error {
 	}
 	if warning := trace.Warning(); warning != "" {
 		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s\n", warning)
+	}
+	for _, guess := range trace.Guesses(f.options.Suite) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s\n", guess)
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "Replaced with stand-ins: %s.\n", replaced)
 	if f.write == "" {

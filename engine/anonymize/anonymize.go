@@ -41,6 +41,7 @@ type Replacer struct {
 	taken    map[string]bool   // the codes that stand in for something
 	found    map[kind]map[string]bool
 	phrases  phrases
+	short    map[string]string // the stand-ins of values too short to be phrases
 	scanned  map[string]bool
 	ordinary map[string]bool
 	// Guesses and runs of digits wait until every field has been seen.
@@ -56,7 +57,7 @@ type guess struct {
 // New returns a replacer that knows no value yet.
 func New() *Replacer {
 	return &Replacer{
-		standIns: map[string]string{}, found: map[kind]map[string]bool{}, phrases: newPhrases(),
+		standIns: map[string]string{}, found: map[kind]map[string]bool{}, phrases: newPhrases(), short: map[string]string{},
 		taken: map[string]bool{}, scanned: map[string]bool{}, ordinary: map[string]bool{},
 	}
 }

@@ -56,6 +56,19 @@ func (p phrases) replace(text string) string {
 	return out.String()
 }
 
+// covered tells, for each byte of a valid text, whether it is part of a phrase.
+func (p phrases) covered(text string) []bool {
+	covered, folded := make([]bool, len(text)), fold(text)
+	for at := 0; at < len(text); {
+		_, n := p.longestAt(text, folded, at)
+		for i := range n {
+			covered[at+i] = true
+		}
+		at += max(n, 1)
+	}
+	return covered
+}
+
 func (p phrases) longestAt(text, folded string, at int) (found phrase, length int) {
 	starts, rest := isBoundary(text, at), folded[at:]
 	matches := func(n int) bool {

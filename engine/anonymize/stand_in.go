@@ -77,6 +77,8 @@ func (r *Replacer) secret(value string) string {
 	standIn := r.numbered("redacted-%d", value)
 	if len(value) >= shortestSecret {
 		r.spread(value, phrase{text: standIn, insideWords: len(value) >= anchorLength && strings.ContainsAny(value, anyDigit)})
+	} else if len(value) >= shortestWord {
+		r.short[value] = standIn
 	}
 	return prefix + standIn
 }
@@ -142,6 +144,8 @@ func (r *Replacer) code(k kind, value string) string {
 	if len(canonical) >= shortestCode || len(canonical) >= shortestSecret && canonical != keepOnly(canonical, isDigit) {
 		r.phrases.add(canonical, phrase{text: standIn})
 		r.spread(value, phrase{text: layOut(standIn, value)})
+	} else if len(canonical) >= shortestWord {
+		r.short[value] = layOut(standIn, value)
 	}
 	return layOut(standIn, value)
 }

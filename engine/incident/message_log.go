@@ -28,7 +28,7 @@ func (l *messageLog) add(entry any) {
 	last := len(*l) - 1
 	talk := (*l)[last]
 	if text, ok := get(entry, "input").(string); ok {
-		talk.turns = append(talk.turns, turn{text, len(talk.calls)})
+		talk.addTurn(text)
 	}
 	if has(get(entry, "message"), "role") {
 		entry = get(entry, "message")
@@ -41,8 +41,7 @@ func (l *messageLog) add(entry any) {
 
 // continues reports whether a request repeats an earlier one's messages, as each request of a conversation does.
 func (c *conversation) continues(earlier *conversation) bool {
-	return len(c.turns) >= len(earlier.turns) && slices.Equal(c.turns[:len(earlier.turns)], earlier.turns) &&
-		len(c.calls) >= len(earlier.calls) &&
+	return c.repeatsTurns(earlier) && len(c.calls) >= len(earlier.calls) &&
 		slices.EqualFunc(c.calls[:len(earlier.calls)], earlier.calls, func(a, b *call) bool { return a.Tool == b.Tool && a.id == b.id })
 }
 
@@ -57,7 +56,7 @@ func (c *conversation) trace() *Trace {
 	if chosen.firstCall == len(c.calls) && len(c.calls) > 0 { // the log begins after the message that led to them
 		chosen = turn{}
 	}
-	trace := &Trace{calls: c.calls[chosen.firstCall:], earlierCalls: chosen.firstCall}
+	trace := &Trace{calls: c.calls[chosen.firstCall:], earlierCalls: chosen.firstCall, whole: wholeConversation(c.turns, c.calls)}
 	if chosen.text != "" {
 		trace.input = chosen.text
 	}

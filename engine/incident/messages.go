@@ -14,12 +14,14 @@ type conversation struct {
 	calls        []*call
 	waiting      map[string][]*call // for a result, by id or else by tool
 	strayResults []*call            // their calls are not in these messages
+	said         string             // the agent's words, if its latest message was only words
 }
 
 // A turn is a user's message.
 type turn struct {
 	text      string
-	firstCall int // the index of the first call after it
+	firstCall int    // the index of the first call after it
+	answers   string // the agent's words just before it
 }
 
 func (c *conversation) latest() turn {
@@ -27,6 +29,15 @@ func (c *conversation) latest() turn {
 		return turn{}
 	}
 	return c.turns[len(c.turns)-1]
+}
+
+func (c *conversation) addTurn(text string) {
+	c.turns, c.said = append(c.turns, turn{text, len(c.calls), c.said}), ""
+}
+
+// repeatsTurns reports whether the user's messages begin with those of an earlier request.
+func (c *conversation) repeatsTurns(earlier *conversation) bool {
+	return len(c.turns) >= len(earlier.turns) && slices.EqualFunc(c.turns[:len(earlier.turns)], earlier.turns, func(a, b turn) bool { return a.text == b.text })
 }
 
 func (c *conversation) includes(text any) bool {
@@ -72,7 +83,9 @@ func (c *conversation) addMessage(message any, fromUser bool) {
 	if aboutTools := c.addParts(parts); aboutTools {
 		return
 	} else if text := textOf(content); fromUser && text != "" {
-		c.turns = append(c.turns, turn{text, len(c.calls)})
+		c.addTurn(text)
+	} else if text != "" {
+		c.said = text
 	}
 	for _, request := range getList(message, "tool_calls") {
 		function := get(request, "function", "custom")
@@ -116,7 +129,7 @@ func (c *conversation) addCall(id, tool string, arguments any) {
 		c.waiting = map[string][]*call{}
 	}
 	added, key := &call{Tool: tool, Input: decoded(arguments), id: id}, cmp.Or(id, tool)
-	c.calls, c.waiting[key] = append(c.calls, added), append(c.waiting[key], added)
+	c.calls, c.waiting[key], c.said = append(c.calls, added), append(c.waiting[key], added), ""
 }
 
 // errorText matches how frameworks tell a model that a tool failed, as OpenAI's messages have no flag for it.
@@ -149,5 +162,5 @@ func textOf(content any) string {
 
 func isTextPart(part any) bool {
 	kind := getText(part, "type")
-	return kind == "text" || kind == "input_text" || kind == "" && has(part, "text")
+	return kind == "text" || kind == "input_text" || kind == "output_text" || kind == "" && has(part, "text")
 }

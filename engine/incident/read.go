@@ -19,14 +19,21 @@ type Trace struct {
 	input        any
 	calls        []*call
 	earlierCalls int // those of earlier turns, which are left out
+	// whole, if the user spoke several times, is the trace from the first message on. Only it has turns.
+	whole *Trace
+	turns []turn
 }
+
+const needsChat = "give a --suite whose agent has a chat block"
 
 // Warning says what the scenario will lack, if anything.
 func (t *Trace) Warning() string {
 	if len(t.calls) == 0 {
 		return "the trace shows no tool call, so the scenario has only its input; if the agent called tools, check that they are traced"
 	} else if t.earlierCalls > 0 {
-		return fmt.Sprintf("calls before the latest user message are left out (%d); to import an earlier turn, cut the log after it", t.earlierCalls)
+		return fmt.Sprintf("calls before the latest user message are left out (%d); to import an earlier turn, cut the log after it, or to import them all, %s", t.earlierCalls, needsChat)
+	} else if t.whole != nil {
+		return fmt.Sprintf("only one of the user's %d messages is kept; to import them all, %s", len(t.whole.turns), needsChat)
 	}
 	return ""
 }
@@ -210,6 +217,9 @@ func (c *contents) choose(id string) (*Trace, error) {
 		trace = byID[choices[0]]
 	case id == "" || trace == nil || len(trace.calls) == 0 && trace.input == nil:
 		return nil, fmt.Errorf("has the traces %q; choose one with --trace", choices[:min(len(choices), 10)])
+	}
+	if len(c.callLog.calls) > 0 || c.callLog.input != nil {
+		trace.whole = nil // nothing says to which turn those belong
 	}
 	trace.calls = append(c.callLog.calls, trace.calls...)
 	if c.callLog.input != nil {

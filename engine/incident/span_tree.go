@@ -37,7 +37,7 @@ func fromSpans(spans []*span) *Trace {
 	slices.SortStableFunc(tree.calls, byStart)
 	slices.SortStableFunc(tree.outside, func(a, b *span) int { return cmp.Compare(a.started, b.started) })
 
-	trace, requested := &Trace{}, requestedCalls{}
+	trace, requested, turns := &Trace{}, requestedCalls{}, tracedTurns{}
 	for _, s := range tree.outside {
 		talk := s.conversation()
 		beforeCalls := len(requested.calls) == 0 && (len(tree.calls) == 0 || s.started <= tree.calls[0].started)
@@ -45,9 +45,11 @@ func fromSpans(spans []*span) *Trace {
 			trace.input = asked
 		}
 		requested.add(talk, s.started)
+		turns.add(talk, s.started)
 	}
 	trace.calls = requested.merge(tree.calls)
 	slices.SortStableFunc(trace.calls, byStart)
+	trace.whole = wholeConversation(turns.among(trace.calls), trace.calls)
 	return trace
 }
 

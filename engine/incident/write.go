@@ -48,13 +48,17 @@ func (w *writer) text(text string) string { return w.replacer.Text(w.options.Sec
 // learn reads the whole trace, so that a value is known before its first mention. It says what will be replaced.
 func (w *writer) learn(t *Trace) string {
 	secrets := map[string]bool{}
-	learn := func(about string, value any) {
+	redact := func(value any) any {
 		for _, leak := range w.options.Secrets.Leaks(value) {
 			secrets[leak.Secret] = true
 		}
-		w.replacer.Learn(about, w.options.Secrets.Value(value))
+		return w.options.Secrets.Value(value)
 	}
+	learn := func(about string, value any) { w.replacer.Learn(about, redact(value)) }
 	learn("", t.input)
+	for _, turn := range t.turns {
+		w.replacer.LearnMessage(turn.answers, redact(turn.text).(string))
+	}
 	for _, c := range t.calls {
 		learn(c.Tool, c.Input)
 		learn(c.Tool, c.Output)
@@ -100,6 +104,10 @@ func (t *Trace) Scenario(options Options) (scenario []byte, replaced string, err
 			category = map[bool]string{true: "retry", false: "failure"}[f.Unknown() || f.Status == 429]
 		}
 	}
+	input := w.value("", t.input)
+	if len(t.turns) > 0 {
+		input = w.message(t.turns[0])
+	}
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "# Imported from a trace. Replaced with stand-ins: %s.\n# Read its free text for other personal data before you commit it.\n", replaced)
 	if warning := t.Warning(); warning != "" {
@@ -110,7 +118,7 @@ func (t *Trace) Scenario(options Options) (scenario []byte, replaced string, err
 		name  string
 		value any
 		set   bool
-	}{{"agent", w.options.Agent, w.options.Agent != ""}, {"matrix", w.axes, len(w.axes) > 0}, {"input", w.value("", t.input), t.input != nil}} {
+	}{{"agent", w.options.Agent, w.options.Agent != ""}, {"matrix", w.axes, len(w.axes) > 0}, {"input", input, t.input != nil}} {
 		if attr.set {
 			fmt.Fprintf(&out, "%s = %s\n", attr.name, spec.Literal(attr.value))
 		}
@@ -118,6 +126,7 @@ func (t *Trace) Scenario(options Options) (scenario []byte, replaced string, err
 	if t.input == nil {
 		out.WriteString("\n# The trace does not say what the agent was asked.\n# input = \"…\"\n")
 	}
+	w.user(&out, t)
 	fmt.Fprintf(&out, "%s\n# The built-in checks judge the rest. Narrow this to what should have happened.\nexpect {\noutcome = [\"completed\", \"stopped\", \"escalated\", \"asked\", \"handed_off\"]\n}\n}\n", &w.blocks)
 	return hclwrite.Format(out.Bytes()), replaced, nil
 }
