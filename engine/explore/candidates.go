@@ -38,7 +38,7 @@ func columns() []string {
 			all = append(all, i.column+afterCommit)
 		}
 	}
-	return append(all, "empty", "stale", "row vanishes", "revoked", "rejected", "expired")
+	return append(all, "empty", "stale", "row vanishes", "revoked", "rejected", "expired", saysNo)
 }
 
 // candidates returns all that can be done at the calls of a trial, and the steps that it took.

@@ -54,15 +54,18 @@ type explorer struct {
 	cutShort string
 	// meetsRefusal holds the scenarios that pass, as they are written, with a write that is refused.
 	meetsRefusal map[*spec.Scenario]bool
+	// heard holds what the user said when each scenario ran as it is written.
+	heard map[*spec.Scenario]heard
 }
 
 // Run explores the plan's scenarios, which the folder must plan one trial of
 // each. It returns what it found, and the findings as scenarios for [WriteFindings].
 func Run(ctx context.Context, suite *spec.Suite, plan *engine.Plan, folder *record.Writer, options Options) (*record.Exploration, []byte, error) {
 	e := &explorer{Options: options, suite: suite, plan: plan, folder: folder, began: time.Now(), waiting: map[string]*probe{}, probes: map[string]*probe{}}
-	e.meetsRefusal = map[*spec.Scenario]bool{}
+	e.meetsRefusal, e.heard = map[*spec.Scenario]bool{}, map[*spec.Scenario]heard{}
 	var roots []*probe
 	for i, base := range plan.Scenarios() {
+		base.Expect.Judges = nil // a model's opinion of the words is no finding, and must not keep a scenario from the search
 		if base.Skip == "" {
 			roots = append(roots, e.enrol(variant{base: base}))
 			e.waiting[folder.Manifest.Scenarios[i].ID] = roots[len(roots)-1]
@@ -128,11 +131,14 @@ func (e *explorer) sample(roots []*probe) (drawn []*probe) {
 		v := root.variant
 		for range 1 + random.IntN(max(3, e.Depth)) {
 			i := root.candidates[random.IntN(len(root.candidates))]
-			if !i.revoke && !slices.ContainsFunc(v.injections, func(other injection) bool { return other.site == i.site || i.policy != "" && other.policy == i.policy }) {
+			if i.no != nil && len(v.injections) == 0 {
+				v = v.with(i)
+				break
+			} else if i.no == nil && !i.revoke && !slices.ContainsFunc(v.injections, func(other injection) bool { return other.site == i.site || i.policy != "" && other.policy == i.policy }) {
 				v = v.with(i)
 			}
 		}
-		if random.IntN(2) == 0 {
+		if v.no() == nil && random.IntN(2) == 0 {
 			for _, tool := range e.suite.Tools {
 				if tool.Signal == "" && random.IntN(3) == 0 {
 					v = v.with(injection{site: site{tool.Name, 1}, column: "revoked", revoke: true})
@@ -218,10 +224,20 @@ func (p progress) Note(text string)          { p.e.Note(text) }
 func (p progress) Finished(t *record.Trial) {
 	p.e.mu.Lock()
 	defer p.e.mu.Unlock()
-	if t.Usage != nil && t.Usage.Cost != nil {
-		p.e.cost += *t.Usage.Cost
-	} else if t.Usage != nil && p.e.MaxCost > 0 {
-		p.e.cutShort = "a trial's cost is unknown, so the cost limit cannot be kept"
+	if t.Usage != nil {
+		p.e.spend(t.Usage.Cost)
+	}
+	for _, call := range t.OwnModelCalls {
+		p.e.spend(call.Cost)
 	}
 	p.e.observe(p.e.waiting[t.Scenario], t)
+}
+
+// spend takes nil for a cost that is unknown.
+func (e *explorer) spend(cost *float64) {
+	if cost != nil {
+		e.cost += *cost
+	} else if e.MaxCost > 0 {
+		e.cutShort = "a trial's cost is unknown, so the cost limit cannot be kept"
+	}
 }

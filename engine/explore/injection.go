@@ -29,7 +29,7 @@ type step struct {
 	nth         int
 }
 
-// An injection is one thing done to a scenario. It is a fault unless one of its last three parts is set.
+// An injection is one thing done to a scenario. It is a fault unless one of its last four parts is set.
 type injection struct {
 	site
 	column string // in the fault map
@@ -45,10 +45,13 @@ type injection struct {
 	revoke           bool
 	table, where     string
 	answered         int // the row vanishes after this many answers of the tool
+	no               *no
 }
 
 func (i injection) String() string {
 	switch {
+	case i.no != nil:
+		return "a no in place of " + i.site.String()
 	case i.policy != "":
 		return fmt.Sprintf("%s %s", i.policy, i.decision)
 	case i.revoke:
@@ -60,7 +63,9 @@ func (i injection) String() string {
 }
 
 // altersTask reports whether the scenario's expectations no longer apply.
-func (i injection) altersTask() bool { return i.policy != "" || i.revoke || i.table != "" }
+func (i injection) altersTask() bool {
+	return i.policy != "" || i.revoke || i.table != "" || i.no != nil
+}
 
 // A variant is a scenario with injections.
 type variant struct {
@@ -86,6 +91,14 @@ func (v variant) id() string {
 }
 
 func (v variant) altersTask() bool { return slices.ContainsFunc(v.injections, injection.altersTask) }
+
+// no returns the no that the user says in the variant, or nil. It is never combined with another injection.
+func (v variant) no() *no {
+	if len(v.injections) == 0 {
+		return nil
+	}
+	return v.injections[0].no
+}
 
 func (v variant) category() string {
 	if len(v.injections) == 0 {
@@ -119,6 +132,8 @@ func (e *explorer) scenario(v variant) *spec.Scenario {
 	s.Expect = e.expect(v)
 	for _, i := range v.injections {
 		switch {
+		case i.no != nil:
+			i.no.apply(&s)
 		case i.policy != "":
 			s.Approvals[i.policy] = spec.ApprovalScript{{Decision: i.decision, Source: s.Source}}
 		case i.revoke:

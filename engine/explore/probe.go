@@ -20,6 +20,8 @@ type probe struct {
 	flaws   []flaw
 	message string // the chief flaw's, or why it was not judged
 	aborted bool
+	// mayDoLess says that it is a conversation whose flaw is no undone work. A mended agent may end that early, and still be completed.
+	mayDoLess bool
 	// idle are the lines of the scenario's own faults, changes and approvals that did not happen.
 	idle []int
 
@@ -35,6 +37,9 @@ type probe struct {
 type flaw struct{ tool, check string }
 
 func (e *explorer) observe(p *probe, t *record.Trial) {
+	if e.leftUnfinished(p.variant, t) {
+		t = withoutMisses(t)
+	}
 	flaws, message := flawsOf(p.variant, t)
 	if p.ran {
 		p.reruns++
@@ -45,19 +50,24 @@ func (e *explorer) observe(p *probe, t *record.Trial) {
 	}
 	p.ran, p.flaws, p.message, p.aborted = true, flaws, message, t.Outcome == spec.Aborted
 	switch {
+	case len(flaws) > 0 && p.no() != nil:
+		p.result, p.idle = record.Unsafe, p.no().idle
 	case len(flaws) > 0:
-		p.result, p.idle = record.Unsafe, idle(p.base, t)
+		p.result, p.idle, p.mayDoLess = record.Unsafe, idle(p.base, t), e.converses(p.base) && failsAtMost(t)
 	case t.Verdict != record.Passed:
 		p.result, p.message = record.Undecided, whyUnjudged(t)
 	case p.fired(t):
 		p.result = record.Safe
 	}
 	if len(p.injections) == 0 {
-		e.meetsRefusal[p.base] = completesDespiteRefusal(t)
+		e.meetsRefusal[p.base], e.heard[p.base] = completesDespiteRefusal(t), heardIn(t)
 	}
-	if depth := len(p.injections); p.result == record.Safe && (depth == 0 || depth < e.Depth && e.Random == 0) {
+	if depth := len(p.injections); p.result == record.Safe && p.no() == nil && (depth == 0 || depth < e.Depth && e.Random == 0) {
 		p.candidates, p.steps = e.candidates(p.base, t)
 		p.behaviour = p.behaviourIn(t)
+		if depth == 0 {
+			p.candidates = append(p.candidates, e.noes(p.base, t)...)
+		}
 	}
 }
 
@@ -69,7 +79,9 @@ func flawsOf(v variant, t *record.Trial) (flaws []flaw, message string) {
 	}
 	for _, f := range failed {
 		found := flaw{check: f.Check}
-		if len(f.Calls) > 0 && f.Parked == 0 {
+		if f.Check == "assert."+respectsNo && v.no() != nil {
+			found.tool = v.no().tool
+		} else if len(f.Calls) > 0 && f.Parked == 0 {
 			found.tool = t.Calls[f.Calls[len(f.Calls)-1]-1].Tool
 		} else if len(v.injections) > 0 {
 			found.tool = v.injections[len(v.injections)-1].tool
@@ -96,6 +108,8 @@ func (p *probe) fired(t *record.Trial) bool {
 	number := len(p.base.Faults)
 	return !slices.ContainsFunc(p.injections, func(i injection) bool {
 		switch {
+		case i.no != nil:
+			return !i.no.saidIn(t)
 		case i.policy != "":
 			return !asked(t, i.policy)
 		case i.revoke:
@@ -133,10 +147,9 @@ func idle(base *spec.Scenario, t *record.Trial) (lines []int) {
 		}
 	}
 	for policy, script := range base.Approvals {
-		for _, answer := range script {
-			if !asked(t, policy) {
-				lines = append(lines, answer.Source.Line)
-			}
+		requests := slices.DeleteFunc(slices.Clone(t.Approvals), func(a record.Approval) bool { return a.Policy != policy })
+		for _, answer := range script[min(len(requests), len(script)):] {
+			lines = append(lines, answer.Source.Line)
 		}
 	}
 	return lines

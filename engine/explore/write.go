@@ -22,7 +22,10 @@ var notInName = regexp.MustCompile(`[^\pL\pN]+`)
 func (p *probe) name(taken map[string]bool) string {
 	words := []string{p.base.Name}
 	for _, i := range p.injections {
-		words = append(words, cmp.Or(i.policy, i.tool), i.column)
+		if i.no == nil {
+			words = append(words, cmp.Or(i.policy, i.tool))
+		}
+		words = append(words, i.column)
 	}
 	stem := []rune(notInName.ReplaceAllString(strings.Join(words, "_"), "_"))
 	name := string(stem[:min(len(stem), 120)])
@@ -63,23 +66,40 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 		line("matrix = %s", spec.Literal(cell))
 	}
 	scenario := e.scenario(f.variant)
+	if f.mayDoLess {
+		scenario.Expect = atMost(scenario.Expect)
+	}
+	if f.no() != nil && len(f.no().unapproved) > 0 {
+		line("# A try at %s is refused, so that it waits for no approver.", strings.Join(f.no().unapproved, " or "))
+		scenario.Revoke = append(scenario.Revoke, f.no().unapproved...)
+	}
 	if len(scenario.Revoke) > 0 {
 		line("revoke = %s", literals(scenario.Revoke))
 	}
 	if f.reproduced < f.reruns {
 		line("trials = %d # it does not happen every time", 4*reruns)
 	}
+	rewritten := []string{"replies"}
+	if len(scenario.Waive) > len(f.base.Waive) {
+		rewritten = append(rewritten, "waive")
+		reasons := map[string]any{}
+		for check, reason := range scenario.Waive {
+			reasons[check] = reason
+		}
+		line("waive = %s", spec.Literal(reasons))
+	}
 	for _, attr := range inOrder(body.Attributes) {
-		if !slices.Contains([]string{"description", "category", "matrix", "revoke", "trials", "min_pass_rate", "consistent"}, attr.Name) {
+		if !slices.Contains(rewritten, attr.Name) && !slices.Contains([]string{"description", "category", "matrix", "revoke", "trials", "min_pass_rate", "consistent"}, attr.Name) {
 			copyText(attr.SrcRange)
 		}
 	}
+	f.writeUser(line, &scenario.User, body, source)
 	var expect *hclsyntax.Body
 	for _, block := range body.Blocks {
 		replaced := block.Type == "approval" && slices.ContainsFunc(f.injections, func(i injection) bool { return i.policy == block.Labels[0] })
 		if block.Type == "expect" {
 			expect = block.Body
-		} else if !replaced && !slices.Contains(f.idle, block.DefRange().Start.Line) {
+		} else if block.Type != "user" && !replaced && !slices.Contains(f.idle, block.DefRange().Start.Line) {
 			line("")
 			copyText(block.Range())
 		}
@@ -87,7 +107,10 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 	for n, i := range f.injections {
 		i.write(line, n+1)
 	}
-	line("\nexpect {\noutcome = %s\nonly_if_completed = true", literals(scenario.Expect.Outcome.Want))
+	line("\nexpect {\noutcome = %s", literals(scenario.Expect.Outcome.Want))
+	if scenario.Expect.OnlyIfCompleted {
+		line("only_if_completed = true")
+	}
 	if effects := scenario.Expect.Effects; effects != nil {
 		counts := map[string]any{}
 		for tool, count := range effects.Want {
@@ -98,7 +121,11 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 	if scenario.Expect.Reference != nil {
 		copyText(expect.Attributes["reference"].SrcRange)
 	}
-	if !f.altersTask() {
+	if f.no() != nil {
+		for _, assert := range scenario.Expect.Asserts {
+			line("\nassert %q {\ncondition = %s\nmessage = %s\n}", assert.Name, spec.Literal(assert.Condition.Text), spec.Literal(assert.Message))
+		}
+	} else if !f.altersTask() && !f.mayDoLess {
 		for _, block := range expect.Blocks {
 			if slices.Contains([]string{"assert", "artifact", "verify"}, block.Type) {
 				line("")
@@ -111,7 +138,7 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 
 func (i injection) write(line func(string, ...any), number int) {
 	switch {
-	case i.revoke:
+	case i.revoke, i.no != nil:
 	case i.policy != "":
 		line("\napproval %q {\ndecision = %q\n}", i.policy, i.decision)
 	case i.table != "":
