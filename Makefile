@@ -83,7 +83,7 @@ $(ACTIONLINT)/bin/actionlint:
 	cd $* && $(WITH_NODE) npm ci --no-audit --no-fund --no-update-notifier
 	mkdir -p $(@D) && touch $@
 
-# Outside CI: a real model through the proxy, recorded and replayed. Needs micromamba and Hugging Face.
+# Outside CI: a real model through the proxy, as judge and as user, recorded and replayed. Needs micromamba and Hugging Face.
 .PHONY: real-model
 real-model: build .ci/real-model/.venv/installed cmd/preflight/e2e/protocols/testdata/model/.venv/installed
 	bash .ci/real-model/run .ci/real-model/.venv/bin/python cmd/preflight/e2e/protocols/testdata/model/.venv/bin/python

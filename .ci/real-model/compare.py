@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def main(folder: Path) -> None:
-    live, replay = (json.loads((folder / run / "trials.jsonl").read_text()) for run in ("live", "replay"))
+    live, replay = (json.loads((folder / run / "trials.jsonl").read_text()) for run in ("record", "replay"))
     metrics = dict(
         line.split() for line in (folder / "metrics").read_text().splitlines() if line.startswith("llamacpp:")
     )

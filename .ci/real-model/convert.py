@@ -1,4 +1,4 @@
-"""Usage: convert.py OUT. Downloads SmolLM2-135M-Instruct and writes it as GGUF for llama.cpp."""
+"""Usage: convert.py OUT. Downloads SmolLM2-360M-Instruct and writes it as 8-bit GGUF for llama.cpp."""
 
 import json
 import sys
@@ -9,7 +9,7 @@ import numpy as np
 import safetensors
 from huggingface_hub import snapshot_download
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
 def main(out: str) -> None:
@@ -51,8 +51,9 @@ def main(out: str) -> None:
         if rotated := {"q_proj": heads, "k_proj": kv_heads}.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring rows of a head, where these weights pair its two halves.
             values = values.reshape(rotated, 2, -1, shape[1]).swapaxes(1, 2)
-        kind = np.float16 if len(shape) > 1 else np.float32
-        writer.add_tensor(str(names.get_name(name, try_suffixes=[".weight"])), values.reshape(shape).astype(kind))
+        kind = gguf.GGMLQuantizationType.Q8_0 if len(shape) > 1 else gguf.GGMLQuantizationType.F32
+        gguf_name = str(names.get_name(name, try_suffixes=[".weight"]))
+        writer.add_tensor(gguf_name, gguf.quantize(values.reshape(shape), kind), raw_dtype=kind)
 
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

@@ -10,7 +10,7 @@ model {
 }
 
 agent "asker" {
-  command = [var.python, "../../cmd/preflight/e2e/protocols/testdata/model/real_model_agent.py"]
+  command = [var.python, "../../../cmd/preflight/e2e/protocols/testdata/model/real_model_agent.py"]
 }
 
 scenario "answers" {
