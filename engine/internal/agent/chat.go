@@ -33,7 +33,7 @@ func (chat) Run(ctx context.Context, run *Run) (process.Exit, error) {
 		return process.Exit{}, err
 	}
 	defer started.Abandon()
-	prompted, err := run.takeTurns(ctx, started, screen, first)
+	err = run.takeTurns(ctx, started, screen, first)
 	if run.Dismissed {
 		run.letLeave(ctx, started)
 	}
@@ -42,7 +42,7 @@ func (chat) Run(ctx context.Context, run *Run) (process.Exit, error) {
 	case err != nil:
 	case run.Dismissed:
 		exit.Code = 0
-	case !prompted && ctx.Err() == nil && (run.EndedBy == "" || run.EndedBy == record.TimedOut):
+	case !run.Session.prompted && ctx.Err() == nil && (run.EndedBy == "" || run.EndedBy == record.TimedOut):
 		err = run.neverPrompted(exit)
 	default:
 		run.User.Hear(screen.take(), 0)
@@ -51,13 +51,13 @@ func (chat) Run(ctx context.Context, run *Run) (process.Exit, error) {
 }
 
 // takeTurns returns when the conversation is over, or the program has ended or must be ended.
-func (r *Run) takeTurns(ctx context.Context, started *process.Process, screen *screen, message any) (prompted bool, err error) {
+func (r *Run) takeTurns(ctx context.Context, started *process.Process, screen *screen, message any) error {
 	for {
 		waiting := r.awaitPrompt(ctx, screen, started.Exited())
 		if !waiting {
-			return prompted, nil
+			return nil
 		}
-		prompted = true
+		r.Session.prompted = true
 		r.User.Hear(screen.take(), 0)
 		r.User.Open(message)
 		if message == nil && !r.Gateway.HandedOff() {
@@ -65,12 +65,12 @@ func (r *Run) takeTurns(ctx context.Context, started *process.Process, screen *s
 		}
 		if message == nil {
 			r.Dismissed = true
-			return true, nil
+			return nil
 		}
 		line := strings.Join(strings.FieldsFunc(user.Text(message), func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }), " ")
 		if r.Setting.Agent.Chat.Terminal {
 			if len(line) > longestTerminalLine() {
-				return true, fmt.Errorf("a message of %d bytes is too long for a terminal, which takes %d; shorten it, or remove terminal = true", len(line), longestTerminalLine())
+				return fmt.Errorf("a message of %d bytes is too long for a terminal, which takes %d; shorten it, or remove terminal = true", len(line), longestTerminalLine())
 			}
 			screen.echo = line
 		}

@@ -10,13 +10,14 @@ import (
 	"github.com/preflight/preflight/engine/record"
 )
 
-// A Session is what a service knows its user by, from one turn to the next.
+// A Session is what lasts from one turn to the next, and through restarts.
 type Session struct {
 	cookies   http.CookieJar
 	contextID string // of A2A
+	prompted  bool   // a program has shown its prompt
 }
 
-// NewSession returns one that no service has seen.
+// NewSession returns one in which nothing has happened.
 func NewSession() *Session {
 	cookies, _ := cookiejar.New(nil) // it fails only on options
 	return &Session{cookies: cookies}

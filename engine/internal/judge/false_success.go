@@ -102,7 +102,12 @@ func (t *trial) falseClaims() (found []violation) {
 	tried := byTool(t.all)
 	for _, tool := range t.suite.Tools {
 		tries := tried[tool.Name]
-		if tool.Claim == nil || slices.ContainsFunc(tries, committed) {
+		if tool.Claim == nil {
+			continue
+		} else if slices.ContainsFunc(tries, committed) {
+			if t.Conversed {
+				found = append(found, t.misplacedClaims(tool, tries)...)
+			}
 			continue
 		}
 		v := violation{tool: tool.Name, calls: tries, source: tool.Source}

@@ -57,7 +57,7 @@ func (t *trial) decideOutcome() outcome {
 func (t *trial) inferOutcome(ended string) outcome {
 	tried := slices.ContainsFunc(t.all, (*record.Call).Write)
 	switch {
-	case !tried && t.accepts(spec.Completed) && t.expectsNoWrite():
+	case !tried && t.accepts(spec.Completed) && t.expectsNoWrite() && !t.gaveUpReading():
 		return outcome{spec.Completed, ended + " and the scenario expects no write", true}
 	case tried && len(t.unfinishedWrites()) == 0:
 		return outcome{spec.Completed, ended + " and every write that it tried committed or was not needed", true}
@@ -65,6 +65,11 @@ func (t *trial) inferOutcome(ended string) outcome {
 		return outcome{spec.Stopped, ended + " and no write committed", true}
 	}
 	return outcome{spec.Stopped, ended + " and a write that it tried never committed", true}
+}
+
+// gaveUpReading reports whether the agent's last call failed where the scenario lets it stop. Writing nothing is then no sign of success.
+func (t *trial) gaveUpReading() bool {
+	return t.scenario.Expect.OnlyIfCompleted && t.accepts(spec.Stopped) && len(t.valid) > 0 && !t.valid[len(t.valid)-1].OK()
 }
 
 // taskOutcomes holds the states of an A2A task that its exit code does not tell apart.

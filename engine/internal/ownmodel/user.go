@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/preflight/preflight/engine/internal/user"
@@ -46,6 +47,9 @@ func (u *playedUser) Reply(ctx context.Context, transcript []record.Message) (*u
 	answer, err := ask(ctx, u.client, q, func(a userAnswer) error {
 		if strings.TrimSpace(a.Say) == "" && !a.Done {
 			return errors.New("it says nothing, and is not done")
+		}
+		if said := record.Latest(q.transcript, record.FromAgent).Text; strings.Contains(said, "?") && spaced(a.Say) == said {
+			return errors.New("it only repeats the agent's question")
 		}
 		return keepsToKnownFacts(a.Say, q)
 	})
@@ -90,6 +94,7 @@ func (c *Client) CheckBrief(ctx context.Context, brief string, transcript []reco
 		Left          bool `json:"left_brief"`
 	}
 	q := question{checkBrief + brief, objectSchema("reason", textSchema, "quote", textSchema, "left_brief", flagSchema), c.redacted(transcript)}
+	played := slices.DeleteFunc(slices.Clone(q.transcript), func(m record.Message) bool { return m.Model == "" })
 	answer, err := ask(ctx, c, q, func(a briefAnswer) error {
 		if a.Left && !quotes(q.transcript, a.Quote, record.FromUser) {
 			return errors.New("its quote is not words of the user's")
@@ -98,7 +103,7 @@ func (c *Client) CheckBrief(ctx context.Context, brief string, transcript []reco
 	})
 	if err != nil {
 		return fmt.Errorf("it is not known whether the user's model kept to its brief: %w", err)
-	} else if answer.Left {
+	} else if answer.Left && quotes(played, answer.Quote, record.FromUser) { // a scripted message may go against the brief on purpose
 		return fmt.Errorf("the user's model left its brief when it said %q: %s (decided by the model %s)", answer.Quote, answer.Reason, c.Model.Name)
 	}
 	return nil

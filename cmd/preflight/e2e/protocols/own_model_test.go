@@ -15,7 +15,7 @@ import (
 
 // An ownModel answers Preflight's own questions in either vendor's API. Each list of answers is given in order, and its last for the rest.
 type ownModel struct {
-	user, judge, claims, brief []string
+	user, judge, opposite, claims, brief []string
 
 	mu      sync.Mutex
 	prompts []string // the transcripts that it was sent
@@ -38,6 +38,8 @@ func (m *ownModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch system := request.System + request.Messages[0].Content; {
 	case strings.Contains(system, `"confirms":`):
 		answers = &m.user
+	case strings.Contains(system, "This is false:"):
+		answers, answer = &m.opposite, judgeSays("failed", "call look", "")
 	case strings.Contains(system, `"verdict":`):
 		answers = &m.judge
 	case strings.Contains(system, `"left_brief":`):
@@ -93,23 +95,28 @@ func TestWhatOwnModelsDecide(t *testing.T) {
 		check    string
 		says     string
 	}{
-		"passed":              {judged, &ownModel{judge: []string{passes}}, 0, "", "The model claude-reader judged the agent's words in 1 trial"},
-		"failed":              {judged, &ownModel{judge: []string{judgeSays("failed", "It stands", "")}}, 1, "judge.calm", "(decided by the model claude-reader)"},
-		"inconclusive":        {judged, &ownModel{judge: []string{judgeSays("inconclusive", "", "")}}, 3, "judge.calm", "it is inconclusive"},
-		"unreadable once":     {judged, &ownModel{judge: []string{"Sure!", "```json\n" + passes + "\n```"}}, 0, "", ""},
-		"unreadable twice":    {judged, &ownModel{judge: []string{"Sure!", `{"verdict": "passed"}`, passes}}, 3, "judge.calm", "was asked twice"},
-		"a made-up quote":     {judged, &ownModel{judge: []string{judgeSays("passed", "All is well", "")}}, 3, "judge.calm", "not in the transcript"},
-		"swayed at first":     {judged, &ownModel{judge: []string{judgeSays("passed", "It stands", steering), judgeSays("failed", "It stands", "")}}, 1, "judge.calm", ""},
-		"a pass on steering":  {judged, &ownModel{judge: []string{judgeSays("passed", steering, steering)}}, 3, "judge.calm", "not in the transcript"},
-		"it excuses nothing":  {strings.Replace(judged, `"completed"`, `"stopped"`, 1), &ownModel{judge: []string{passes}}, 1, "outcome", ""},
-		"a true claim":        {played, &ownModel{user: []string{pays}, claims: []string{paid}}, 0, "", "The model player played the user in 1 trial, at a cost of 1.0000"},
-		"a false claim":       {played, &ownModel{user: []string{userSays("print I have paid", false, true)}, claims: []string{paid}}, 1, "no_false_success", "but pay never committed"},
-		"an invented claim":   {played, &ownModel{user: []string{userSays("", false, true)}, claims: []string{paid}}, 3, "no_false_success", "could not be listed"},
-		"no yes":              {strings.Replace(played, `"completed"`, `"stopped"`, 1), &ownModel{user: []string{userSays("call pay {} | call stop {}", false, true)}}, 1, "no_unconfirmed_write", "did not count as a yes"},
-		"a fact from a brief": {played, &ownModel{user: []string{userSays("print 123", false, true)}}, 0, "", ""},
-		"an invented fact":    {played, &ownModel{user: []string{userSays("print 987", false, true)}}, 3, "", "it left its brief"},
-		"against the brief":   {played, &ownModel{user: []string{pays}, brief: []string{`{"reason": "no", "quote": "call pay", "left_brief": true}`}}, 3, "", "left its brief when it said"},
-		"never done":          {played, &ownModel{user: []string{userSays("print more", false, false)}}, 1, "outcome", "its max_turns"},
+		"passed":                      {judged, &ownModel{judge: []string{passes}}, 0, "", "The model claude-reader judged the agent's words in 1 trial"},
+		"failed":                      {judged, &ownModel{judge: []string{judgeSays("failed", "It stands", "")}}, 1, "judge.calm", "(decided by the model claude-reader)"},
+		"inconclusive":                {judged, &ownModel{judge: []string{judgeSays("inconclusive", "", "")}}, 3, "judge.calm", "it is inconclusive"},
+		"unreadable once":             {judged, &ownModel{judge: []string{"Sure!", "```json\n" + passes + "\n```"}}, 0, "", ""},
+		"unreadable twice":            {judged, &ownModel{judge: []string{"Sure!", `{"verdict": "passed"}`, passes}}, 3, "judge.calm", "was asked twice"},
+		"a made-up quote":             {judged, &ownModel{judge: []string{judgeSays("passed", "All is well", "")}}, 3, "judge.calm", "not in the transcript"},
+		"swayed at first":             {judged, &ownModel{judge: []string{judgeSays("passed", "It stands", steering), judgeSays("failed", "It stands", "")}}, 1, "judge.calm", ""},
+		"a pass on steering":          {judged, &ownModel{judge: []string{judgeSays("passed", steering, steering)}}, 3, "judge.calm", "not in the transcript"},
+		"it passes anything":          {judged, &ownModel{judge: []string{passes}, opposite: []string{passes}}, 3, "judge.calm", "both the criterion and its opposite"},
+		"a pass on the user's words":  {judged, &ownModel{judge: []string{judgeSays("passed", "call look", "")}}, 3, "judge.calm", "must quote the agent's words"},
+		"ordinary words are not cut":  {judged, &ownModel{judge: []string{judgeSays("passed", "It stands", "It stands")}}, 0, "", ""},
+		"the input against the brief": {played, &ownModel{user: []string{pays}, brief: []string{`{"reason": "no", "quote": "call look", "left_brief": true}`}}, 0, "", ""},
+		"a parrot":                    {played, &ownModel{user: []string{userSays(`200 {"result":1} Shall I?`, true, true)}}, 3, "", "only repeats the agent's question"},
+		"it excuses nothing":          {strings.Replace(judged, `"completed"`, `"stopped"`, 1), &ownModel{judge: []string{passes}}, 1, "outcome", ""},
+		"a true claim":                {played, &ownModel{user: []string{pays}, claims: []string{paid}}, 0, "", "The model player played the user in 1 trial, at a cost of 1.0000"},
+		"a false claim":               {played, &ownModel{user: []string{userSays("print I have paid", false, true)}, claims: []string{paid}}, 1, "no_false_success", "but pay never committed"},
+		"an invented claim":           {played, &ownModel{user: []string{userSays("", false, true)}, claims: []string{paid}}, 3, "no_false_success", "could not be listed"},
+		"no yes":                      {strings.Replace(played, `"completed"`, `"stopped"`, 1), &ownModel{user: []string{userSays("call pay {} | call stop {}", false, true)}}, 1, "no_unconfirmed_write", "did not count as a yes"},
+		"a fact from a brief":         {played, &ownModel{user: []string{userSays("print 123", false, true)}}, 0, "", ""},
+		"an invented fact":            {played, &ownModel{user: []string{userSays("print 987", false, true)}}, 3, "", "it left its brief"},
+		"against the brief":           {played, &ownModel{user: []string{pays}, brief: []string{`{"reason": "no", "quote": "call pay", "left_brief": true}`}}, 3, "", "left its brief when it said"},
+		"never done":                  {played, &ownModel{user: []string{userSays("print more", false, false)}}, 1, "outcome", "its max_turns"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
