@@ -63,6 +63,9 @@ func isLoopback(authority string) bool {
 // routeOutside is called with the trial's lock held.
 func (t *trial) routeOutside(to *Outside, r *http.Request) http.Handler {
 	if isLoopback(to.Authority) { // from a client that ignores NO_PROXY
+		if port, _ := strconv.Atoi(r.URL.Port()); !t.reachesLoopback(cmp.Or(port, 80)) {
+			return blockedHost
+		}
 		return t.passThrough(to)
 	}
 	switch t.gateway.Suite.FateOf(to.Authority) {
@@ -72,6 +75,10 @@ func (t *trial) routeOutside(to *Outside, r *http.Request) http.Handler {
 		to.Otherwise = blockedHost
 	case spec.ToModel:
 		to.Otherwise = t.toModel(to)
+	case spec.Undeclared:
+		if t.observer != nil {
+			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { t.observer.ServeOutside(w, r, to) })
+		}
 	}
 	for _, d := range t.doors {
 		if handler, _ := d.Route(Target{Outside: to}, r); handler != nil {

@@ -37,12 +37,14 @@ func (s *Server) ServeConn(conn net.Conn, host string, port int) {
 	}
 	fate, hasRoutes := t.gateway.Suite.FateOf(authority), t.gateway.Suite.HasRoutesAt(authority)
 	switch {
+	case isLoopback(authority) && !t.reachesLoopback(port):
+		_ = conn.Close()
 	case isLoopback(authority):
 		go t.tunnel(conn, host, port)
 	case fate == spec.Allowed && !hasRoutes:
 		t.gateway.NoteAllowed(authority)
 		go t.tunnel(conn, host, port)
-	case hasRoutes || fate == spec.ToModel || port == 80 || port == 443:
+	case hasRoutes || fate == spec.ToModel || port == 80 || port == 443 || t.observer != nil && t.observer.SpeaksHTTP(authority, port):
 		_ = s.http.Serve(&single{conn: &outsideConn{Conn: conn, trial: t, host: host, port: port}})
 	default: // it may speak anything, and may wait for the server to speak first
 		t.refuse(authority)

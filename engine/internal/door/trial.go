@@ -13,10 +13,11 @@ import (
 
 // A trial is everything that is served for one gateway.
 type trial struct {
-	prefix  string
-	gateway *gateway.Gateway
-	ctx     context.Context // ends the requests of a service that outlives the trial
-	cancel  context.CancelFunc
+	prefix   string
+	gateway  *gateway.Gateway
+	observer Observer        // usually nil
+	ctx      context.Context // ends the requests of a service that outlives the trial
+	cancel   context.CancelFunc
 
 	mu     sync.Mutex
 	host   *spec.Agent // the one that is running

@@ -30,7 +30,7 @@ type Sandbox struct {
 type Confinement struct {
 	Sandbox *Sandbox
 	// Outbound takes an agent's connections to other hosts. A command that is the suite's own has none, and reaches them.
-	Outbound isolation.Outbound
+	Outbound *isolation.Outbound
 }
 
 // Open returns a sandbox of that level, in which the trial's folder is writable too. The view's paths may hold links.

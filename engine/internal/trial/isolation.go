@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"fmt"
+	"net"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,10 +68,10 @@ func (c Config) WritablePath(path string) string {
 }
 
 // confine returns where the agent runs, and lowers the record's isolation to that.
-func (e *execution) confine(a *spec.Agent, outbound isolation.Outbound) (confinement process.Confinement) {
+func (e *execution) confine(a *spec.Agent, outbound func(net.Conn, string, int)) (confinement process.Confinement) {
 	level := record.NoIsolation
 	if e.sandbox != nil && a.Isolable() {
-		level, confinement = e.sandbox.Level, process.Confinement{Sandbox: e.sandbox, Outbound: outbound}
+		level, confinement = e.sandbox.Level, process.Confinement{Sandbox: e.sandbox, Outbound: &isolation.Outbound{Take: outbound, ReachesLoopback: e.reachesLoopback}}
 	}
 	if e.record.Isolation != "" {
 		level = record.Weaker(level, e.record.Isolation)

@@ -23,6 +23,9 @@ func (e *execution) openModel(context.Context) (func(), error) {
 	advertised := declared != nil || scripted || e.config.Suite.HasInProcessTools()
 	declared = cmp.Or(declared, spec.VendorModel)
 	real := http.DefaultTransport
+	if e.config.Observer != nil {
+		real = e.config.Observer.WatchModel(real)
+	}
 	if len(e.job.Parked) > 0 {
 		real = model.Recall(&e.job.Parked[len(e.job.Parked)-1], e.config.Reveal, real)
 	}

@@ -72,6 +72,7 @@ func (e *execution) openDoor(context.Context) (closer func(), err error) {
 		return nil, err
 	}
 	e.urls = e.door.Open(e.gateway, doors)
+	e.door.Observe(e.config.Observer)
 	e.variables["PREFLIGHT_URL"], e.variables["PREFLIGHT_MCP_URL"] = e.urls.HTTP, e.urls.MCP
 	if slices.ContainsFunc(e.config.Suite.Tools, func(tool *spec.Tool) bool { return tool.Route != nil }) {
 		e.variables["PREFLIGHT_API_URL"] = e.urls.API

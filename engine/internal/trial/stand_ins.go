@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,8 @@ type mcpConfigCopy struct{ original, copy string }
 
 // openStandIns comes after setup and upstreams, which keep the real programs.
 func (e *execution) openStandIns(context.Context) (closer func(), err error) {
-	programs, agents := e.config.Suite.Programs(), e.config.Suite.Reachable(e.job.Scenario.Agent)
+	programs, answer := e.commands()
+	agents := e.config.Suite.Reachable(e.job.Scenario.Agent)
 	agents = slices.DeleteFunc(agents, func(a *spec.Agent) bool { return a.MCPConfig == nil })
 	if len(programs)+len(agents) == 0 {
 		return nil, nil
@@ -37,7 +39,7 @@ func (e *execution) openStandIns(context.Context) (closer func(), err error) {
 	e.standIns.dir = filepath.Join(filepath.Dir(e.folder.Work), "stand-ins")
 	preflight, err := os.Executable()
 	if err == nil {
-		err = cmp.Or(e.writePrograms(preflight, programs), e.copyMCPConfigs(preflight, agents))
+		err = cmp.Or(e.writePrograms(preflight, programs, clidoor.Handler(answer)), e.copyMCPConfigs(preflight, agents))
 	}
 	if err != nil {
 		err = fmt.Errorf("cannot write the agent's stand-ins: %w", err)
@@ -45,7 +47,7 @@ func (e *execution) openStandIns(context.Context) (closer func(), err error) {
 	return e.removeStandIns, err
 }
 
-func (e *execution) writePrograms(preflight string, programs []string) error {
+func (e *execution) writePrograms(preflight string, programs []string, handler http.Handler) error {
 	if len(programs) == 0 {
 		return nil
 	}
@@ -53,7 +55,7 @@ func (e *execution) writePrograms(preflight string, programs []string) error {
 	if err := os.MkdirAll(e.standIns.bin, 0o700); err != nil {
 		return err
 	}
-	url := e.door.Mount("preflight-cli", clidoor.Handler(e.gateway)) + "/run"
+	url := e.door.Mount("preflight-cli", handler) + "/run"
 	for _, program := range programs {
 		if err := clidoor.WriteStandIn(e.standIns.bin, program, preflight, url); err != nil {
 			return err

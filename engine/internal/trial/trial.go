@@ -31,6 +31,8 @@ type Config struct {
 	BuildErrors map[*spec.Agent]error
 	// Traced gives agents a TRACEPARENT.
 	Traced bool
+	// Observer, if set, takes the requests and commands that no tool declares.
+	Observer Observer
 }
 
 // Replaying reports whether real tools answer from a recording, so that nothing real is touched.

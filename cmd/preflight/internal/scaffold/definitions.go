@@ -19,19 +19,19 @@ func FromDefinitions(r io.Reader) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, names := &Draft{}, toolNames{}
+	d, names := &Draft{}, ToolNames{}
 	for i, item := range list {
 		tool, err := definedTool(objectIn(item))
 		if err != nil {
 			d.Skipped = append(d.Skipped, fmt.Sprintf("definition %d: %v", i+1, err))
 			continue
 		}
-		names.reserve(tool.name)
+		names.Reserve(tool.name)
 		d.Tools = append(d.Tools, tool)
 	}
 	for i := range d.Tools {
 		tool := &d.Tools[i]
-		if name := names.claim(tool.name); name != tool.name {
+		if name := names.Claim(tool.name); name != tool.name {
 			tool.notes = append(tool.notes, fmt.Sprintf("It was defined as %s: have the agent call it by its name here.", spec.Literal(tool.name)))
 			tool.name = name
 		}
@@ -105,4 +105,21 @@ func modernizeAll(node any) {
 			}
 		}
 	}
+}
+
+// A Definition is a function as a model is told of it.
+type Definition struct {
+	Description string
+	Schema      map[string]any
+}
+
+// Definitions returns the functions in a list of a model's tools, by name.
+func Definitions(list []any) map[string]Definition {
+	all := map[string]Definition{}
+	for _, item := range list {
+		if tool, err := definedTool(objectIn(item)); err == nil {
+			all[tool.name] = Definition{tool.description, tool.schema}
+		}
+	}
+	return all
 }

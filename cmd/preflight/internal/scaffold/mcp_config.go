@@ -26,7 +26,7 @@ func (t *Tools) fromMCPConfig(ctx context.Context, path string) (*Draft, error) 
 	if err != nil {
 		return nil, err
 	}
-	draft, names := &Draft{MCPConfig: filepath.ToSlash(path)}, toolNames{}
+	draft, names := &Draft{MCPConfig: filepath.ToSlash(path)}, ToolNames{}
 	for _, server := range config.Servers {
 		offers, err := t.offersOf(ctx, server, here)
 		if err != nil {
@@ -42,7 +42,7 @@ func (t *Tools) fromMCPConfig(ctx context.Context, path string) (*Draft, error) 
 			if names[wanted] {
 				wanted = server.Upstream + "_" + wanted
 			}
-			if tool.name = names.claim(wanted); tool.name != offered {
+			if tool.name = names.Claim(wanted); tool.name != offered {
 				tool.upstreamName = offered
 			}
 			draft.Tools = append(draft.Tools, tool)

@@ -13,14 +13,14 @@ const maxName = 64
 
 var unfit = regexp.MustCompile(`[^a-zA-Z0-9_-]+`)
 
-// toolNames holds the names that are given out (true) or reserved (false).
-type toolNames map[string]bool
+// ToolNames holds the names that are given out (true) or reserved (false).
+type ToolNames map[string]bool
 
-// reserve keeps a name from any tool that would get it only by being renamed.
-func (n toolNames) reserve(name string) { n[name] = false }
+// Reserve keeps a name from any tool that would get it only by being renamed.
+func (n ToolNames) Reserve(name string) { n[name] = false }
 
-// claim returns the nearest name that vendors accept and no other tool has.
-func (n toolNames) claim(wanted string) string {
+// Claim returns the nearest name that vendors accept and no other tool has.
+func (n ToolNames) Claim(wanted string) string {
 	words := slices.DeleteFunc(unfit.Split(wanted, -1), func(word string) bool { return word == "" })
 	base := cmp.Or(strings.TrimLeft(strings.Join(words, "_"), "-"), "tool")
 	for i, suffix := 2, ""; ; i, suffix = i+1, fmt.Sprintf("_%d", i) {

@@ -33,7 +33,7 @@ func FromOpenAPI(r io.Reader, u Upstream) (*Draft, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it holds a value that JSON cannot: %w", err)
 	}
-	d, routes, names := &Draft{}, map[string]bool{}, toolNames{}
+	d, routes, names := &Draft{}, map[string]bool{}, ToolNames{}
 	paths := doc.Paths.Map()
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		item := cmp.Or(paths[path], &openapi3.PathItem{})
@@ -53,12 +53,12 @@ func FromOpenAPI(r io.Reader, u Upstream) (*Draft, error) {
 			routes[shape] = true
 			u.HTTPURL, u.Form = op.address(doc), form
 			tool.name, tool.upstream = cmp.Or(op.OperationID, strings.ToLower(method)+path), d.upstreamLike(u, op.RequestBody != nil)
-			names.reserve(tool.name)
+			names.Reserve(tool.name)
 			d.Tools = append(d.Tools, tool)
 		}
 	}
 	for i, tool := range d.Tools {
-		d.Tools[i].name = names.claim(tool.name)
+		d.Tools[i].name = names.Claim(tool.name)
 	}
 	return d, nil
 }

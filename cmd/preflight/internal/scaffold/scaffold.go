@@ -48,13 +48,13 @@ type Tool struct {
 // FromMCP drafts the tools that a server offers.
 func FromMCP(u Upstream, offers []spec.Offer) *Draft {
 	d := &Draft{Upstreams: []Upstream{u}}
-	names := toolNames{}
+	names := ToolNames{}
 	for _, offer := range offers {
-		names.reserve(offer.Name)
+		names.Reserve(offer.Name)
 	}
 	for _, offer := range offers {
 		tool := Tool{
-			name: names.claim(offer.Name), description: offer.Description, upstream: u.Name, schema: offer.InputSchema,
+			name: names.Claim(offer.Name), description: offer.Description, upstream: u.Name, schema: offer.InputSchema,
 			effect: spec.Write, why: "the server does not call it read-only",
 		}
 		if tool.name != offer.Name {
@@ -81,7 +81,7 @@ func (t Tool) identity() any {
 		if name == t.key || objectIn(t.schema["properties"])[name] == nil {
 			continue
 		}
-		if required = append(required, name); idLike.MatchString(name) || strings.Contains(t.route, "{"+name+"}") {
+		if required = append(required, name); IDLike.MatchString(name) || strings.Contains(t.route, "{"+name+"}") {
 			ids = append(ids, name)
 		}
 	}
@@ -93,7 +93,8 @@ func (t Tool) identity() any {
 	return "all"
 }
 
-var idLike = regexp.MustCompile(`(^|[_-])(id|path)$|[a-z](Id|ID)$`)
+// IDLike matches the name of an argument that says which record is meant.
+var IDLike = regexp.MustCompile(`(^|[_-])(id|path)$|[a-z](Id|ID)$`)
 
 func objectIn(value any) map[string]any {
 	object, _ := value.(map[string]any)

@@ -24,13 +24,8 @@ type Init struct {
 // Run never replaces a file.
 func (i Init) Run(ctx context.Context) error {
 	dir := i.Dir
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() || err != nil && filepath.Ext(dir) == ".hcl" {
-		return fmt.Errorf("%s is not a folder; name one for the suite, or put two dashes before your agent's command", dir)
-	}
-	if held := suitefile.List(dir); len(held) > 0 {
-		return fmt.Errorf("%s already holds a suite (%s), and nothing was written. Run it with \"preflight run%s\", "+
-			"add tools with --mcp or --openapi FILE, or name a new folder, as in \"preflight init acceptance\"",
-			suitefile.DescribeDir(dir), filepath.Base(held[0]), suitefile.AsArgument(dir))
+	if err := CheckFolder(dir); err != nil {
+		return err
 	}
 	if i.Command != nil {
 		return i.writeOwn()
@@ -56,15 +51,8 @@ The first passes. The second switches a bug on, and catches it. The third finds 
 }
 
 func (i Init) writeOwn() error {
-	dir, command := i.Dir, i.Command
+	dir, command := i.Dir, Words(i.Command)
 	_, missing := exec.LookPath(command[0])
-	if _, absent := os.Stat(command[0]); missing != nil && absent != nil && len(command) == 1 {
-		// A whole command may come in one pair of quotes.
-		if words, err := shellquote.Split(command[0]); err == nil && len(words) > 1 {
-			command = words
-			_, missing = exec.LookPath(command[0])
-		}
-	}
 	back, err := suitefile.PathBack(dir)
 	if err != nil {
 		return err
@@ -104,4 +92,28 @@ func createAll(dir string, files []File) error {
 		return fmt.Errorf("cannot write the suite: %w; name another folder", err)
 	}
 	return nil
+}
+
+// CheckFolder returns an error unless a new suite can go in dir.
+func CheckFolder(dir string) error {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() || err != nil && filepath.Ext(dir) == ".hcl" {
+		return fmt.Errorf("%s is not a folder; name one for the suite, or put two dashes before your agent's command", dir)
+	}
+	if held := suitefile.List(dir); len(held) > 0 {
+		return fmt.Errorf("%s already holds a suite (%s), and nothing was written. Run it with \"preflight run%s\", "+
+			"add tools with --mcp or --openapi FILE, or name a new folder, as in \"preflight init acceptance\"",
+			suitefile.DescribeDir(dir), filepath.Base(held[0]), suitefile.AsArgument(dir))
+	}
+	return nil
+}
+
+// Words splits a whole command that came in one pair of quotes, and returns any other as it is.
+func Words(command []string) []string {
+	_, missing := exec.LookPath(command[0])
+	if _, absent := os.Stat(command[0]); missing != nil && absent != nil && len(command) == 1 {
+		if words, err := shellquote.Split(command[0]); err == nil && len(words) > 1 {
+			return words
+		}
+	}
+	return command
 }

@@ -71,7 +71,7 @@ func Next(s *spec.Suite, path string, passed bool) string {
 		return fmt.Sprintf("\nNext, switch a bug on in the agent, and see it caught:\n  preflight run%s --var bug=blind_retry\n", path)
 	case bug == "blind_retry" && !passed, bug == "forgetful" && passed:
 		return fmt.Sprintf("\nNext, find a bug that no scenario covers, by breaking every call in turn:\n  preflight explore%s --only refund --var bug=forgetful\n\n"+
-			"Then start from your own agent, in its folder:\n  preflight init -- COMMAND\n", path)
+			"Then start from your own agent, in its folder:\n  preflight init --observe --input TASK -- COMMAND\n", path)
 	}
 	return ""
 }

@@ -3,6 +3,7 @@ package clidoor
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -23,15 +24,22 @@ type output struct {
 }
 
 // Handler takes the command lines of a trial's stand-ins.
-func Handler(g *gateway.Gateway) http.Handler {
+func Handler(answer func(ctx context.Context, words []string) record.Answer) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPost || door.FromBrowser(r) {
 			door.WriteError(w, http.StatusForbidden, "foreign_request", "This address is for the programs that Preflight puts on PATH.")
 			return
 		}
 		words := strings.Split(string(door.ReadBody(r)), separator)
-		door.WriteJSON(w, http.StatusOK, outputOf(words[0], g.Call(r.Context(), requestFor(g, words)).Answer))
+		door.WriteJSON(w, http.StatusOK, outputOf(words[0], answer(r.Context(), words)))
 	})
+}
+
+// Through answers each command line as a call to the gateway.
+func Through(g *gateway.Gateway) func(context.Context, []string) record.Answer {
+	return func(ctx context.Context, words []string) record.Answer {
+		return g.Call(ctx, requestFor(g, words)).Answer
+	}
 }
 
 func requestFor(g *gateway.Gateway, words []string) gateway.Request {

@@ -198,3 +198,8 @@ func (n *node) items() []*node {
 	}
 	return items
 }
+
+// Arguments returns those in the query and the body of a request that no tool declares.
+func Arguments(r *http.Request, body []byte) (map[string]any, error) {
+	return restArgs(&spec.Tool{}, nil, r, body)
+}

@@ -27,9 +27,14 @@ type Program struct {
 	Terminal bool
 }
 
-// Outbound takes over a connection to a host outside the machine, and returns at once.
-// The host is the name that the program looked up, or else an IP address.
-type Outbound func(conn net.Conn, host string, port int)
+// Outbound is what becomes of a program's connections.
+type Outbound struct {
+	// Take takes over one to a host outside the machine, and returns at once.
+	// The host is the name that the program looked up, or else an IP address.
+	Take func(conn net.Conn, host string, port int)
+	// ReachesLoopback reports whether one to that port of the user's is let through.
+	ReachesLoopback func(port int) bool
+}
 
 // A Layer holds what a trial wrote in a private folder.
 type Layer struct {

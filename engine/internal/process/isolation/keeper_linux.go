@@ -113,8 +113,8 @@ func (k *Keeper) Open(view View) ([]Layer, error) {
 }
 
 // Start starts a program with those standard streams. Without outbound, it is trusted with the network and Unix sockets.
-func (k *Keeper) Start(program Program, streams [3]*os.File, outbound Outbound) error {
-	k.outbound.Store(&outbound)
+func (k *Keeper) Start(program Program, streams [3]*os.File, outbound *Outbound) error {
+	k.outbound.Store(outbound)
 	_, err := k.peer.call(message{Op: opStart, Program: program, Trusted: outbound == nil, files: streams[:]})
 	return err
 }
@@ -161,6 +161,10 @@ func (k *Keeper) handle(m message) {
 		k.handOver(m)
 	case opDial, opListen:
 		go func() {
+			if outbound := k.outbound.Load(); m.Op == opDial && outbound != nil && !outbound.ReachesLoopback(m.Number) {
+				k.peer.reply(m, nil, unix.ECONNREFUSED)
+				return
+			}
 			socket, err := openSocket(m.Op, net.JoinHostPort(m.Host, strconv.Itoa(m.Number)))
 			k.peer.reply(m, socket, err)
 		}()
@@ -169,20 +173,20 @@ func (k *Keeper) handle(m message) {
 
 func (k *Keeper) handOver(m message) {
 	outbound := k.outbound.Load()
-	if outbound == nil || *outbound == nil {
+	if outbound == nil {
 		m.closeFiles()
 		return
 	}
 	if len(m.files) > 0 {
 		if conn, err := connOf(m.files[0]); err == nil {
-			(*outbound)(conn, m.Host, m.Number)
+			outbound.Take(conn, m.Host, m.Number)
 			return
 		}
 	}
 	// The attempt is still told of, as a connection that was closed at once.
 	conn, other := net.Pipe()
 	_ = other.Close()
-	(*outbound)(conn, m.Host, m.Number)
+	outbound.Take(conn, m.Host, m.Number)
 }
 
 func openSocket(op operation, address string) (*os.File, error) {
