@@ -11,6 +11,9 @@ import (
 
 var subcommand = regexp.MustCompile(`^([a-z][a-z-]{0,40}|s3|s3api|ec2|route53)$`)
 
+// shortFlags are those that a model writes now in full, and now by their first letter.
+var shortFlags = map[string][]string{"kubectl": {"namespace", "output"}, "oc": {"namespace", "output"}, "helm": {"namespace", "output"}}
+
 // commandTool drafts the tool of one command line, and gives the call its arguments.
 func commandTool(c *call) *tool {
 	var words []string
@@ -25,6 +28,13 @@ func commandTool(c *call) *tool {
 	for i, word := range words {
 		name := fmt.Sprint("arg", i+1)
 		pattern, c.Args[name] = append(pattern, "{"+name+"}"), word
+	}
+	for _, flag := range shortFlags[t.source] {
+		pattern = append(pattern, "-"+flag[:1]+"={"+flag+"}")
+		if value, given := c.Args[flag[:1]]; given {
+			c.Args[flag] = value
+			delete(c.Args, flag[:1])
+		}
 	}
 	t.cli = strings.Join(pattern, " ")
 	return t

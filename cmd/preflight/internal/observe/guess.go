@@ -90,6 +90,9 @@ func (t *tool) argumentTypes() map[string]any {
 			}
 		}
 	}
+	for _, flag := range shortFlags[t.source] {
+		types[flag] = "string?"
+	}
 	return types
 }
 
