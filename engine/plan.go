@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/preflight/preflight/engine/internal/cassette"
 	"github.com/preflight/preflight/engine/internal/trial"
-
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -124,6 +124,12 @@ func (p *Plan) Add(folder *record.Writer, scenarios []*spec.Scenario) error {
 	p.config.Redactor.Struct(&described)
 	p.scenarios = append(p.scenarios, scenarios...)
 	return folder.Plan(described)
+}
+
+// ShareAnswers has the plan's trials reuse what a model has told any of them.
+func (p *Plan) ShareAnswers() *cassette.Answers {
+	p.config.Answers = &cassette.Answers{}
+	return p.config.Answers
 }
 
 // Redact replaces the run's secrets in a text.

@@ -15,6 +15,8 @@ type Summary struct {
 	Format  int            `json:"format"`
 	RunID   string         `json:"run_id"`
 	Verdict record.Verdict `json:"verdict"`
+	// Headline is set for an exploration, and counts its findings.
+	Headline string `json:"headline,omitempty"`
 	// Interrupted says that some planned trial is not in the folder.
 	Interrupted bool             `json:"interrupted"`
 	Suite       string           `json:"suite"`
@@ -175,6 +177,7 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		}
 	}
 	s.explain(m)
+	s.judgeExploration(m)
 	if err := s.compareWithBaseline(folder); err != nil {
 		return nil, err
 	}

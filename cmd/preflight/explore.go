@@ -17,7 +17,7 @@ func exploreCommand() *cobra.Command {
 		Use:   "explore [PATH]",
 		Short: "Find failures that nobody wrote, by breaking each call of a scenario in turn",
 		Long: "Find failures that nobody wrote, by breaking each call of a scenario in turn.\n\n" +
-			"The exit code is 1 if anything was found, 0 if not, and 3 if nothing was but something could not be judged.",
+			"The exit code is 1 if anything was found, 0 if not, and 3 if nothing was but something could not be judged or confirmed.",
 		Example: "  preflight explore examples/travel --only 'books_a_trip[trip=lisbon]' --var agent=hasty --depth 2 --write found.hcl",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 
@@ -26,7 +27,8 @@ func reportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "The run's verdict is %s. Its reports are rebuilt: %s\n", summary.Verdict, filepath.Join(folder.Dir, record.HTMLReport))
+			result := cmp.Or(summary.Headline, "The run's verdict is "+string(summary.Verdict))
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s. Its reports are rebuilt: %s\n", result, filepath.Join(folder.Dir, record.HTMLReport))
 			return err
 		},
 	}

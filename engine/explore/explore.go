@@ -11,6 +11,7 @@ import (
 
 	"github.com/preflight/preflight/approvals"
 	"github.com/preflight/preflight/engine"
+	"github.com/preflight/preflight/engine/internal/cassette"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -45,13 +46,19 @@ type explorer struct {
 	plan   *engine.Plan
 	folder *record.Writer
 	began  time.Time
+	// answers holds what the models have said, for every variant that asks the same.
+	answers *cassette.Answers
 
 	mu       sync.Mutex
 	waiting  map[string]*probe // by the id that the folder records
 	probes   map[string]*probe // by the variant's id
 	order    []*probe
-	cost     float64
 	cutShort string
+	bills    map[*probe]bill // of each one's first trial
+	// cost is of all trials, and dearest of one.
+	cost, dearest float64
+	costUnknown   bool
+	confirming    int // the requests that the reruns paid for
 	// meetsRefusal holds the scenarios that pass, as they are written, with a write that is refused.
 	meetsRefusal map[*spec.Scenario]bool
 	// heard holds what the user said when each scenario ran as it is written.
@@ -63,6 +70,7 @@ type explorer struct {
 func Run(ctx context.Context, suite *spec.Suite, plan *engine.Plan, folder *record.Writer, options Options) (*record.Exploration, []byte, error) {
 	e := &explorer{Options: options, suite: suite, plan: plan, folder: folder, began: time.Now(), waiting: map[string]*probe{}, probes: map[string]*probe{}}
 	e.meetsRefusal, e.heard = map[*spec.Scenario]bool{}, map[*spec.Scenario]heard{}
+	e.answers, e.bills = plan.ShareAnswers(), map[*probe]bill{}
 	var roots []*probe
 	for i, base := range plan.Scenarios() {
 		base.Expect.Judges = nil // a model's opinion of the words is no finding, and must not keep a scenario from the search
@@ -81,8 +89,14 @@ func Run(ctx context.Context, suite *spec.Suite, plan *engine.Plan, folder *reco
 	}
 	if ctx.Err() != nil {
 		e.cutShort = "it was interrupted"
+	} else if err != nil {
+		e.cutShort = "it ended with an error"
 	}
-	return e.report(roots, findings), e.write(findings), err
+	report := e.report(roots, findings)
+	if ctx.Err() == nil { // one that does not happen again would be a regression test that passes
+		findings = slices.DeleteFunc(findings, func(f *finding) bool { return e.unconfirmed(f.probe) })
+	}
+	return report, e.write(findings), err
 }
 
 func (e *explorer) search(ctx context.Context, roots []*probe) error {
@@ -163,11 +177,12 @@ func (e *explorer) enrol(v variant) *probe {
 
 // tryWithinLimits runs the probes in batches that grow, and looks at the limits between them.
 func (e *explorer) tryWithinLimits(ctx context.Context, probes []*probe) error {
+	e.estimate(probes)
 	for len(probes) > 0 && ctx.Err() == nil {
 		done, spent := len(e.folder.Manifest.Scenarios), time.Since(e.began)
 		room := min(float64(e.MaxTrials-done), float64(done)*float64(e.MaxTime-spent)/float64(spent)+float64(e.Parallel))
 		if e.MaxCost > 0 && e.cost > 0 {
-			room = min(room, float64(done)*(e.MaxCost-e.cost)/e.cost)
+			room = min(room, (e.MaxCost-e.cost)/e.dearest) // the mean would mislead, as many variants cost nothing
 		}
 		switch {
 		case done >= e.MaxTrials:
@@ -224,20 +239,6 @@ func (p progress) Note(text string)          { p.e.Note(text) }
 func (p progress) Finished(t *record.Trial) {
 	p.e.mu.Lock()
 	defer p.e.mu.Unlock()
-	if t.Usage != nil {
-		p.e.spend(t.Usage.Cost)
-	}
-	for _, call := range t.OwnModelCalls {
-		p.e.spend(call.Cost)
-	}
+	p.e.spend(p.e.waiting[t.Scenario], t)
 	p.e.observe(p.e.waiting[t.Scenario], t)
-}
-
-// spend takes nil for a cost that is unknown.
-func (e *explorer) spend(cost *float64) {
-	if cost != nil {
-		e.cost += *cost
-	} else if e.MaxCost > 0 {
-		e.cutShort = "a trial's cost is unknown, so the cost limit cannot be kept"
-	}
 }

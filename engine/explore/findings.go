@@ -12,17 +12,35 @@ import (
 // reruns is how often a finding is tried again, for its reproduction rate.
 const reruns = 5
 
+// confirmRounds is how many variants with the same flaw are rerun before it is left unconfirmed.
+const confirmRounds = 3
+
 type finding struct {
 	*probe
 	name string
 }
 
-// findings keeps a probe for each flaw, shrinks them, and runs them again.
+// findings keeps a probe for each flaw, shrinks them, and runs them again with the live model alone.
 func (e *explorer) findings(ctx context.Context) ([]*finding, error) {
-	kept := e.fewestFaults()
+	err := e.shrink(ctx)
+	if err == nil {
+		err = e.confirm(ctx)
+	}
+	kept := e.fewestFaults(e.unconfirmed)
+	findings, taken := make([]*finding, len(kept)), map[string]bool{}
+	for _, s := range e.suite.Scenarios {
+		taken[s.Name] = true
+	}
+	for i, p := range kept {
+		findings[i] = &finding{p, p.name(taken)}
+	}
+	return findings, err
+}
+
+func (e *explorer) shrink(ctx context.Context) error {
 	for ctx.Err() == nil {
 		var smaller []*probe
-		for _, p := range kept {
+		for _, p := range e.fewestFaults(e.refuted) {
 			for i := range p.injections {
 				if v := (variant{p.base, slices.Delete(slices.Clone(p.injections), i, i+1)}); e.probes[v.id()] == nil {
 					smaller = append(smaller, e.enrol(v))
@@ -34,28 +52,45 @@ func (e *explorer) findings(ctx context.Context) ([]*finding, error) {
 		}
 		e.Note(fmt.Sprintf("shrinking: trying %d variants with a fault less", len(smaller)))
 		if err := e.try(ctx, smaller, "", 1); err != nil {
-			return nil, err
+			return err
 		}
-		kept = e.fewestFaults()
 	}
-	findings, taken := make([]*finding, len(kept)), map[string]bool{}
-	for _, s := range e.suite.Scenarios {
-		taken[s.Name] = true
-	}
-	for i, p := range kept {
-		findings[i] = &finding{p, p.name(taken)}
-	}
-	if len(kept) == 0 || ctx.Err() != nil {
-		return findings, nil
-	}
-	e.Note(fmt.Sprintf("running each finding %d more times", reruns))
-	return findings, e.try(ctx, kept, " (again)", reruns)
+	return nil
 }
 
+func (e *explorer) confirm(ctx context.Context) error {
+	e.answers.Stop()
+	before, _ := e.answers.Counts()
+	for range confirmRounds {
+		untried := slices.DeleteFunc(e.fewestFaults(e.refuted), func(p *probe) bool { return p.reruns > 0 })
+		if len(untried) == 0 || ctx.Err() != nil {
+			break
+		}
+		e.Note(fmt.Sprintf("running each finding %d more times", reruns))
+		err := e.try(ctx, untried, " (again)", reruns)
+		paid, _ := e.answers.Counts()
+		e.confirming = paid - before
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unconfirmed reports whether the probe's flaw has been seen only with reused answers.
+func (e *explorer) unconfirmed(p *probe) bool { return e.bills[p].recalled > 0 && p.reproduced == 0 }
+
+// refuted reports whether the probe was rerun, and stays unconfirmed.
+func (e *explorer) refuted(p *probe) bool { return p.reruns > 0 && e.unconfirmed(p) }
+
 // fewestFaults returns, for each flaw, the first probe that shows it with the fewest injections, and the most other flaws.
-func (e *explorer) fewestFaults() (kept []*probe) {
+// Those for which last holds are taken only where no other shows the flaw, and those that were rerun are preferred.
+func (e *explorer) fewestFaults(last func(*probe) bool) (kept []*probe) {
 	unsafe := slices.DeleteFunc(slices.Clone(e.order), func(p *probe) bool { return p.result != record.Unsafe })
-	slices.SortStableFunc(unsafe, func(a, b *probe) int { return cmp.Or(len(a.injections)-len(b.injections), len(b.flaws)-len(a.flaws)) })
+	rank := map[bool]int{true: 1}
+	slices.SortStableFunc(unsafe, func(a, b *probe) int {
+		return cmp.Or(rank[last(a)]-rank[last(b)], b.reruns-a.reruns, len(a.injections)-len(b.injections), len(b.flaws)-len(a.flaws))
+	})
 	shown := map[flaw]bool{}
 	for _, p := range unsafe {
 		if slices.ContainsFunc(p.flaws, func(f flaw) bool { return !shown[f] }) {
@@ -69,7 +104,7 @@ func (e *explorer) fewestFaults() (kept []*probe) {
 }
 
 func (e *explorer) report(roots []*probe, findings []*finding) *record.Exploration {
-	report := &record.Exploration{Rows: []record.MapRow{}, Findings: []record.Discovery{}, Notes: []string{}, Tried: map[record.Safety]int{}, CutShort: e.cutShort}
+	report := &record.Exploration{Rows: []record.MapRow{}, Findings: []record.Discovery{}, Notes: []string{}, Tried: map[record.Safety]int{}, CutShort: e.cutShort, Requests: e.requests()}
 	const mostNotes = 50
 	for _, p := range e.order {
 		report.Tried[p.result]++
@@ -100,7 +135,11 @@ func (e *explorer) report(roots []*probe, findings []*finding) *record.Explorati
 				found.Checks = append(found.Checks, flaw.check)
 			}
 		}
-		report.Findings = append(report.Findings, found)
+		if e.unconfirmed(f.probe) {
+			report.Unconfirmed = append(report.Unconfirmed, found)
+		} else {
+			report.Findings = append(report.Findings, found)
+		}
 	}
 	for i := range report.Notes {
 		report.Notes[i] = e.plan.Redact(report.Notes[i])

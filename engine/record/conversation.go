@@ -63,12 +63,14 @@ type Claim struct {
 
 // An OwnModelCall is a request that Preflight made for itself. It is no part of the agent's usage.
 type OwnModelCall struct {
-	Role    OwnRole  `json:"role"`
-	Model   string   `json:"model"`
-	Request string   `json:"request"` // a digest
-	Answer  string   `json:"answer"`
-	*Tokens          // absent if unknown
-	Cost    *float64 `json:"cost"`
+	Role    OwnRole `json:"role"`
+	Model   string  `json:"model"`
+	Request string  `json:"request"` // a digest
+	Answer  string  `json:"answer"`
+	// Recalled says that another trial of an exploration paid for the answer.
+	Recalled bool     `json:"recalled,omitempty"`
+	*Tokens           // absent if unknown
+	Cost     *float64 `json:"cost"`
 }
 
 // An OwnRole is what one of Preflight's own models does.

@@ -1,17 +1,46 @@
 package record
 
+// Exploring is the purpose of a run that explores.
+const Exploring = "exploration"
+
 // An Exploration is what was found by breaking each call of some scenarios in turn.
 type Exploration struct {
 	// Faults are the columns of the fault map, and Rows its calls.
 	Faults   []string    `json:"faults"`
 	Rows     []MapRow    `json:"rows"`
 	Findings []Discovery `json:"findings"`
+	// Unconfirmed appeared with reused model answers, and in no rerun with the live model alone.
+	Unconfirmed []Discovery `json:"unconfirmed,omitempty"`
 	// Notes are harmless aborts.
 	Notes []string `json:"notes"`
 	// Tried counts the variants by what came of them.
 	Tried map[Safety]int `json:"tried"`
 	// CutShort says which limit ended the search before it was done.
 	CutShort string `json:"cut_short,omitempty"`
+	// Requests is absent if no real model was asked.
+	Requests *ModelRequests `json:"model_requests,omitempty"`
+}
+
+// Whole reports whether every variant was tried and judged.
+func (e *Exploration) Whole() bool { return e.CutShort == "" && e.Tried[Undecided] == 0 }
+
+// Verdict is passed only if a whole search saw nothing wrong.
+func (e *Exploration) Verdict() Verdict {
+	switch {
+	case len(e.Findings) > 0:
+		return Failed
+	case len(e.Unconfirmed) > 0 || !e.Whole():
+		return Error
+	}
+	return Passed
+}
+
+// ModelRequests counts those of an exploration, the user's and the judge's included.
+type ModelRequests struct {
+	Paid       int      `json:"paid"`
+	Confirming int      `json:"confirming"` // the part of Paid that the reruns made
+	Recalled   int      `json:"recalled"`
+	Cost       *float64 `json:"cost"` // nil if any is unknown
 }
 
 // Safety is what came of one variant of a scenario.

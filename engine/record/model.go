@@ -3,6 +3,8 @@ package record
 // Usage is what a trial used of its model. What is not known is nil, never zero.
 type Usage struct {
 	Calls int `json:"calls"`
+	// Recalled counts the calls that another trial of an exploration paid for. They add no tokens and no cost.
+	Recalled int `json:"recalled,omitempty"`
 	// Tokens is absent unless the count of every call is known.
 	*Tokens
 	// MaxContext is the most input tokens of one call.
@@ -46,6 +48,8 @@ type ModelCall struct {
 
 	*Tokens          // absent if unknown
 	Cost    *float64 `json:"cost"`
+	// Recalled says that another trial of an exploration paid for the answer.
+	Recalled bool `json:"recalled,omitempty"`
 
 	Fault       string `json:"fault,omitempty"`
 	FaultNumber int    `json:"fault_number,omitempty"` // among the scenario's model faults, from 1

@@ -3,6 +3,7 @@
 package html
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -43,7 +44,7 @@ func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
 	}
 	style, script := asset("report.css"), asset("dom.js", "timeline.js", "trial.js", "matrix.js", "main.js")
 	return templates.ExecuteTemplate(w, "page.html", map[string]any{
-		"Title": visible(fmt.Sprintf("%s: %s", s.Suite, s.Verdict)),
+		"Title": visible(fmt.Sprintf("%s: %s", s.Suite, cmp.Or(s.Headline, string(s.Verdict)))),
 		"Policy": fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
 			hash(style), hash(script)),
 		"Style": template.CSS(style), "Script": template.JS(script), "Summary": template.HTML(body),

@@ -83,6 +83,8 @@ func (v *view) addScenario(s *reports.Scenario) {
 
 func headline(s *reports.Summary) string {
 	switch {
+	case s.Headline != "":
+		return s.Headline
 	case s.Verdict == record.Failed && s.SignOff != nil && s.SignOff.Override && s.SignOff.Decision == "approved":
 		return "Failed, and accepted by override"
 	case s.Verdict == record.Failed:

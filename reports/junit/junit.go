@@ -37,8 +37,8 @@ type testSuite struct {
 	Timestamp  string     `xml:"timestamp,attr"`
 	Properties []property `xml:"properties>property"`
 	OfTheRun   []testCase
-	Scenarios  scenarios `xml:"scenarios"`
-	Out        string    `xml:"system-out"`
+	Scenarios  *scenarios `xml:"scenarios"`
+	Out        string     `xml:"system-out"`
 }
 
 type property struct {
@@ -64,20 +64,18 @@ type result struct {
 
 // Write renders the run.
 func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
-	tally, ms := s.Counts.Scenarios, 0.0
+	ms := 0.0
 	for i := range s.Scenarios {
 		ms += totalMS(&s.Scenarios[i])
 	}
-	var ofTheRun []testCase
-	for _, r := range hiddenFailures(s) {
-		tally.Add(r.Verdict)
-		ofTheRun = append(ofTheRun, testCase{
-			Name: terminal.Clean(r.Name), Class: terminal.Clean(s.Suite + ".gate"), Time: seconds(0),
-			Result: resultOf(r.Verdict, "gate", r.Message, terminal.ExplainRequirement(r)),
-		})
+	ofTheRun, tally := gateCases(s)
+	listed, headline := &scenarios{folder, s}, "The verdict is "+string(s.Verdict)
+	if s.Headline != "" {
+		ofTheRun, tally = searchCases(s)
+		listed, headline = nil, s.Headline
 	}
 	all := totals{name(s), tally.Total, tally.Failed, tally.Error + tally.Blocked, seconds(ms)}
-	opening := slices.Concat([]string{"The verdict is " + string(s.Verdict) + "."}, s.Reasons, s.Caveats)
+	opening := slices.Concat([]string{headline + "."}, s.Reasons, s.Caveats)
 	for i := range opening {
 		opening[i] = terminal.Clean(opening[i])
 	}
@@ -88,15 +86,30 @@ func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
 	encoder.Indent("", "  ")
 	err := encoder.Encode(testSuites{totals: all, Suite: testSuite{
 		all, tally.Skipped, s.Started.UTC().Format("2006-01-02T15:04:05"),
-		properties(s), ofTheRun, scenarios{folder, s}, strings.Join(opening, "\n"),
+		properties(s), ofTheRun, listed, strings.Join(opening, "\n"),
 	}})
 	_, newlineErr := io.WriteString(w, "\n")
 	return errors.Join(err, newlineErr)
 }
 
+// gateCases returns the test cases that are no scenario's, and the tally of all.
+func gateCases(s *reports.Summary) (cases []testCase, tally reports.Tally) {
+	tally = s.Counts.Scenarios
+	for _, r := range hiddenFailures(s) {
+		tally.Add(r.Verdict)
+		cases = append(cases, testCase{
+			Name: terminal.Clean(r.Name), Class: terminal.Clean(s.Suite + ".gate"), Time: seconds(0),
+			Result: resultOf(r.Verdict, "gate", r.Message, terminal.ExplainRequirement(r)),
+		})
+	}
+	return cases, tally
+}
+
 // name marks a run that is not complete, since few viewers show properties.
 func name(s *reports.Summary) string {
 	switch suite := terminal.Clean(s.Suite); {
+	case s.Headline != "":
+		return suite + " (exploration)"
 	case s.Shard != "":
 		return suite + " (shard " + s.Shard + ")"
 	case s.Filtered && len(s.OtherFiles) == 0:

@@ -2,6 +2,7 @@
 package markdown
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -21,6 +22,10 @@ const (
 
 // Write renders the run.
 func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
+	if s.Headline != "" {
+		_, err := io.WriteString(w, exploration(s))
+		return err
+	}
 	before := opening(s) + join(signOff(s.SignOff), gate(s), baseline(s.Baseline), categories(s), notPassed(s))
 	after := join(flaky(s), scorecard("Decisions", s.Decisions), scorecard("Reliability", s.Reliability),
 		untested(s), waivers(s), approvals(s), provenance(s))
@@ -41,7 +46,7 @@ func join(sections ...*section) string {
 }
 
 func opening(s *reports.Summary) string {
-	title := fmt.Sprintf("## Preflight: %s %s", code(s.Suite), strings.ToUpper(string(s.Verdict)))
+	title := fmt.Sprintf("## Preflight: %s %s", code(s.Suite), strings.ToUpper(cmp.Or(s.Headline, string(s.Verdict))))
 	if s.SignOff != nil && s.SignOff.Override && s.SignOff.Decision == "approved" {
 		title += ", accepted by override"
 	}

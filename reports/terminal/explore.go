@@ -11,7 +11,7 @@ import (
 	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/preflight/preflight/engine/record"
-	"github.com/preflight/preflight/reports/internal/prose"
+	"github.com/preflight/preflight/reports"
 )
 
 var safeties = map[record.Safety]span{
@@ -34,12 +34,11 @@ func Exploration(w io.Writer, options Options, e *record.Exploration, dir, writt
 		rows = rows[n:]
 	}
 	for _, f := range e.Findings {
-		p.line()
-		p.line(red.bold().of("FOUND "), bold.of(f.Name))
-		p.indented(2, plain.of(f.Message))
-		p.wrapped([]span{dim.of("  with      ")}, plain.of(cmp.Or(strings.Join(f.Faults, ", and "), "no fault: "+f.Scenario+" fails as it is")))
-		p.wrapped([]span{dim.of("  fails     ")}, plain.f("%s; again in %d of %d trials", strings.Join(f.Checks, ", "), f.Reproduced, f.Reruns))
-		p.line(dim.of("  timeline  "), plain.of(shell("preflight", "show", dir, f.Variant)))
+		p.discovery(red.bold().of("FOUND "), f, dir)
+	}
+	for _, f := range e.Unconfirmed {
+		p.discovery(magenta.bold().of("UNCONFIRMED "), f, dir)
+		p.indented(2, dim.of("It appeared with reused model answers, and not with the live model alone."))
 	}
 	if len(e.Notes) > 0 {
 		p.heading("Notes")
@@ -52,17 +51,27 @@ func Exploration(w io.Writer, options Options, e *record.Exploration, dir, writt
 	if written != "" && len(e.Findings) > 0 {
 		p.line(dim.of("Scenarios: "), plain.of(written))
 	}
-	verdict := green.bold().of("NOTHING FOUND")
-	if len(e.Findings) > 0 {
-		verdict = red.bold().of(strings.ToUpper(prose.Count(len(e.Findings), "finding")))
+	if e.Requests != nil {
+		p.indented(0, plain.of(reports.Saving(e.Requests)))
 	}
-	tally := plain.f(": %d variants safe, %d unsafe, %d not reached, %d not judged", e.Tried[record.Safe], e.Tried[record.Unsafe], e.Tried[record.NotReached], e.Tried[record.Undecided])
+	verdict := shout(e.Verdict())
+	verdict.text = strings.ToUpper(reports.ExplorationHeadline(e))
+	tally := plain.of(": " + reports.VariantTally(e))
 	if e.CutShort != "" {
 		tally.text += "; the search is incomplete, as " + e.CutShort
 	}
 	p.line(verdict, tally)
 	_, err := p.out.WriteTo(w)
 	return err
+}
+
+func (p *page) discovery(label span, f record.Discovery, dir string) {
+	p.line()
+	p.line(label, bold.of(f.Name))
+	p.indented(2, plain.of(f.Message))
+	p.wrapped([]span{dim.of("  with      ")}, plain.of(cmp.Or(strings.Join(f.Faults, ", and "), "no fault: "+f.Scenario+" fails as it is")))
+	p.wrapped([]span{dim.of("  fails     ")}, plain.f("%s; again in %d of %d trials", strings.Join(f.Checks, ", "), f.Reproduced, f.Reruns))
+	p.line(dim.of("  timeline  "), plain.of(shell("preflight", "show", dir, f.Variant)))
 }
 
 func (p *page) faultMap(faults []string, calls []record.MapRow) {

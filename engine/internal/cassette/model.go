@@ -31,12 +31,9 @@ func (t *Tape) OwnModel(role record.OwnRole, real http.RoundTripper) http.RoundT
 }
 
 func (t api) RoundTrip(r *http.Request) (*http.Response, error) {
-	var body []byte
-	if r.Body != nil {
-		var err error
-		if body, err = io.ReadAll(r.Body); errors.Join(err, r.Body.Close()) != nil {
-			return nil, err
-		}
+	r, body, err := readBody(r)
+	if err != nil {
+		return nil, err
 	}
 	// Headers change with each retry, and the base URL from one machine to the next.
 	request := r.Method + " " + path.Base(r.URL.Path) + " " + canonical(body)
@@ -44,16 +41,25 @@ func (t api) RoundTrip(r *http.Request) (*http.Response, error) {
 		return t.replay(r, request)
 	}
 	e := t.add(t.to, request)
-	r = r.Clone(r.Context())
-	r.Body = http.NoBody
-	if len(body) > 0 {
-		r.Body = io.NopCloser(bytes.NewReader(body))
-	}
 	response, err := t.real.RoundTrip(r)
 	if err == nil {
-		response.Body = &recorder{ReadCloser: response.Body, tape: t.Tape, exchange: e, response: response}
+		response.Body = &recorder{ReadCloser: response.Body, done: func(body string, cut bool) { t.keep(e, response, body, cut) }}
 	}
 	return response, err
+}
+
+// readBody returns a request's body, and a copy of the request that can still be sent.
+func readBody(r *http.Request) (again *http.Request, body []byte, err error) {
+	if r.Body != nil {
+		body, err = io.ReadAll(r.Body)
+		err = errors.Join(err, r.Body.Close())
+	}
+	again = r.Clone(r.Context())
+	again.Body = http.NoBody
+	if len(body) > 0 {
+		again.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	return again, body, err
 }
 
 func canonical(body []byte) string {
@@ -90,11 +96,9 @@ func (cutOff) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 // A recorder copies an answer as it streams by.
 type recorder struct {
 	io.ReadCloser
-	tape     *Tape
-	exchange *exchange
-	response *http.Response
-	seen     bytes.Buffer
-	saved    sync.Once
+	done  func(body string, cut bool)
+	seen  bytes.Buffer
+	saved sync.Once
 }
 
 func (r *recorder) Read(p []byte) (int, error) {
@@ -112,19 +116,21 @@ func (r *recorder) Close() error {
 }
 
 func (r *recorder) save(cut bool) {
-	r.saved.Do(func() {
-		body := r.tape.mask(r.seen.String())
-		if leaks := r.tape.config.Redactor.Leaks(model.Spelled(body)); len(leaks) > 0 {
-			r.tape.trouble(fmt.Errorf("no cassette was saved: the model streamed the secret %s in pieces that cannot be redacted; keep it out of the prompt", leaks[0].Secret))
+	r.saved.Do(func() { r.done(r.seen.String(), cut) })
+}
+
+func (t *Tape) keep(e *exchange, response *http.Response, body string, cut bool) {
+	body = t.mask(body)
+	if leaks := t.config.Redactor.Leaks(model.Spelled(body)); len(leaks) > 0 {
+		t.trouble(fmt.Errorf("no cassette was saved: the model streamed the secret %s in pieces that cannot be redacted; keep it out of the prompt", leaks[0].Secret))
+	}
+	header := map[string]string{}
+	for _, name := range []string{"Content-Type", "Retry-After", "X-Should-Retry"} {
+		if value := response.Header.Get(name); value != "" {
+			header[name] = value
 		}
-		header := map[string]string{}
-		for _, name := range []string{"Content-Type", "Retry-After", "X-Should-Retry"} {
-			if value := r.response.Header.Get(name); value != "" {
-				header[name] = value
-			}
-		}
-		r.tape.mu.Lock()
-		defer r.tape.mu.Unlock()
-		r.exchange.Status, r.exchange.Header, r.exchange.Body, r.exchange.Cut = r.response.StatusCode, header, body, cut
-	})
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e.Status, e.Header, e.Body, e.Cut = response.StatusCode, header, body, cut
 }

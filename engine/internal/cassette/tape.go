@@ -69,14 +69,8 @@ type Tape struct {
 
 // Record begins an empty tape.
 func Record(config Config) *Tape {
-	var hide, reveal []string
-	// Longer values come first, as one may begin with another.
-	for _, name := range []string{"PREFLIGHT_MCP_URL", "PREFLIGHT_URL", "PREFLIGHT_API_URL", "PREFLIGHT_WORKDIR", "PREFLIGHT_TRIAL_ID"} {
-		if value := config.Own[name]; value != "" {
-			hide, reveal = append(hide, value, "[trial:"+name+"]"), append(reveal, "[trial:"+name+"]", value)
-		}
-	}
-	return &Tape{config: config, hide: strings.NewReplacer(hide...), reveal: strings.NewReplacer(reveal...)}
+	hide, reveal := replacers(ownValues(config.Own))
+	return &Tape{config: config, hide: hide, reveal: reveal}
 }
 
 // Replay opens the trial's tape or, for a trial beyond those recorded, the scenario's first.

@@ -95,7 +95,11 @@ func removeCalls(d dialect, data []byte, streamed bool, indexes []int) []byte {
 	if !streamed {
 		return encode(edited[0])
 	}
-	var out []byte
+	return a.streamOf(edited)
+}
+
+// streamOf writes the events again with these documents, and drops those that have become nil.
+func (a parsedAnswer) streamOf(edited []object) (out []byte) {
 	for i, event := range a.events {
 		switch {
 		case a.documents[i] == nil:

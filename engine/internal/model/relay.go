@@ -17,7 +17,8 @@ const eventStream = "text/event-stream"
 
 // relay passes an answer on to the agent, and reads its usage on the way.
 func (x *exchange) relay(answer *http.Response) {
-	x.call.Status = answer.StatusCode
+	x.call.Status, x.call.Recalled = answer.StatusCode, answer.Header.Get(RecalledHeader) != ""
+	answer.Header.Del(RecalledHeader)
 	maps.Copy(x.w.Header(), backend.EndToEnd(answer.Header))
 	var whole bytes.Buffer
 	body := io.TeeReader(http.MaxBytesReader(nil, answer.Body, maxBody), &whole)

@@ -34,13 +34,13 @@ type object = map[string]any
 // complete returns the model's answer to the prompt, which should be JSON of that schema.
 func (c *Client) complete(ctx context.Context, system string, schema json.RawMessage, prompt string) (string, error) {
 	path, body := c.request(system, schema, prompt)
-	data, err := c.post(ctx, path, body)
+	data, recalled, err := c.post(ctx, path, body)
 	if err != nil {
 		return "", fmt.Errorf("the model %s at %s %w", c.Model.Name, c.Model.API.URL, err)
 	}
-	call := record.OwnModelCall{Role: c.Role, Model: c.Model.Name, Request: digest(body), Answer: textIn(data)}
+	call := record.OwnModelCall{Role: c.Role, Model: c.Model.Name, Request: digest(body), Answer: textIn(data), Recalled: recalled}
 	call.Tokens, call.Cost = model.Meter(data, c.Model.Anthropic, c.Model.Name, c.Prices)
-	if wasRecalled(data) {
+	if recalled || wasRecalled(data) {
 		call.Tokens, call.Cost = &record.Tokens{}, new(0.0)
 	}
 	c.Calls = append(c.Calls, call)
@@ -82,7 +82,7 @@ func textIn(data []byte) (text string) {
 }
 
 // post tries again after a rate limit or a server's error, as the vendors' own clients do.
-func (c *Client) post(ctx context.Context, path string, body []byte) ([]byte, error) {
+func (c *Client) post(ctx context.Context, path string, body []byte) (answer []byte, recalled bool, err error) {
 	const tries, longestWait = 3, time.Minute
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
@@ -90,13 +90,13 @@ func (c *Client) post(ctx context.Context, path string, body []byte) ([]byte, er
 		response, data, err := c.send(ctx, path, body)
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("gave no answer: %w", err)
+			return nil, false, fmt.Errorf("gave no answer: %w", err)
 		case response.StatusCode == http.StatusOK:
-			return data, nil
+			return data, response.Header.Get(model.RecalledHeader) != "", nil
 		case response.StatusCode == http.StatusUnauthorized:
-			return nil, errors.New("answered 401; name its key with openai_secret or anthropic_secret, and check the value")
+			return nil, false, errors.New("answered 401; name its key with openai_secret or anthropic_secret, and check the value")
 		case try == tries || response.StatusCode != http.StatusTooManyRequests && response.StatusCode < 500:
-			return nil, fmt.Errorf("answered %d: %.300s", response.StatusCode, c.Redactor.String(string(data)))
+			return nil, false, fmt.Errorf("answered %d: %.300s", response.StatusCode, c.Redactor.String(string(data)))
 		}
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 		select {

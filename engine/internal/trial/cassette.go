@@ -62,6 +62,14 @@ func (e *execution) saveCassette() {
 	}
 }
 
+// liveModel returns the way to a model for what the trial has no answer of its own to.
+func (e *execution) liveModel() http.RoundTripper {
+	if e.config.Answers == nil {
+		return http.DefaultTransport
+	}
+	return e.config.Answers.Transport(e.variables, http.DefaultTransport)
+}
+
 // modelTransport returns the way to the model's API.
 func (e *execution) modelTransport(real http.RoundTripper) http.RoundTripper {
 	if e.tape == nil {

@@ -3,7 +3,6 @@ package trial
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 
 	"github.com/preflight/preflight/engine/internal/ownmodel"
@@ -30,7 +29,7 @@ func (e *execution) openConversation(context.Context) (closer func(), err error)
 
 func (e *execution) ownModel(role record.OwnRole, model *spec.OwnModel) *ownmodel.Client {
 	client := &ownmodel.Client{
-		Role: role, Model: model, Prices: e.config.Suite.Model, Key: e.config.Secrets[model.API.Secret], Transport: http.DefaultTransport, Redactor: e.config.Redactor,
+		Role: role, Model: model, Prices: e.config.Suite.Model, Key: e.config.Secrets[model.API.Secret], Transport: e.liveModel(), Redactor: e.config.Redactor,
 	}
 	var earlier []record.OwnModelCall
 	for _, parked := range e.job.Parked {

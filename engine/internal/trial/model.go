@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -22,7 +21,7 @@ func (e *execution) openModel(context.Context) (func(), error) {
 	// Without a model block, the proxy still takes what is sent to the vendors' own hosts.
 	advertised := declared != nil || scripted || e.config.Suite.HasInProcessTools()
 	declared = cmp.Or(declared, spec.VendorModel)
-	real := http.DefaultTransport
+	real := e.liveModel()
 	if e.config.Observer != nil {
 		real = e.config.Observer.WatchModel(real)
 	}

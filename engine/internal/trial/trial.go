@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/engine/internal/cassette"
 	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/internal/judge"
+	"github.com/preflight/preflight/engine/internal/model"
 	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/internal/slot"
 	"github.com/preflight/preflight/engine/record"
@@ -26,6 +28,8 @@ type Config struct {
 	Redactor       *record.Redactor
 	Reveal         *strings.Replacer // undoes redaction in the answers that are given again
 	Cassettes      Cassettes
+	// Answers, if set, holds what the models have told other trials.
+	Answers *cassette.Answers
 	// Recorded, if set, answers for the real tools.
 	Recorded    *record.Trial
 	BuildErrors map[*spec.Agent]error
@@ -150,6 +154,7 @@ func (c Config) judged(job Job, t *record.Trial) *record.Trial {
 		t.Result = judge.Trial(c.Suite, job.Scenario, t, c.Redactor)
 		return nil
 	})
+	model.Discount(t)
 	if broken != nil {
 		return c.unjudged(job, t, broken)
 	}

@@ -25,6 +25,9 @@ func Usage(u *record.Usage) Phrase {
 		return nil
 	}
 	says := Phrase{Plain.of(prose.Count(u.Calls, "model call"))}
+	if u.Recalled > 0 {
+		says = append(says, Plain.f(" (%d reused at no cost)", u.Recalled))
+	}
 	if u.Tokens != nil {
 		says = append(says, Plain.f(", %s, largest context %d", Tokens(u.Tokens), *u.MaxContext))
 	}

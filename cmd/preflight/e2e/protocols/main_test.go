@@ -23,6 +23,8 @@ func TestMain(m *testing.M) {
 		restAgent()
 	case "as-model-agent":
 		modelAgent()
+	case "as-looping-agent":
+		loopingAgent()
 	case "as-mcp-server":
 		_ = counter().Run(context.Background(), &mcp.StdioTransport{})
 	case "as-service":

@@ -60,7 +60,7 @@ func (e Explore) Run(ctx context.Context) error {
 		Vars: e.Load.Vars, VarFiles: e.Load.VarFiles, Seed: o.Seed, Approvals: record.DefaultApprovals,
 		Depth: o.Depth, Random: o.Random, Hang: o.Hang,
 	})
-	manifest.Purpose, manifest.Gate = "exploration", nil
+	manifest.Purpose, manifest.Gate = record.Exploring, nil
 	writer, err := e.Location.Create(manifest)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (e Explore) Run(ctx context.Context) error {
 		return exit.With(exit.Interrupted, err)
 	case len(found.Findings) > 0:
 		return exit.With(exit.Failed, err)
-	case err != nil || found.Tried[record.Undecided] > 0:
+	case err != nil || found.Tried[record.Undecided] > 0 || len(found.Unconfirmed) > 0:
 		return exit.With(exit.Unjudged, err)
 	}
 	return nil
@@ -108,7 +108,7 @@ const keptFindings = "findings.hcl.txt"
 // saveFindings returns where the scenarios went. Finished says that the search went on to confirm them.
 func (e Explore) saveFindings(folder *record.Folder, found *record.Exploration, scenarios []byte, finished bool) (path string, err error) {
 	// An incomplete search that found nothing must not overwrite earlier findings.
-	partial := !finished || found.CutShort != "" || found.Tried[record.Undecided] > 0 || len(found.Findings) > 0
+	partial := !finished || found.Verdict() != record.Passed
 	if e.Write == "" || len(scenarios) == 0 && partial {
 		return "", nil
 	}
