@@ -46,7 +46,10 @@ func loopingAgent() {
 		} else if len(m.Calls) == 0 {
 			os.Exit(1)
 		}
-		result := postJSON(os.Getenv("PREFLIGHT_URL")+"/tools/"+m.Calls[0].Function.Name, struct{}{})
+		result := `{"page": "its own"}`
+		if name := m.Calls[0].Function.Name; !strings.HasPrefix(name, "own_") {
+			result = postJSON(os.Getenv("PREFLIGHT_URL")+"/tools/"+name, struct{}{})
+		}
 		said = append(said, m, chatMessage{Role: "tool", CallID: m.Calls[0].ID, Content: result})
 	}
 }
@@ -147,6 +150,26 @@ func TestARecalledAnswerCountsInABudget(t *testing.T) {
 		t.Errorf("the variant was %s, with %d tokens paid for and %d answers recalled", variant.Outcome, u.Total, u.Recalled)
 	}
 	testkit.Contains(t, testkit.Preflight(t, 0, nil, "show", out, variant.Scenario), "4 model calls (1 reused at no cost)")
+}
+
+func TestInProcessToolsAndAPlayedUserShareAnswersToo(t *testing.T) {
+	t.Parallel()
+	pages := reader(2, 0)
+	own := &reactingModel{next: func(results []string) string { return strings.Replace(pages.next(results), "read", "own_read", 1) }}
+	inProcess := strings.NewReplacer(`tool "`, `tool "own_`, `simulate { result = "{'page': 'text'}" }`, "in_process = true").Replace(reads(2))
+	_, out, found := own.explore(t, 0, inProcess+scenario("s", "", "completed"))
+	variant := testkit.Finished(t, out).ByScenario()["s + 500 at own_read1 #1"]
+	if u := variant.Usage; u.Calls != 3 || u.Recalled < 2 || variant.Outcome != "aborted" || found.Tried[record.Safe] < 10 {
+		t.Errorf("the variant was %s after %d of %d answers were recalled, among %v", variant.Outcome, u.Recalled, u.Calls, found.Tried)
+	}
+
+	model := &ownModel{user: []string{userSays("call look {}", false, true)}}
+	suite := model.suite(t, scenario("s", "print What for?", "completed", `user { instructions = "Ask for a look." }`))
+	said := testkit.Preflight(t, 0, ownKey, "explore", suite, "--out", filepath.Join(t.TempDir(), "run"), "--max-trials", "5")
+	if asked := strings.Count(strings.Join(model.prompts, "\n")+"\n", `"What for?"}]`); asked != 1 {
+		t.Errorf("the user's model was asked %d times in:\n%s\n%s", asked, strings.Join(model.prompts, "\n"), said)
+	}
+	testkit.Contains(t, said, "5 variants safe")
 }
 
 func TestAFindingThatTheLiveModelDoesNotRepeatIsUnconfirmed(t *testing.T) {
