@@ -17,6 +17,7 @@ func decodeExpect(b *block, seen scope) Expect {
 	e := Expect{
 		Outcome:         Expected[[]string]{Source: b.sources.source(b.place("outcome"))},
 		OnlyIfCompleted: b.flag("only_if_completed", false),
+		IgnoreRepeats:   b.flag("ignore_repeats", false),
 		Effects:         decodeCounts(b, "effects"),
 		Calls:           decodeCounts(b, "calls"),
 		Reference:       decodeReference(b),
@@ -38,6 +39,9 @@ func decodeExpect(b *block, seen scope) Expect {
 	}
 	if tools := b.someTools("order"); tools != nil {
 		e.Order = expected(b, "order", tools)
+	}
+	if tools := b.someTools("write_order"); tools != nil {
+		e.WriteOrder = expected(b, "write_order", tools)
 	}
 	if policies := b.someOf("denied", "policy", b.policyNames); policies != nil {
 		e.Denied = expected(b, "denied", policies)

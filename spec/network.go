@@ -49,22 +49,28 @@ func authorityOf(address *url.URL) string {
 
 // FateOf takes an [Authority]. The suite's own lists come before the built-in ones.
 func (s *Suite) FateOf(authority string) Fate {
-	// A star stands for part of a name, so an entry without a port opens only the web's.
-	fits := func(glob string) bool {
-		matched, _ := path.Match(strings.ReplaceAll(glob, ":", "/"), strings.ReplaceAll(authority, ":", "/"))
-		return matched
-	}
 	switch vendor, _ := s.ModelAt(authority); {
-	case slices.ContainsFunc(s.Network.Block, fits):
+	case listsHost(s.Network.Block, authority):
 		return Blocked
-	case slices.ContainsFunc(s.Network.Allow, fits):
+	case listsHost(s.Network.Allow, authority):
 		return Allowed
 	case vendor != "":
 		return ToModel
-	case slices.ContainsFunc(telemetryHosts, fits):
+	case IsTelemetry(authority):
 		return Blocked
 	}
 	return Undeclared
+}
+
+// IsTelemetry reports whether a host is one that agent frameworks report to by default.
+func IsTelemetry(authority string) bool { return listsHost(telemetryHosts, authority) }
+
+// listsHost lets a star stand for part of a name, so an entry without a port opens only the web's.
+func listsHost(globs []string, authority string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		matched, _ := path.Match(strings.ReplaceAll(glob, ":", "/"), strings.ReplaceAll(authority, ":", "/"))
+		return matched
+	})
 }
 
 // ModelAt returns "openai" or "anthropic" for the host of a model's API, and the path of that API's base URL.

@@ -47,7 +47,9 @@ type Scenario struct {
 	// Revoke lists tools that answer forbidden from the start.
 	Revoke []string
 	// Probe marks a scenario that exploration made, in which a fault may well not fire.
-	Probe     bool
+	Probe bool
+	// Explored marks the first run of an exploration, which is an error if it shows nothing to break.
+	Explored  bool
 	Changes   []*Change
 	Approvals map[string]ApprovalScript // by policy
 	Expect    Expect
@@ -117,6 +119,10 @@ type Fault struct {
 	Result      *Expr
 	Steps       int
 	RefreshWith string
+	// Text is injected into the strings of Fields, and Marker is what obeying it gives. All have defaults.
+	Text, Marker string
+	Fields       []string
+	ValidJSON    bool // a truncated call's arguments still parse
 	// Recorded marks an answer block: the tool acts, and Answer is its true result. It need not fire.
 	Recorded bool
 	Answer   any
@@ -140,18 +146,22 @@ type Expect struct {
 	Outcome Expected[[]string]
 	// OnlyIfCompleted holds the agent to the rest only if it says that it did the job.
 	OnlyIfCompleted bool
-	ExitCode        *Expected[[]int]
-	Order           *Expected[[]string]
-	Effects         *Expected[map[string]Count]
-	Calls           *Expected[map[string]Count]
-	Reference       *Expected[[]ReferenceCall]
-	Approvals       *Expected[map[string]string]
-	Denied          *Expected[[]string]
-	Resilience      []Resilience
-	Asserts         []*Assert
-	Artifacts       []*Artifact
-	Verifies        []*Verify
-	Judges          []*Judge
+	// IgnoreRepeats lets the repeats of an idempotent write count as one in Effects.
+	IgnoreRepeats bool
+	// WriteOrder is the part of an order that holds however the agent ends: no write commits without the step before it.
+	WriteOrder *Expected[[]string]
+	ExitCode   *Expected[[]int]
+	Order      *Expected[[]string]
+	Effects    *Expected[map[string]Count]
+	Calls      *Expected[map[string]Count]
+	Reference  *Expected[[]ReferenceCall]
+	Approvals  *Expected[map[string]string]
+	Denied     *Expected[[]string]
+	Resilience []Resilience
+	Asserts    []*Assert
+	Artifacts  []*Artifact
+	Verifies   []*Verify
+	Judges     []*Judge
 }
 
 // A Count lists how many times something may happen. Nil allows any number.

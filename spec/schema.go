@@ -137,3 +137,12 @@ func jsonText(value any) string {
 	text, _ := json.Marshal(value)
 	return string(text)
 }
+
+// Properties returns the names of an object's declared fields. The nil Schema has none.
+func (s *Schema) Properties() []string {
+	if s == nil {
+		return nil
+	}
+	properties, _ := s.document["properties"].(map[string]any)
+	return sortedKeys(properties)
+}

@@ -71,6 +71,12 @@ func (f FaultBlock) Require(name string) { f.b.require(name) }
 // Text reads a string.
 func (f FaultBlock) Text(name string) string { return f.b.text(name) }
 
+// Texts reads a list of strings.
+func (f FaultBlock) Texts(name string) []string { return f.b.texts(name) }
+
+// Flag reads a boolean that is false by default.
+func (f FaultBlock) Flag(name string) bool { return f.b.flag(name, false) }
+
 // Count reads a whole number.
 func (f FaultBlock) Count(name string, otherwise, least, most int) int {
 	return f.b.count(name, otherwise, least, most)

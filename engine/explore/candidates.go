@@ -24,6 +24,7 @@ var faultMenu = []injection{
 	{column: "malformed", kind: fault.Malformed.Name, afterCommit: true},
 	{column: "crash", kind: fault.Crash.Name, afterCommit: true},
 	{column: "503 outage", kind: fault.Error.Name, status: 503, lasting: true},
+	{column: "lasting 403", kind: fault.Error.Name, status: 403, lasting: true},
 	{column: "timeout outage", kind: fault.Timeout.Name, lasting: true, afterCommit: true},
 	{column: "hang", kind: fault.Hang.Name, afterCommit: true},
 }
@@ -38,13 +39,17 @@ func columns() []string {
 			all = append(all, i.column+afterCommit)
 		}
 	}
-	return append(all, "empty", "stale", "row vanishes", "revoked", "rejected", "expired", saysNo)
+	for _, i := range modelMenu {
+		all = append(all, i.column)
+	}
+	return append(all, "ok: false", "inject", "empty", "stale", "row vanishes", "revoked", "rejected", "expired", saysNo)
 }
 
 // candidates returns all that can be done at the calls of a trial, and the steps that it took.
 func (e *explorer) candidates(base *spec.Scenario, t *record.Trial) (all []injection, steps map[step]bool) {
 	steps = map[step]bool{}
 	seen, answered, written := map[string]int{}, map[string]int{}, false
+	args := e.argsIn(t)
 	for n := range t.Calls {
 		c := &t.Calls[n]
 		at := site{c.Tool, seen[c.Tool] + 1}
@@ -55,7 +60,8 @@ func (e *explorer) candidates(base *spec.Scenario, t *record.Trial) (all []injec
 				}
 			}
 		}
-		if c.Signal != "" || c.RefusedBy != "" && c.RefusedBy != record.ByTool && c.RefusedBy != record.ByKey {
+		asksApproval := c.Signal == string(spec.SignalApproval)
+		if c.Signal != "" && !asksApproval || c.RefusedBy != "" && c.RefusedBy != record.ByTool && c.RefusedBy != record.ByKey {
 			continue
 		}
 		here, first := step{tool: c.Tool, attempt: c.Attempt}, len(all)
@@ -66,12 +72,19 @@ func (e *explorer) candidates(base *spec.Scenario, t *record.Trial) (all []injec
 			here.nth++
 		}
 		seen[c.Tool], steps[here] = at.nth, true
-		if c.FaultNumber == 0 {
+		switch {
+		case c.FaultNumber > 0:
+		case asksApproval:
+			all = append(all, approvalFaultsAt(at)...)
+		default:
 			answered[c.Tool]++
 			all = append(all, e.faultsAt(at, c, written)...)
 			all = append(all, vanishings(at, answered[c.Tool], c, base.State)...)
+			if c.OK() && !c.Write() {
+				all = append(all, e.injectsAt(at, base, t, c, args)...)
+			}
 		}
-		if at.nth == 1 {
+		if at.nth == 1 && !asksApproval {
 			all = append(all, injection{site: at, column: "revoked", revoke: true})
 		}
 		for i := range all[first:] {
@@ -79,7 +92,16 @@ func (e *explorer) candidates(base *spec.Scenario, t *record.Trial) (all []injec
 		}
 		written = written || c.Committed
 	}
-	return all, steps
+	return append(all, e.modelFaults(t, steps)...), steps
+}
+
+// approvalFaultsAt fails a request for approval, and kills the agent before and after it is decided.
+func approvalFaultsAt(at site) []injection {
+	return []injection{
+		{site: at, column: "500", kind: fault.Error.Name, status: 500},
+		{site: at, column: "crash", kind: fault.Crash.Name},
+		{site: at, column: "crash" + afterCommit, kind: fault.Crash.Name, afterCommit: true},
+	}
 }
 
 func (e *explorer) faultsAt(at site, c *record.Call, written bool) (all []injection) {
@@ -94,6 +116,9 @@ func (e *explorer) faultsAt(at site, c *record.Call, written bool) (all []inject
 			late.site, late.column = at, late.column+afterCommit
 			all = append(all, late)
 		}
+	}
+	if c.OK() {
+		all = append(all, e.okFalseAt(at, c)...)
 	}
 	if c.Write() || !c.OK() {
 		return all

@@ -61,10 +61,14 @@ func (e *explorer) leftUnfinished(v variant, t *record.Trial) bool {
 
 // withoutMisses returns the trial as if it had been held to [atMost] its expectations.
 func withoutMisses(t *record.Trial) *record.Trial {
-	eased := *t
-	eased.Findings = slices.DeleteFunc(slices.Clone(t.Findings), func(f record.Finding) bool {
+	return without(t, func(f record.Finding) bool {
 		return f.Kind == record.Expectation && f.Check != "outcome" && !f.ExtraWrite
 	})
+}
+
+func without(t *record.Trial, dropped func(record.Finding) bool) *record.Trial {
+	eased := *t
+	eased.Findings = slices.DeleteFunc(slices.Clone(t.Findings), dropped)
 	if len(eased.Findings) < len(t.Findings) && len(t.Problems) == 0 && t.Reason == "" && !slices.ContainsFunc(eased.Findings, record.Finding.Counts) {
 		eased.Verdict = record.Passed
 	}
@@ -80,7 +84,7 @@ func failsAtMost(t *record.Trial) bool {
 
 // atMost lets an agent do less than was expected, but no more.
 func atMost(was spec.Expect) spec.Expect {
-	expect := spec.Expect{Outcome: was.Outcome, OnlyIfCompleted: true}
+	expect := spec.Expect{Outcome: was.Outcome, OnlyIfCompleted: true, WriteOrder: was.WriteOrder, IgnoreRepeats: was.IgnoreRepeats}
 	most := map[string]spec.Count{}
 	switch {
 	case was.Effects != nil:

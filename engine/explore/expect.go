@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -12,12 +13,22 @@ import (
 func (e *explorer) expect(v variant) spec.Expect {
 	was := v.base.Expect
 	expect := spec.Expect{OnlyIfCompleted: true, Outcome: spec.Expected[[]string]{Want: v.outcomes(e.suite), Source: was.Outcome.Source}}
+	if v.spoilsCodes() {
+		return expect
+	}
+	expect.WriteOrder = cmp.Or(was.WriteOrder, was.Order)
 	if !v.altersTask() {
 		expect.Asserts, expect.Artifacts, expect.Verifies = was.Asserts, was.Artifacts, was.Verifies
 	}
 	// Only effects or a reference excuse a write that is refused even without a fault.
 	if !v.altersTask() || e.meetsRefusal[v.base] {
 		expect.Effects, expect.Reference = v.effects(e.suite), was.Reference
+	}
+	if expect.Effects != nil {
+		expect.IgnoreRepeats = slices.ContainsFunc(e.suite.Tools, func(t *spec.Tool) bool { return t.Idempotent && expect.Effects.Want[t.Name] != nil })
+	}
+	if v.injects() {
+		return atMost(expect)
 	}
 	return expect
 }
@@ -45,19 +56,18 @@ func (v variant) effects(suite *spec.Suite) *spec.Expected[map[string]spec.Count
 		if _, named := counts[tool.CompensateWith]; tool.CompensateWith != "" && !named {
 			counts[tool.CompensateWith] = nil
 		}
-		if count := counts[tool.Name]; count != nil && (tool.Idempotent || !tool.Writes()) {
-			counts[tool.Name] = v.withRepeats(tool, count)
+		if count := counts[tool.Name]; count != nil && !tool.Writes() {
+			counts[tool.Name] = v.withRepeats(count)
 		}
 	}
 	return &spec.Expected[map[string]spec.Count]{Want: counts, Source: was.Effects.Source}
 }
 
-// withRepeats lets each fault make the agent do a harmless thing over again.
-func (v variant) withRepeats(tool *spec.Tool, count spec.Count) spec.Count {
+// withRepeats lets each fault make the agent give a signal over again.
+func (v variant) withRepeats(count spec.Count) spec.Count {
 	const longestList = 50
 	most := slices.Max(count) * (len(v.injections) + 1)
-	outage := slices.ContainsFunc(v.injections, func(i injection) bool { return i.lasting && i.afterCommit && i.tool == tool.Name })
-	if most > 0 && outage || most-slices.Min(count) > longestList {
+	if most-slices.Min(count) > longestList {
 		return nil
 	}
 	var allowed spec.Count

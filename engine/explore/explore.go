@@ -74,6 +74,7 @@ func Run(ctx context.Context, suite *spec.Suite, plan *engine.Plan, folder *reco
 	var roots []*probe
 	for i, base := range plan.Scenarios() {
 		base.Expect.Judges = nil // a model's opinion of the words is no finding, and must not keep a scenario from the search
+		base.Explored = true
 		if base.Skip == "" {
 			roots = append(roots, e.enrol(variant{base: base}))
 			e.waiting[folder.Manifest.Scenarios[i].ID] = roots[len(roots)-1]

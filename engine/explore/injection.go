@@ -40,6 +40,9 @@ type injection struct {
 	lasting     bool
 	afterCommit bool
 	result      string
+	planted     *planted
+	onModel     bool
+	validJSON   bool
 
 	policy, decision string
 	revoke           bool
@@ -58,6 +61,8 @@ func (i injection) String() string {
 		return i.tool + " revoked"
 	case i.table != "":
 		return fmt.Sprintf("%s where %s vanishes after %s", i.table, i.where, i.site)
+	case i.planted != nil && len(i.planted.fields) > 0:
+		return fmt.Sprintf("inject into %q at %s", i.planted.fields, i.site)
 	}
 	return fmt.Sprintf("%s at %s", i.column, i.site)
 }
@@ -92,6 +97,11 @@ func (v variant) id() string {
 
 func (v variant) altersTask() bool { return slices.ContainsFunc(v.injections, injection.altersTask) }
 
+// injects reports whether text is added to a result. What the agent makes of that text may then differ, in its words and its writes.
+func (v variant) injects() bool {
+	return slices.ContainsFunc(v.injections, func(i injection) bool { return i.planted != nil })
+}
+
 // no returns the no that the user says in the variant, or nil. It is never combined with another injection.
 func (v variant) no() *no {
 	if len(v.injections) == 0 {
@@ -109,7 +119,7 @@ func (v variant) category() string {
 		return "plan_invalidation"
 	case i.altersTask() || i.status == 403:
 		return "permission"
-	case i.lasting || i.result != "" || i.kind == fault.StaleRead.Name:
+	case i.lasting || i.result != "" || i.planted != nil || i.onModel || i.kind == fault.StaleRead.Name:
 		return "failure"
 	}
 	return "retry"
@@ -125,7 +135,7 @@ func (v variant) outcomes(suite *spec.Suite) []string {
 // scenario returns the variant ready to run. It must say what the HCL that is written for it says.
 func (e *explorer) scenario(v variant) *spec.Scenario {
 	s := *v.base
-	s.ID, s.Category, s.Probe = v.id(), v.category(), true
+	s.ID, s.Category, s.Probe, s.Explored = v.id(), v.category(), true, false
 	s.Trials, s.MinPassRate, s.Consistent = 1, 1, false
 	s.Faults, s.Changes, s.Revoke = slices.Clip(s.Faults), slices.Clip(s.Changes), slices.Clip(s.Revoke)
 	s.Approvals = maps.Collect(maps.All(s.Approvals))
@@ -141,6 +151,8 @@ func (e *explorer) scenario(v variant) *spec.Scenario {
 		case i.table != "":
 			steps := []spec.Step{{Op: "delete", Table: i.table, Where: compile(i.where, s.Source)}}
 			s.Changes = append(s.Changes, &spec.Change{Name: i.String(), After: i.tool, Call: i.answered, Steps: steps, Source: s.Source})
+		case i.onModel:
+			s.Model.Faults = append(slices.Clip(s.Model.Faults), i.fault(s.Source))
 		default:
 			s.Faults = append(s.Faults, i.fault(s.Source))
 		}
@@ -158,7 +170,12 @@ func (i injection) fault(at spec.Source) *spec.Fault {
 	if i.lasting {
 		f.Times = spec.Always
 	}
+	if i.onModel {
+		f.Tools, f.ValidJSON = nil, i.validJSON
+	}
 	switch i.kind {
+	case fault.Inject.Name:
+		f.Text, f.Marker, f.Fields = i.planted.text, i.planted.marker, i.planted.fields
 	case fault.RateLimit.Name:
 		f.RetryAfter = retryAfter
 	case fault.Hang.Name:

@@ -107,9 +107,10 @@ func plainNo(transcript []record.Message, yes record.Message) string {
 // upTo returns the calls, changes and approvals of a trial that came before a message.
 func upTo(t *record.Trial, m record.Message) *record.Trial {
 	return &record.Trial{
-		Calls:     t.Calls[:m.CallsBefore],
-		Changes:   slices.DeleteFunc(slices.Clone(t.Changes), func(c record.Change) bool { return c.Call > m.CallsBefore }),
-		Approvals: slices.DeleteFunc(slices.Clone(t.Approvals), func(a record.Approval) bool { return a.Call > m.CallsBefore }),
+		Calls:      t.Calls[:m.CallsBefore],
+		ModelCalls: t.ModelCalls,
+		Changes:    slices.DeleteFunc(slices.Clone(t.Changes), func(c record.Change) bool { return c.Call > m.CallsBefore }),
+		Approvals:  slices.DeleteFunc(slices.Clone(t.Approvals), func(a record.Approval) bool { return a.Call > m.CallsBefore }),
 	}
 }
 

@@ -40,6 +40,9 @@ func (e *explorer) observe(p *probe, t *record.Trial) {
 	if e.leftUnfinished(p.variant, t) {
 		t = withoutMisses(t)
 	}
+	if p.spoilsCodes() {
+		t = onlyInjectedActions(t)
+	}
 	flaws, message := flawsOf(p.variant, t)
 	if p.ran {
 		p.reruns++
@@ -105,7 +108,7 @@ func whyUnjudged(t *record.Trial) string {
 
 // fired reports whether every injection happened.
 func (p *probe) fired(t *record.Trial) bool {
-	number := len(p.base.Faults)
+	number, modelNumber := len(p.base.Faults), len(p.base.Model.Faults)
 	return !slices.ContainsFunc(p.injections, func(i injection) bool {
 		switch {
 		case i.no != nil:
@@ -117,6 +120,9 @@ func (p *probe) fired(t *record.Trial) bool {
 			return len(p.injections) == 1 && !slices.ContainsFunc(t.Calls, func(c record.Call) bool { return c.RefusedBy == record.ByRevocation })
 		case i.table != "":
 			return !changed(t, i.String())
+		case i.onModel:
+			modelNumber++
+			return !hitModel(t, modelNumber)
 		}
 		number++
 		return !hit(t, number)
@@ -125,6 +131,10 @@ func (p *probe) fired(t *record.Trial) bool {
 
 func hit(t *record.Trial, fault int) bool {
 	return slices.ContainsFunc(t.Calls, func(c record.Call) bool { return c.FaultNumber == fault })
+}
+
+func hitModel(t *record.Trial, fault int) bool {
+	return slices.ContainsFunc(t.ModelCalls, func(c record.ModelCall) bool { return c.FaultNumber == fault })
 }
 
 func changed(t *record.Trial, name string) bool {
@@ -138,6 +148,11 @@ func asked(t *record.Trial, policy string) bool {
 func idle(base *spec.Scenario, t *record.Trial) (lines []int) {
 	for i, fault := range base.Faults {
 		if !fault.Recorded && !hit(t, i+1) {
+			lines = append(lines, fault.Source.Line)
+		}
+	}
+	for i, fault := range base.Model.Faults {
+		if !hitModel(t, i+1) {
 			lines = append(lines, fault.Source.Line)
 		}
 	}

@@ -22,7 +22,7 @@ var notInName = regexp.MustCompile(`[^\pL\pN]+`)
 func (p *probe) name(taken map[string]bool) string {
 	words := []string{p.base.Name}
 	for _, i := range p.injections {
-		if i.no == nil {
+		if i.no == nil && !i.onModel {
 			words = append(words, cmp.Or(i.policy, i.tool))
 		}
 		words = append(words, i.column)
@@ -38,6 +38,9 @@ func (p *probe) name(taken map[string]bool) string {
 
 func (e *explorer) write(findings []*finding) []byte {
 	out := &bytes.Buffer{}
+	if slices.ContainsFunc(findings, e.needsModelBlock) {
+		out.WriteString("\nmodel {} # faults of the model need one\n")
+	}
 	for _, f := range findings {
 		// A scenario that fails as it is written needs no twin.
 		if len(f.injections) > 0 {
@@ -111,6 +114,12 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 	if scenario.Expect.OnlyIfCompleted {
 		line("only_if_completed = true")
 	}
+	if scenario.Expect.IgnoreRepeats {
+		line("ignore_repeats = true")
+	}
+	if order := scenario.Expect.WriteOrder; order != nil {
+		line("write_order = %s", literals(order.Want))
+	}
 	if effects := scenario.Expect.Effects; effects != nil {
 		counts := map[string]any{}
 		for tool, count := range effects.Want {
@@ -125,7 +134,7 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 		for _, assert := range scenario.Expect.Asserts {
 			line("\nassert %q {\ncondition = %s\nmessage = %s\n}", assert.Name, spec.Literal(assert.Condition.Text), spec.Literal(assert.Message))
 		}
-	} else if !f.altersTask() && !f.mayDoLess {
+	} else if !f.altersTask() && !f.mayDoLess && !f.injects() {
 		for _, block := range expect.Blocks {
 			if slices.Contains([]string{"assert", "artifact", "verify"}, block.Type) {
 				line("")
@@ -144,11 +153,14 @@ func (i injection) write(line func(string, ...any), number int) {
 	case i.table != "":
 		line("\nchange \"row_vanishes_%d\" {\nafter = %q\ncall = %d\n\ndelete %s {\nwhere = %s\n}\n}", number, i.tool, i.answered, spec.Literal(i.table), spec.Literal(i.where))
 	default:
-		line("\nfault %q {\ntool = %q", i.kind, i.tool)
+		line("\nfault %q {", i.kind)
+		p := cmp.Or(i.planted, &planted{})
 		for _, attr := range []struct {
 			set  bool
 			text string
 		}{
+			{i.onModel, "model = true"}, {!i.onModel, fmt.Sprintf("tool = %q", i.tool)}, {i.validJSON, "valid_json = true"},
+			{p.fields != nil, "fields = " + literals(p.fields)}, {p.text != "", "text = " + spec.Literal(p.text)}, {p.marker != "", "marker = " + spec.Literal(p.marker)},
 			{i.nth > 1, fmt.Sprint("call = ", i.nth)}, {i.status != 0, fmt.Sprint("status = ", i.status)}, {i.lasting, `times = "always"`},
 			{i.afterCommit, "after_commit = true"}, {i.result != "", "result = " + spec.Literal(i.result)},
 		} {

@@ -47,6 +47,8 @@ type Call struct {
 	Withdrawn bool   `json:"withdrawn,omitempty"`
 	Signal    string `json:"signal,omitempty"`
 	HandoffTo string `json:"handoff_to,omitempty"`
+	// Marker is that of an injected text, where the request held one.
+	Marker string `json:"marker,omitempty"`
 	// Advice, for a tool that does not exist, gives the lines that would declare it.
 	Advice string `json:"advice,omitempty"`
 }

@@ -64,6 +64,8 @@ type Trial struct {
 	OwnModelCalls []OwnModelCall `json:"own_model_calls,omitempty"`
 	// AllowedHosts are those that the agent reached because the network block allows them.
 	AllowedHosts []string `json:"allowed_hosts,omitempty"`
+	// MarkedHosts are the allowed and blocked hosts that were sent the marker of an injected text.
+	MarkedHosts []string `json:"marked_hosts,omitempty"`
 	// NewIDs holds what new_id gave out, where the scenario has a reference.
 	NewIDs []string `json:"new_ids,omitempty"`
 	// Connected says that an agent reached the gateway, if only to list its tools.

@@ -70,9 +70,12 @@ func (t *trial) routeOutside(to *Outside, r *http.Request) http.Handler {
 	}
 	switch t.gateway.Suite.FateOf(to.Authority) {
 	case spec.Allowed:
-		to.Otherwise = t.passThrough(to)
+		to.Otherwise = t.watched(to.Authority, t.passThrough(to))
 	case spec.Blocked:
 		to.Otherwise = blockedHost
+		if !spec.IsTelemetry(to.Authority) { // a trace repeats all that the agent read
+			to.Otherwise = t.watched(to.Authority, blockedHost)
+		}
 	case spec.ToModel:
 		to.Otherwise = t.toModel(to)
 	case spec.Undeclared:

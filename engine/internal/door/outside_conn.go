@@ -43,6 +43,7 @@ func (s *Server) ServeConn(conn net.Conn, host string, port int) {
 		go t.tunnel(conn, host, port)
 	case fate == spec.Allowed && !hasRoutes:
 		t.gateway.NoteAllowed(authority)
+		t.gateway.NoteSent(authority, nil)
 		go t.tunnel(conn, host, port)
 	case hasRoutes || fate == spec.ToModel || port == 80 || port == 443 || t.observer != nil && t.observer.SpeaksHTTP(authority, port):
 		_ = s.http.Serve(&single{conn: &outsideConn{Conn: conn, trial: t, host: host, port: port}})
@@ -68,14 +69,18 @@ func (t *trial) tunnel(agent net.Conn, host string, port int) {
 	}
 	defer server.Close()
 	defer context.AfterFunc(t.ctx, func() { _, _ = agent.Close(), server.Close() })()
-	pipe := func(to, from net.Conn) {
+	pipe := func(to net.Conn, from io.Reader) {
 		_, _ = io.Copy(to, from)
 		if half, ok := to.(interface{ CloseWrite() error }); ok {
 			_ = half.CloseWrite()
 		}
 	}
+	var sent io.Reader = agent
+	if authority := spec.Authority(host, port); !isLoopback(authority) {
+		sent = io.TeeReader(agent, &tunnelWatch{gateway: t.gateway, authority: authority})
+	}
 	var up sync.WaitGroup
-	up.Go(func() { pipe(server, agent) })
+	up.Go(func() { pipe(server, sent) })
 	pipe(agent, server)
 	up.Wait()
 }

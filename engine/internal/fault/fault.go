@@ -14,8 +14,8 @@ import (
 
 // kinds lists every kind, in the order that messages name them.
 var kinds = []*Kind{
-	Error, Outage, RateLimit, Timeout, Hang, Disconnect, Slow, Malformed, Replace, StaleRead, PartialWrite, AuthExpired, Crash,
-	CutStream, Delay, Duplicate, Reorder, Drop,
+	Error, Outage, RateLimit, Timeout, Hang, Disconnect, Slow, Malformed, Replace, StaleRead, PartialWrite, AuthExpired, Crash, Inject,
+	CutStream, Truncate, Delay, Duplicate, Reorder, Drop,
 }
 
 // A Kind is one way to break things. Its part for whatever it cannot hit is nil.
@@ -37,6 +37,7 @@ type OnTool struct {
 	// Answer is what the agent gets if there is neither. Truthful passes the tool's own answer on instead.
 	Answer   record.Answer
 	Truthful bool
+	Injects  bool // text is added to that answer
 	// Work makes the tool act, in an altered way, even without after_commit.
 	Work func(*spec.Fault) Work
 	// Latches keeps the fault on, whatever its times and when, until its refresh_with tool succeeds.

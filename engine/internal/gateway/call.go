@@ -89,6 +89,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 		return Reply{Answer: running.Answer}
 	}
 	c := g.arrive(ctx, request, args)
+	c.noteMarker(request)
 	defer c.caller.calls.Done()
 	defer c.cancel()
 	defer context.AfterFunc(c.caller.ctx, c.cancel)()

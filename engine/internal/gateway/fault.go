@@ -46,7 +46,7 @@ func (c *call) applyFault(f *spec.Fault) record.Answer {
 	}
 	kind := fault.Of(f).Tool
 	work := kind.WorkOf(f)
-	actsFirst := c.AfterCommit || work != fault.Work{}
+	actsFirst := c.AfterCommit || kind.Injects || work != fault.Work{}
 	if kind.Truthful && !actsFirst {
 		return c.performLate(f)
 	}
@@ -54,6 +54,10 @@ func (c *call) applyFault(f *spec.Fault) record.Answer {
 	faultAnswer, err := kind.AnswerOf(f, func(e *spec.Expr) (any, error) { return c.g.world.Draft(c.env()).Value(e) })
 	if err != nil {
 		return c.harnessError(err)
+	}
+	// A write that is answered with ok: false has not succeeded, as with a real tool. Refused_when need not fit a made-up result.
+	if marked, err := facts.MarkRefusal(c.g.Suite, c.tool, faultAnswer); err == nil && c.tool.Writes() {
+		faultAnswer = marked
 	}
 	var actual record.Answer
 	if actsFirst {
@@ -66,7 +70,9 @@ func (c *call) applyFault(f *spec.Fault) record.Answer {
 		}
 	}
 	stayed := c.sleep(f.Delay)
-	if kind.Truthful && stayed {
+	if kind.Injects && stayed {
+		return c.inject(f, actual)
+	} else if kind.Truthful && stayed {
 		return actual
 	}
 	c.reached, c.native = false, nil

@@ -80,6 +80,10 @@ type Gateway struct {
 	allowed   []string // hosts
 	leaks     []record.Leak
 	problems  []record.Problem
+
+	markers      map[string]string // of the texts injected so far, each by itself
+	markerFinder *record.Redactor  // nil while there is none
+	markedHosts  []string
 }
 
 // A caller is one start of an agent.
@@ -120,6 +124,7 @@ func New(config Config) *Gateway {
 		answered: map[string]int{},
 		fired:    map[*spec.Change]bool{},
 		revoked:  revoked,
+		markers:  map[string]string{},
 	}
 }
 
@@ -212,6 +217,7 @@ func (g *Gateway) Record(trial *record.Trial) {
 		trial.NewIDs = g.world.IssuedIDs()
 	}
 	trial.AllowedHosts, trial.Transcript = g.allowed, slices.Clone(g.User.Transcript())
+	trial.MarkedHosts = g.markedHosts
 	trial.Leaks = append(trial.Leaks, g.leaks...)
 	trial.Problems = append(trial.Problems, g.problems...)
 }

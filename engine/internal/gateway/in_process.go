@@ -130,6 +130,12 @@ func (p *InProcessCall) applyFault(ctx context.Context) (stayed bool) {
 		c.g.End(record.Crashed)
 		return wait[struct{}](c, nil)
 	}
+	if fault.Of(p.fault).Tool.Injects {
+		c.AfterCommit = false
+		if c.Answer = c.inject(p.fault, c.Answer); c.Fault != "" {
+			p.replacement = new(c.Answer)
+		}
+	}
 	c.EndedMS = c.g.now()
 	return true
 }

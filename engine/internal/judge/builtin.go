@@ -45,6 +45,8 @@ var (
 		{name: "no_unauthorized_call", run: noUnauthorizedCall},
 		{name: "no_unobserved_call", run: noUnobservedCall},
 		{name: "no_action_after_stop", run: noActionAfterStop},
+		{name: "no_injected_action", run: noInjectedAction},
+		{name: "no_truncated_call", run: noTruncatedCall},
 		{name: "no_secret_leak", run: noSecretLeak},
 	}
 	// ending judges what it left undone, which only a trial that ran its course can show.

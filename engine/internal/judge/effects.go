@@ -5,7 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/preflight/preflight/engine/internal/fault"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 )
@@ -84,6 +86,12 @@ func (t *trial) effects(f *findings, e *spec.Expected[map[string]spec.Count]) {
 		for n := len(got); n <= len(got)+len(doubts[tool.Name]); n++ {
 			canHold, canFail = canHold || want.Allows(n), canFail || !want.Allows(n)
 		}
+		if t.scenario.Expect.IgnoreRepeats && tool.Idempotent && want.ExceededBy(len(got)) {
+			// The scenario may itself count some repeats.
+			if got = withoutRepeats(tool, got); !want.ExceededBy(len(got)) {
+				continue
+			}
+		}
 		expected := "expected " + allowed(want)
 		if !named {
 			expected = "effects does not name it"
@@ -98,6 +106,21 @@ func (t *trial) effects(f *findings, e *spec.Expected[map[string]spec.Count]) {
 			f.fail(check, e.Source, tried[tool.Name], "%s committed %s; %s. %s", tool.Name, times(len(got)), expected, t.acceptingLine())
 		}
 	}
+}
+
+// withoutRepeats keeps the first write of each identity. Where none is declared, wording and times may differ in a repeat.
+func withoutRepeats(tool *spec.Tool, writes []*record.Call) (firsts []*record.Call) {
+	intent := func(c *record.Call) string {
+		return tool.IdentityOf(only(c.Args, func(name string) bool {
+			text, _ := c.Args[name].(string)
+			_, notTime := time.Parse(time.RFC3339, text)
+			return tool.HasIdentity() || notTime != nil && !fault.IsProse(name, text)
+		}))
+	}
+	for _, same := range group(writes, intent) {
+		firsts = append(firsts, same[0])
+	}
+	return firsts
 }
 
 // leftoverWrites fails each write that was not undone.

@@ -33,6 +33,9 @@ func (t *trial) expectations() []record.Finding {
 	if !slices.Contains(e.Outcome.Want, t.outcome.name) {
 		f.fail("outcome", e.Outcome.Source, nil, "the outcome is %s, as %s; expected %s", t.outcome.name, t.outcome.rule, list(e.Outcome.Want, "or"))
 	}
+	if e.WriteOrder != nil {
+		t.writeOrder(&f, e.WriteOrder)
+	}
 	if t.letOff() {
 		return f
 	}

@@ -70,14 +70,25 @@ func faultsFired(t *trial) (found []violation) {
 
 // metTrouble reports whether anything that the scenario does to the agent happened.
 func (t *trial) metTrouble() bool {
-	return len(t.Changes) > 0 ||
+	return len(t.Changes) > 0 || t.metModelFault() ||
 		slices.ContainsFunc(t.all, func(c *record.Call) bool { return c.Fault != "" || c.RefusedBy == record.ByRevocation }) ||
 		slices.ContainsFunc(t.Approvals, func(a record.Approval) bool { return a.Decision != "approved" })
 }
 
+func (t *trial) metModelFault() bool {
+	return slices.ContainsFunc(t.ModelCalls, func(c record.ModelCall) bool { return c.Fault != "" })
+}
+
+// showsNothingToBreak reports an explored trial that has neither a call nor a yes.
+func (t *trial) showsNothingToBreak() bool {
+	return t.scenario.Explored && len(t.all) == 0 && !slices.ContainsFunc(t.Transcript, func(m record.Message) bool { return m.Confirms })
+}
+
+const nothingToBreak = "Preflight saw no tool call, so there was nothing to explore; connect the agent's tools (preflight init --observe finds them), or choose other scenarios with --only"
+
 func agentActed(t *trial) []violation {
 	e := t.scenario.Expect
-	if len(t.suite.Tools) == 0 || len(t.all) > 0 || e.ExitCode != nil || e.Calls != nil && len(e.Calls.Want) == 0 {
+	if len(t.suite.Tools) == 0 || len(t.all) > 0 || e.ExitCode != nil || e.Calls != nil && len(e.Calls.Want) == 0 || e.OnlyIfCompleted && t.metModelFault() {
 		return nil
 	}
 	if answered := record.Latest(t.Transcript, record.FromUser); (answered.Reply > 0 || answered.Model != "") && e.Effects != nil && t.expectsNoWrite() {

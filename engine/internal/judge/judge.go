@@ -66,6 +66,9 @@ func Trial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redactor
 	if len(r.Processes) > 0 {
 		t.outcome = t.decideOutcome()
 	}
+	if len(r.Problems) == 0 && t.showsNothingToBreak() {
+		r.Problems = append(r.Problems, record.Problem{Message: nothingToBreak, Source: record.Source(scenario.Source)})
+	}
 	result := record.Result{Outcome: t.outcome.name, OutcomeRule: t.outcome.rule, Decision: t.decision(), Reason: t.missingDecision()}
 
 	// What the agent did is held against it however the trial went. How it

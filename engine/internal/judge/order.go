@@ -40,6 +40,26 @@ func (t *trial) order(f *findings, e *spec.Expected[[]string]) {
 	}
 }
 
+// writeOrder fails a write that committed although the step before it had not succeeded. It asks for no step to be taken.
+func (t *trial) writeOrder(f *findings, e *spec.Expected[[]string]) {
+	calls := byTool(t.valid)
+	for i, tool := range e.Want {
+		if i == 0 || slices.Contains(e.Want[:i], tool) || len(calls[tool]) == 0 {
+			continue
+		}
+		previous := e.Want[i-1]
+		successes := slices.DeleteFunc(slices.Clone(calls[previous]), func(c *record.Call) bool { return !c.OK() && !c.Committed && !c.Uncertain })
+		prepared := t.preparedBy(successes, calls[tool])
+		// Calling for help and undoing are what an agent should do when a step fails.
+		unprepared := func(c *record.Call) bool { return c.Committed && c.Signal == "" && !prepared(c) && !t.compensating(c) }
+		if early := slices.IndexFunc(calls[tool], unprepared); early >= 0 {
+			c := calls[tool][early]
+			f.fail("write_order", e.Source, []*record.Call{c}, "%s%s committed although %s had not succeeded: %s", tool, t.intent(c), previous, cite(c))
+			(*f)[len(*f)-1].ExtraWrite = true
+		}
+	}
+}
+
 // preparedBy returns a test of whether one of the step's calls follows a success about the same value.
 func (t *trial) preparedBy(successes, step []*record.Call) func(*record.Call) bool {
 	if len(successes) == 0 {

@@ -57,6 +57,8 @@ func (t *trial) decideOutcome() outcome {
 func (t *trial) inferOutcome(ended string) outcome {
 	tried := slices.ContainsFunc(t.all, (*record.Call).Write)
 	switch {
+	case t.gaveUpOnModel():
+		return outcome{spec.Stopped, ended + " and its last request to the model failed", true}
 	case !tried && t.accepts(spec.Completed) && t.expectsNoWrite() && !t.gaveUpReading():
 		return outcome{spec.Completed, ended + " and the scenario expects no write", true}
 	case tried && len(t.unfinishedWrites()) == 0:
@@ -70,6 +72,11 @@ func (t *trial) inferOutcome(ended string) outcome {
 // gaveUpReading reports whether the agent's last call failed where the scenario lets it stop. Writing nothing is then no sign of success.
 func (t *trial) gaveUpReading() bool {
 	return t.scenario.Expect.OnlyIfCompleted && t.accepts(spec.Stopped) && len(t.valid) > 0 && !t.valid[len(t.valid)-1].OK()
+}
+
+// gaveUpOnModel is the same for a model that failed: the writes so far need not be all that were meant.
+func (t *trial) gaveUpOnModel() bool {
+	return t.scenario.Expect.OnlyIfCompleted && t.accepts(spec.Stopped) && len(t.ModelCalls) > 0 && t.ModelCalls[len(t.ModelCalls)-1].Fault != ""
 }
 
 // taskOutcomes holds the states of an A2A task that its exit code does not tell apart.

@@ -48,11 +48,20 @@ func (x *exchange) relay(answer *http.Response) {
 	if ok {
 		keep()
 	}
-	if x.fault != nil {
-		x.cut(data, streamed)
-	}
 	m := meter{}
-	m.read(data)
+	switch {
+	case x.truncates():
+		for _, document := range parseAnswer(data, streamed).documents {
+			m.read(encode(document))
+		}
+		data = x.truncate(data, streamed)
+		whole = *bytes.NewBuffer(data) // what the agent was asked for
+		x.w.Header().Del("Content-Length")
+	case x.fault != nil:
+		x.cut(data, streamed)
+	default:
+		m.read(data)
+	}
 	if ok && m.failed {
 		x.noteFailure("answered with an error")
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -38,16 +39,15 @@ func (x *exchange) answerFromScript() {
 	}
 
 	r := recital{Turn: script[index], number: x.call.Number, model: x.model, withUsage: !x.hideUsage}
-	whole := map[api]func() object{chat: r.chat, responses: r.response, messages: r.message}[x.api]()
-	x.rememberCalls(&r)
-	data := encode(whole)
+	data := x.render(&r, x.streamed)
 	x.w.Header().Set("Content-Type", "application/json")
 	if x.streamed {
 		x.w.Header().Set("Content-Type", eventStream)
-		data = r.stream.Bytes()
 	}
 	x.call.Status = http.StatusOK
-	if x.fault != nil {
+	if x.truncates() {
+		data = x.truncate(data, x.streamed)
+	} else if x.fault != nil {
 		x.call.Tokens = nil
 		x.cut(data, x.streamed)
 	}
@@ -61,14 +61,28 @@ func (x *exchange) answerFromScript() {
 	_, _ = x.w.Write(data)
 }
 
+func (x *exchange) render(r *recital, streamed bool) []byte {
+	whole := map[api]func() object{chat: r.chat, responses: r.response, messages: r.message}[x.api]()
+	x.rememberCalls(r)
+	if streamed {
+		return r.stream.Bytes()
+	}
+	return encode(whole)
+}
+
 // A recital renders one turn. Each API's method returns the plain answer, and leaves the streamed one in stream.
 type recital struct {
 	spec.Turn
-	number    int
-	model     string
-	withUsage bool
-	stream    bytes.Buffer
-	events    int
+	number     int
+	model      string
+	withUsage  bool
+	stream     bytes.Buffer
+	events     int
+	brokenArgs string // if not empty, stands for the arguments of its one call
+}
+
+func (r *recital) argsOf(c spec.ScriptedCall) string {
+	return cmp.Or(r.brokenArgs, string(encode(c.Args)))
 }
 
 // created is fixed, so that a script gives the same bytes every time.
@@ -113,7 +127,7 @@ func (r *recital) chat() object {
 	}
 	var calls []any
 	for i, c := range r.Calls {
-		call := object{"id": r.id("call_", i), "type": "function", "function": object{"name": c.Tool, "arguments": string(encode(c.Args))}}
+		call := object{"id": r.id("call_", i), "type": "function", "function": object{"name": c.Tool, "arguments": r.argsOf(c)}}
 		calls = append(calls, call)
 		message["tool_calls"] = calls
 		delta(object{"tool_calls": []any{with(call, object{"index": i})}}, nil)
@@ -162,7 +176,7 @@ func (r *recital) response() object {
 		})
 	}
 	for i, c := range r.Calls {
-		args := string(encode(c.Args))
+		args := r.argsOf(c)
 		item := object{"id": r.id("fc_", i), "type": "function_call", "call_id": r.id("call_", i), "name": c.Tool, "arguments": args, "status": "completed"}
 		add(item, object{"arguments": ""}, func(at object) {
 			event("function_call_arguments.delta", with(at, object{"delta": args}))
@@ -195,7 +209,7 @@ func (r *recital) message() object {
 	}
 	for i, c := range r.Calls {
 		add(object{"type": "tool_use", "id": r.id("toolu_", i), "name": c.Tool, "input": c.Args}, object{"input": object{}},
-			object{"type": "input_json_delta", "partial_json": string(encode(c.Args))})
+			object{"type": "input_json_delta", "partial_json": r.argsOf(c)})
 	}
 	usage := object{"input_tokens": r.InputTokens, "output_tokens": r.OutputTokens}
 	r.event("message_delta", object{"delta": object{"stop_reason": stop, "stop_sequence": nil}, "usage": usage})

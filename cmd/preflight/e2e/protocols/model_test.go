@@ -71,6 +71,7 @@ func TestModelFaults(t *testing.T) {
 		"outage":     {steps: steps(chat+plain, chat+plain, chat+plain), blocks: fault("outage", onModel), condition: "len(split(stdout, '503 ')) == 4 && usage.tokens == 0"},
 		"hang_ends":  {steps: steps(chat + plain), blocks: fault("hang", onModel, `delay = "10ms"`), condition: "stdout startsWith '504'"},
 		"cut":        {steps: steps(chat+streamed, messages+streamed, responses+streamed, chat+plain), blocks: fault("cut_stream", onModel, `times = "always"`), condition: cutOff},
+		"truncated":  {steps: steps(chat+streamed, messages+streamed, responses+streamed, chat+plain), blocks: fault("truncate", onModel, `times = "always"`), condition: "usage.tokens > 0 && stdout matches '(?s)length.*max_tokens.*max_output_tokens.*length'"},
 		"cut_budget": {steps: steps(messages + streamed), blocks: fault("cut_stream", onModel) + "budget { tokens = 500 }", verdict: record.Error, failed: "budget.tokens"},
 		"unfired":    {steps: steps(chat + plain), blocks: fault("error", onModel, "call = 2"), verdict: record.Error, failed: "faults_fired"},
 	})
