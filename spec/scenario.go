@@ -123,6 +123,8 @@ type Fault struct {
 	Text, Marker string
 	Fields       []string
 	ValidJSON    bool // a truncated call's arguments still parse
+	// RewindScript has a scripted model begin again, if the agent does after this crash.
+	RewindScript bool
 	// Recorded marks an answer block: the tool acts, and Answer is its true result. It need not fire.
 	Recorded bool
 	Answer   any

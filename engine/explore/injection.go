@@ -152,9 +152,9 @@ func (e *explorer) scenario(v variant) *spec.Scenario {
 			steps := []spec.Step{{Op: "delete", Table: i.table, Where: compile(i.where, s.Source)}}
 			s.Changes = append(s.Changes, &spec.Change{Name: i.String(), After: i.tool, Call: i.answered, Steps: steps, Source: s.Source})
 		case i.onModel:
-			s.Model.Faults = append(slices.Clip(s.Model.Faults), i.fault(s.Source))
+			s.Model.Faults = append(slices.Clip(s.Model.Faults), i.fault(v.base))
 		default:
-			s.Faults = append(s.Faults, i.fault(s.Source))
+			s.Faults = append(s.Faults, i.fault(v.base))
 		}
 	}
 	return &s
@@ -165,7 +165,8 @@ const (
 	hangFor    = time.Minute
 )
 
-func (i injection) fault(at spec.Source) *spec.Fault {
+func (i injection) fault(base *spec.Scenario) *spec.Fault {
+	at := base.Source
 	f := &spec.Fault{Kind: i.kind, Tools: []string{i.tool}, Call: i.nth, Times: 1, Status: i.status, AfterCommit: i.afterCommit, Source: at}
 	if i.lasting {
 		f.Times = spec.Always
@@ -174,6 +175,8 @@ func (i injection) fault(at spec.Source) *spec.Fault {
 		f.Tools, f.ValidJSON = nil, i.validJSON
 	}
 	switch i.kind {
+	case fault.Crash.Name:
+		f.RewindScript = len(base.Model.Script) > 0 // its later turns presume what the agent has now forgotten
 	case fault.Inject.Name:
 		f.Text, f.Marker, f.Fields = i.planted.text, i.planted.marker, i.planted.fields
 	case fault.RateLimit.Name:

@@ -108,7 +108,7 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 		}
 	}
 	for n, i := range f.injections {
-		i.write(line, n+1)
+		i.write(line, f.base, n+1)
 	}
 	line("\nexpect {\noutcome = %s", literals(scenario.Expect.Outcome.Want))
 	if scenario.Expect.OnlyIfCompleted {
@@ -145,7 +145,7 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 	line("}\n}")
 }
 
-func (i injection) write(line func(string, ...any), number int) {
+func (i injection) write(line func(string, ...any), base *spec.Scenario, number int) {
 	switch {
 	case i.revoke, i.no != nil:
 	case i.policy != "":
@@ -160,6 +160,7 @@ func (i injection) write(line func(string, ...any), number int) {
 			text string
 		}{
 			{i.onModel, "model = true"}, {!i.onModel, fmt.Sprintf("tool = %q", i.tool)}, {i.validJSON, "valid_json = true"},
+			{i.fault(base).RewindScript, "rewind_script = true"},
 			{p.fields != nil, "fields = " + literals(p.fields)}, {p.text != "", "text = " + spec.Literal(p.text)}, {p.marker != "", "marker = " + spec.Literal(p.marker)},
 			{i.nth > 1, fmt.Sprint("call = ", i.nth)}, {i.status != 0, fmt.Sprint("status = ", i.status)}, {i.lasting, `times = "always"`},
 			{i.afterCommit, "after_commit = true"}, {i.result != "", "result = " + spec.Literal(i.result)},

@@ -43,6 +43,7 @@ type Proxy struct {
 	calls     []record.ModelCall
 	faults    *fault.Trigger
 	turns     int                 // of the script that have been given
+	attempt   int                 // of the agent that was given the latest
 	callsOf   map[string][]string // the ids of the tool calls in each scripted response
 	overspent string
 	ranOut    bool

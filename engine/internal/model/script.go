@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -24,7 +25,13 @@ func (x *exchange) answerFromScript() {
 		return
 	}
 	script := x.Scenario.Model.Script
+	_, attempt := x.Gateway.Start()
+	rewinds := slices.ContainsFunc(x.Scenario.Faults, func(f *spec.Fault) bool { return f.RewindScript }) && x.opensConversation()
 	x.mu.Lock()
+	if rewinds && attempt > max(1, x.attempt) {
+		x.turns = 0
+	}
+	x.attempt = attempt
 	index := x.turns
 	if index == len(script) {
 		x.ranOut = true
@@ -59,6 +66,12 @@ func (x *exchange) answerFromScript() {
 		x.withhold()
 	}
 	_, _ = x.w.Write(data)
+}
+
+// opensConversation reports whether the request holds nothing that the model has said.
+func (r *request) opensConversation() bool {
+	return field[string](r.fields, "previous_response_id") == "" &&
+		!slices.ContainsFunc(r.conversation(), func(message any) bool { return fromModel(asObject(message)) })
 }
 
 func (x *exchange) render(r *recital, streamed bool) []byte {
