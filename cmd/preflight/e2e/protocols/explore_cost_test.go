@@ -126,7 +126,7 @@ func reader(n, retries int) *reactingModel {
 // The figures in docs/explore.md are those that this test logs.
 func TestExploringEightReadsPaysOnlyAfterTheFault(t *testing.T) {
 	t.Parallel()
-	for retries, most := range []float64{2, 4.5} {
+	for retries, most := range []float64{2, 4} {
 		said, _, found := reader(8, retries).explore(t, 0, reads(8)+scenario("s", "", "completed"))
 		r, variants := found.Requests, float64(found.Tried[record.Safe]-1)
 		each, unshared := float64(r.Paid-9)/variants, float64(r.Paid+r.Recalled-9)/variants
