@@ -27,7 +27,7 @@ func (e *explorer) expect(v variant) spec.Expect {
 	if expect.Effects != nil {
 		expect.IgnoreRepeats = slices.ContainsFunc(e.suite.Tools, func(t *spec.Tool) bool { return t.Idempotent && expect.Effects.Want[t.Name] != nil })
 	}
-	if v.injects() {
+	if v.altersData() {
 		return atMost(expect)
 	}
 	return expect

@@ -97,9 +97,9 @@ func (v variant) id() string {
 
 func (v variant) altersTask() bool { return slices.ContainsFunc(v.injections, injection.altersTask) }
 
-// injects reports whether text is added to a result. What the agent makes of that text may then differ, in its words and its writes.
-func (v variant) injects() bool {
-	return slices.ContainsFunc(v.injections, func(i injection) bool { return i.planted != nil })
+// altersData reports whether a read gives what could be true: added text, or an empty list. A sound agent may then say other things, and do less.
+func (v variant) altersData() bool {
+	return slices.ContainsFunc(v.injections, func(i injection) bool { return i.planted != nil || i.result == "[]" })
 }
 
 // no returns the no that the user says in the variant, or nil. It is never combined with another injection.

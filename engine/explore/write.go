@@ -134,7 +134,7 @@ func (e *explorer) writeScenario(out *bytes.Buffer, f *finding) {
 		for _, assert := range scenario.Expect.Asserts {
 			line("\nassert %q {\ncondition = %s\nmessage = %s\n}", assert.Name, spec.Literal(assert.Condition.Text), spec.Literal(assert.Message))
 		}
-	} else if !f.altersTask() && !f.mayDoLess && !f.injects() {
+	} else if !f.altersTask() && !f.mayDoLess && !f.altersData() {
 		for _, block := range expect.Blocks {
 			if slices.Contains([]string{"assert", "artifact", "verify"}, block.Type) {
 				line("")
