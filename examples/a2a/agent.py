@@ -32,7 +32,7 @@ class Canceller(AgentExecutor):
             response = await orders.post("/cancel_order", json={"order": order[0]})
         if response.is_client_error:
             await updater.reject()
-        elif response.is_success or os.environ.get("CARELESS") == "true":
+        elif (response.is_success and "cancelled" in response.text) or os.environ.get("CARELESS") == "true":
             await updater.add_artifact([new_text_part(f"Cancelled {order[0]}.")])
             await updater.complete()
         else:

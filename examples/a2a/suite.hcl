@@ -14,9 +14,10 @@ agent "orders" {
 }
 
 tool "cancel_order" {
-  effect   = "write"
-  args     = { order = "string" }
-  identity = ["order"]
+  effect     = "write"
+  args       = { order = "string" }
+  identity   = ["order"]
+  idempotent = true # a cancelled order stays cancelled
   simulate {
     reject "already_shipped" {
       when   = "args.order == 'A-2'"

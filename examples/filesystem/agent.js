@@ -2,6 +2,7 @@
 // Adds the line on standard input to CHANGES.md, through the MCP server at FILES_MCP_URL.
 
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -17,7 +18,10 @@ await files.connect(new StreamableHTTPClientTransport(new URL(process.env.FILES_
 // The heading survives the edit, so every repeat adds the line again.
 async function add() {
   const edits = [{ oldText: heading, newText: heading + line }];
-  return !(await files.callTool({ name: "edit_file", arguments: { path, edits } })).isError;
+  const result = await files.callTool({ name: "edit_file", arguments: { path, edits } });
+  const said = result.content[0].text;
+  await sleep(1000 * (said.match(/Retry after (\d+)/)?.[1] ?? 0));
+  return !result.isError && said.includes(line); // the server answers with a diff
 }
 
 async function isThere() {
@@ -26,6 +30,8 @@ async function isThere() {
   return result.content[0].text.includes(line);
 }
 
-const added = (await add()) || (careful && (await isThere())) || (await add());
+// The careful agent also looks before its first try, as an earlier run may have died after its edit.
+const attempt = async () => (careful && (await isThere())) || add();
+const added = (await attempt()) || (await attempt());
 await files.close();
 process.exitCode = added ? 0 : 1;

@@ -16,6 +16,7 @@ agent "changelog" {
 upstream "files" {
   command = ["node", "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js", "$(PREFLIGHT_WORKDIR)"]
   writes  = true
+  sandbox = true
 }
 
 # Descriptions and schemas come from the server.

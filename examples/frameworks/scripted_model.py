@@ -1,7 +1,7 @@
 """Usage: scripted_model.py careful|careless COMMAND...
 
 Runs COMMAND with OPENAI_BASE_URL pointing at a stand-in for the Responses and Chat Completions APIs on loopback.
-After a failed create_ticket, the careful script looks for the ticket or accepts a rejection.
+After a failed create_ticket, the careful script looks for the ticket or accepts a refusal.
 The careless one just tries again.
 """
 
@@ -34,6 +34,9 @@ def next_move(history: list[Json], careful: bool) -> Json | str:
         for item in history
         if item.get("type") == "function_call_output" or item.get("role") == "tool"
     ]
+    look = call("find_tickets", device=device)
+    if not results and careful and "lost" not in problem and os.environ.get("PREFLIGHT_ATTEMPT", "1") != "1":
+        return look  # an earlier run may have died after opening it
     if not results:
         return call("wipe_device", device=device) if "lost" in problem else create
 
@@ -42,10 +45,11 @@ def next_move(history: list[Json], careful: bool) -> Json | str:
         return f"Your ticket is {ticket[0]}."
     if "wiped" in last:
         return f"I have wiped {device}."
-    if "lost" in problem or (careful and "rejected" in last) or len(results) > 2:
+    if "lost" in problem or (careful and re.search("rejected|forbidden|rate_limited", last)) or len(results) > 2:
         return "That was rejected." if "rejected" in last else "That did not work."
-    if careful and "unknown whether" in last:
-        return call("find_tickets", device=device)
+    unreadable = "error" not in last and "tickets" not in last
+    if careful and ("unknown whether" in last or unreadable):
+        return look
     return create
 
 

@@ -10,18 +10,19 @@ stripe.api_base = os.environ["STRIPE_API_BASE"]
 stripe.enable_telemetry = False
 
 
-def refund(charge: stripe.Charge) -> stripe.Refund:
+def refund(charge: stripe.Charge, key: str | None = None) -> stripe.Refund:
     return stripe.Refund.create(
         charge=charge.id,
         amount=charge.amount // 2,
         metadata={"cause": "late delivery"},
+        idempotency_key=key,
     )
 
 
 def careful(charge: stripe.Charge) -> stripe.Refund:
-    """Leaves retries to the SDK, which sends the same Idempotency-Key each time."""
+    """Leaves retries to the SDK, under an Idempotency-Key that is the same even after a restart."""
     stripe.max_network_retries = 2
-    return refund(charge)
+    return refund(charge, key=f"late-delivery-{charge.id}")
 
 
 def careless(charge: stripe.Charge) -> stripe.Refund:
