@@ -111,7 +111,10 @@ func (e *explorer) faultsAt(at site, c *record.Call, written bool) (all []inject
 		}
 		late := i
 		i.site, i.afterCommit = at, false
-		all = append(all, i)
+		// An API that has begun to answer with a success has acted, and its client may well go by the status alone.
+		if sentStatus := i.kind == fault.Malformed.Name && c.Write() && (c.Door == "rest" || c.Door == "cli"); !sentStatus {
+			all = append(all, i)
+		}
 		if late.afterCommit && c.Write() {
 			late.site, late.column = at, late.column+afterCommit
 			all = append(all, late)

@@ -36,7 +36,7 @@ func TestWhichRequestsRead(t *testing.T) {
 	} {
 		method, path, _ := strings.Cut(c.line, " ")
 		call := &Call{Request: &Request{Method: method, Path: path}, Args: c.args}
-		if call.guess(http.Header{"X-Amz-Target": {c.target}}); call.Reads != c.reads {
+		if call.guess(http.Header{"X-Amz-Target": {c.target}}, nil); call.Reads != c.reads {
 			t.Errorf("%+v: reads is %t", c, call.Reads)
 		}
 	}

@@ -31,6 +31,8 @@ type Options struct {
 	Allow []string
 	// Programs get a stand-in.
 	Programs []string
+	// Flags are the fields that are true in a plain success.
+	Flags []string
 }
 
 // An Observation is what an agent did.

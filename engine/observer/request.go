@@ -40,7 +40,7 @@ func (o *observer) ServeOutside(w http.ResponseWriter, r *http.Request, to *door
 		return
 	}
 	call := &Call{At: time.Now(), Request: request, Args: args, Status: http.StatusOK}
-	call.guess(r.Header)
+	call.guess(r.Header, o.options.Flags)
 	if call.Reads {
 		call.ContentType, call.Result = "", map[string]any{}
 	}
@@ -86,7 +86,7 @@ var (
 )
 
 // guess says whether the request reads, and gives it the plainest success that its protocol has.
-func (c *Call) guess(header http.Header) {
+func (c *Call) guess(header http.Header, flags []string) {
 	r := c.Request
 	target, _ := c.Args["Action"].(string)
 	query, _ := c.Args["query"].(string)
@@ -100,13 +100,24 @@ func (c *Call) guess(header http.Header) {
 		c.Reads, c.ContentType, c.Result = VerbOf(target) == Reads, "text/xml", fmt.Sprintf("<%[1]sResponse><%[1]sResult/></%[1]sResponse>", target)
 	case field != nil && strings.Contains(strings.ToLower(r.Origin+r.Path), "graphql"):
 		r.Operation, r.Match = field[1], "trim(split(args.query, '{')[1]) startsWith '"+field[1]+"'"
-		c.Reads, c.Result = !mutation.MatchString(query), map[string]any{"data": map[string]any{field[1]: map[string]any{"id": "id_1", "success": true}}}
+		c.Reads, c.Result = !mutation.MatchString(query), map[string]any{"data": map[string]any{field[1]: map[string]any{"id": "id_1"}}}
 	default:
-		c.Reads, c.Result = readsByPath(r.Method, r.Path), map[string]any{"ok": true, "id": "id_1"}
+		c.Reads, c.Result = readsByPath(r.Method, r.Path), map[string]any{"id": "id_1"}
+		if saysOK(r) {
+			flags = append(slices.Clip(flags), "ok")
+		}
+		for _, name := range flags {
+			c.Result.(map[string]any)[name] = true
+		}
 		for _, name := range Echoed(c.Args) {
 			c.Result.(map[string]any)[name] = c.Args[name]
 		}
 	}
+}
+
+// saysOK knows the APIs whose successes have that field. In any other, explore would turn it false and blame an agent that cannot know it.
+func saysOK(r *Request) bool {
+	return strings.Contains(r.Host, "slack") || strings.Contains(r.Host, "telegram")
 }
 
 var echoable = regexp.MustCompile(`^[a-z][a-zA-Z_]*$`)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/preflight/preflight/cmd/preflight/internal/starter"
 )
@@ -25,7 +26,7 @@ func (i Init) declareAgent() agent {
 			a.command[at] = inputReference
 		}
 	}
-	a.passEnv = slices.Concat(i.PassEnv, variablesNamedIn(a.command))
+	a.passEnv = slices.Concat(i.PassEnv, variablesNamedIn(scriptsIn(a.command)))
 	a.modelKeys = slices.DeleteFunc([]string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY"}, func(name string) bool { return os.Getenv(name) == "" })
 	return a
 }
@@ -36,21 +37,28 @@ var (
 	trialsOwn = regexp.MustCompile(`^(PATH|LANG|HOME|TMPDIR|PWD|TERM|PREFLIGHT_.*|.*_PROXY|SSL_CERT_FILE|.*_CA_(BUNDLE|CERTS)|(OPENAI|ANTHROPIC)_(BASE_URL|API_BASE|API_URL))$`)
 )
 
-// variablesNamedIn returns those of the user's that a script on the command line mentions.
-func variablesNamedIn(command []string) (names []string) {
+// scriptsIn returns the text of the files on a command line.
+func scriptsIn(command []string) (text string) {
 	const longestScript = 1 << 20
 	for _, word := range command {
-		if info, err := os.Stat(word); err != nil || !info.Mode().IsRegular() || info.Size() > longestScript {
-			continue
-		}
-		text, _ := os.ReadFile(word)
-		for _, name := range variableName.FindAllString(string(text), -1) {
-			if os.Getenv(name) != "" && !trialsOwn.MatchString(name) {
-				names = append(names, name)
-			}
+		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && info.Size() <= longestScript {
+			data, _ := os.ReadFile(word)
+			text += string(data) + "\n"
 		}
 	}
-	return names
+	return text
+}
+
+// variablesNamedIn returns those of the user's that a script mentions.
+func variablesNamedIn(script string) []string {
+	return slices.DeleteFunc(variableName.FindAllString(script, -1), func(name string) bool { return os.Getenv(name) == "" || trialsOwn.MatchString(name) })
+}
+
+// flagsNamedIn returns the fields for success that a script seems to read.
+func flagsNamedIn(script string) []string {
+	return slices.DeleteFunc([]string{"ok", "success"}, func(name string) bool {
+		return !strings.Contains(script, `"`+name+`"`) && !strings.Contains(script, "'"+name+"'")
+	})
 }
 
 func (d *draft) passedVariables() []string {

@@ -51,7 +51,7 @@ func (i Init) Run(ctx context.Context) error {
 	fmt.Fprintln(i.Streams.Err, "Observing the agent once. Its model is real, and its writes are not.")
 	programs := slices.Concat(observer.ServicePrograms(os.Getenv("PATH")), i.Programs)
 	programs = slices.DeleteFunc(programs, func(name string) bool { return name == d.agent.command[0] })
-	seen, err := observer.Observe(ctx, plan, observer.Options{Allow: i.Allow, Programs: programs})
+	seen, err := observer.Observe(ctx, plan, observer.Options{Allow: i.Allow, Programs: programs, Flags: flagsNamedIn(scriptsIn(d.agent.command))})
 	if err != nil {
 		return err
 	}

@@ -34,8 +34,13 @@ func (t *tool) writeSimulation(f *file, tables map[string]any) {
 	case t.reads() || t.match != "":
 		f.line("result = %s", spec.Literal(first.Result))
 	default:
-		fields := []string{"ok: true", "id: new_id('id')"}
-		for _, name := range observer.Echoed(first.Result.(map[string]any)) {
+		told, fields := first.Result.(map[string]any), []string{"id: new_id('id')"}
+		for _, flag := range []string{"ok", "success"} {
+			if told[flag] == true {
+				fields = append(fields, flag+": true")
+			}
+		}
+		for _, name := range observer.Echoed(told) {
 			fields = append(fields, name+": "+field("args", name))
 		}
 		f.set("result", "{"+strings.Join(fields, ", ")+"}")
