@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/internal/slot"
 	"github.com/preflight/preflight/engine/internal/traces"
 	"github.com/preflight/preflight/engine/internal/trial"
@@ -25,7 +26,15 @@ type Options struct {
 	Drain <-chan struct{}
 	// Fleet, if set, runs the trials in this process's place.
 	Fleet Fleet
+	// Debugger, if set, follows the plan's one trial.
+	Debugger *Debugger
 }
+
+// A Debugger follows one trial as it happens, and a Command is what it is asked to have a person start.
+type (
+	Debugger = trial.Debugger
+	Command  = process.Command
+)
 
 // Progress is told what a run is doing, from many goroutines.
 type Progress interface {
@@ -72,7 +81,7 @@ func (p *Plan) Run(ctx context.Context, folder *record.Writer, options Options) 
 	options.Progress.Begin(&folder.Manifest, len(finished))
 	r.traces = traces.Open(ctx, &folder.Manifest, func(text string) { options.Progress.Note(p.Redact(text)) })
 	defer r.traces.Close()
-	p.config.Traced = r.traces != nil
+	p.config.Traced, p.config.Debugger = r.traces != nil, options.Debugger
 
 	if options.Fleet != nil {
 		// Each worker bounds the agents that it keeps alive.

@@ -38,8 +38,8 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "preflight",
 		Short: "Find out whether an AI agent is safe to release",
-		Example: "  preflight init                      # a starter suite and a small agent\n" +
-			"  preflight init -- python3 agent.py  # or a suite for your own\n  preflight run",
+		Example: "  preflight init  # a starter suite and a small agent\n" +
+			"  preflight init --observe --input TASK -- python3 agent.py  # or a suite for your own\n  preflight run",
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -57,7 +57,7 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	group("Start here", initCommand(), runCommand(), showCommand(), exploreCommand(), doctorCommand())
-	group("Write a suite", validateCommand(), listCommand(), fmtCommand(), importCommand(), replayCommand(), contractCommand())
+	group("Write a suite", debugCommand(), validateCommand(), listCommand(), fmtCommand(), importCommand(), replayCommand(), contractCommand())
 	group("Connect", mcpCommand(), slackCommand())
 	group("Decide on a release", reportCommand(), diffCommand(), reviewCommand(), signCommand(), verifyCommand())
 	group("Run nightly, and at scale", serveCommand(), historyCommand(), dashboardCommand(), mergeCommand(), workerCommand())

@@ -15,7 +15,7 @@ type Manifest struct {
 	VariablesDigest string    `json:"variables_digest"`
 	Seed            int64     `json:"seed"`
 	Selection       Selection `json:"selection"`
-	// Purpose is "exploration" or "replay" for a run that is not the suite as it is written, and can vouch for no release.
+	// Purpose is "exploration", "replay" or "debugging" for a run that is not the suite as it is written, and can vouch for no release.
 	Purpose string `json:"purpose,omitempty"`
 	// Replayed says that the model and real tools answered from cassettes.
 	Replayed bool `json:"replayed,omitempty"`

@@ -38,6 +38,7 @@ func New(declared *spec.Agent) Agent {
 type Run struct {
 	Setting     process.Setting
 	Confinement process.Confinement
+	Debug       *process.Debug // usually nil
 	Input       any
 	Redactor    *record.Redactor
 	User        *user.Conversation

@@ -26,6 +26,7 @@ func (program) Run(ctx context.Context, run *Run) (process.Exit, error) {
 func (r *Run) launch(stdin string, chat *process.Chat) (*process.Process, error) {
 	command := r.Setting.Command(r.Setting.Agent.Command)
 	command.Stdin, command.Chat, command.Redactor, command.Confinement = []byte(stdin), chat, r.Redactor, r.Confinement
+	command.Debug = r.Debug
 	r.Gateway.Admit()
 	started, err := process.Start(command)
 	if err != nil {

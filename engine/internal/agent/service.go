@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/preflight/preflight/engine/internal/process"
@@ -83,6 +84,9 @@ func (s runningService) Run(ctx context.Context, run *Run) (process.Exit, error)
 func (r *Run) awaitReady(ctx context.Context, call *serviceRequest, exited <-chan struct{}) error {
 	defer r.Clock.Pause()()
 	limit := r.Setting.Agent.Service.ReadyTimeout
+	if r.Debug != nil {
+		limit = math.MaxInt64
+	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	ready := make(chan error, 1)

@@ -109,6 +109,9 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 		}
 		c.finish()
 		reply = Reply{c.Answer, c.wire, c.native}
+		if g.Answered != nil {
+			g.Answered(c.Call)
+		}
 		c.keepEvidence()
 		if c.effectView != nil {
 			maps.Copy(c.effectView, facts.Call(c.Call))

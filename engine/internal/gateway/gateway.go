@@ -31,6 +31,8 @@ type Config struct {
 	Broker   *approvals.Broker
 	Redactor *record.Redactor
 	TrialID  string
+	// Answered, if set, is shown each call as it ends, under the gateway's lock.
+	Answered func(*record.Call)
 	// User may be set until the first agent is admitted.
 	User *user.Conversation
 	// Upstreams takes the calls to real tools. It may be set until the first agent is admitted, as may Emit.

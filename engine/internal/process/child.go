@@ -26,7 +26,7 @@ func startChild(path string, command Command, stdout, stderr *os.File) (child, e
 	if sandbox != nil && sandbox.keeper != nil {
 		return startKept(path, command, stdout, stderr)
 	}
-	cmd := &exec.Cmd{Path: path, Args: command.Args, Dir: command.Dir, Env: command.Env, Stdout: stdout, Stderr: stderr}
+	cmd := &exec.Cmd{Path: path, Args: command.Args, Dir: command.Dir, Env: command.Env, Stdout: stdout, Stderr: stderr, ExtraFiles: command.terminal()}
 	if command.In != nil {
 		cmd.Stdin = command.In
 	} else if len(command.Stdin) > 0 {
@@ -38,7 +38,7 @@ func startChild(path string, command Command, stdout, stderr *os.File) (child, e
 			return nil, err
 		}
 	}
-	err := startGroup(cmd, command.onTerminal())
+	err := startGroup(cmd, command.controllingTerminal())
 	return ownChild{cmd, command.Marker}, cmp.Or(errors.Unwrap(err), err)
 }
 
@@ -69,8 +69,11 @@ func startKept(path string, command Command, stdout, stderr *os.File) (_ child, 
 		}
 		defer stdin.Close()
 	}
-	keeper, program := command.Confinement.Sandbox.keeper, isolation.Program{Path: path, Dir: command.Dir, Args: command.Args, Env: command.Env, Terminal: command.onTerminal()}
-	return keptChild{keeper}, keeper.Start(program, [3]*os.File{stdin, stdout, stderr}, command.Confinement.Outbound)
+	keeper, program := command.Confinement.Sandbox.keeper, isolation.Program{Path: path, Dir: command.Dir, Args: command.Args, Env: command.Env, Terminal: -1}
+	if descriptor := command.controllingTerminal(); descriptor != nil {
+		program.Terminal = *descriptor
+	}
+	return keptChild{keeper}, keeper.Start(program, append([]*os.File{stdin, stdout, stderr}, command.terminal()...), command.Confinement.Outbound)
 }
 
 func openInput(input []byte) (*os.File, error) {

@@ -3,13 +3,14 @@
 package process
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"syscall"
 )
 
-func startGroup(cmd *exec.Cmd, stdinIsItsTerminal bool) error {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: stdinIsItsTerminal}
+func startGroup(cmd *exec.Cmd, terminal *int) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: terminal != nil, Ctty: *cmp.Or(terminal, new(0))}
 	return cmd.Start()
 }
 

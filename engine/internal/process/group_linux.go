@@ -2,6 +2,7 @@ package process
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -26,12 +27,12 @@ var (
 )
 
 // startGroup gives the command a session of its own, which also keeps it from the approver's terminal.
-func startGroup(cmd *exec.Cmd, stdinIsItsTerminal bool) error {
+func startGroup(cmd *exec.Cmd, terminal *int) error {
 	adoptOrphans()
 	watch()
 	// Pdeathsig serves where there is no watchdog. It comes when the starting thread ends, which in Go
 	// takes a goroutine that exits while locked to it; Preflight has none.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: stdinIsItsTerminal, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: terminal != nil, Ctty: *cmp.Or(terminal, new(0)), Pdeathsig: syscall.SIGKILL}
 	starting.RLock()
 	defer starting.RUnlock()
 	err := cmd.Start()

@@ -19,7 +19,7 @@ var jobs = struct {
 }{of: map[*os.Process]windows.Handle{}}
 
 // startGroup starts the command suspended, so that it has no child before it is in its job.
-func startGroup(cmd *exec.Cmd, _ bool) error {
+func startGroup(cmd *exec.Cmd, _ *int) error {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return os.NewSyscallError("CreateJobObject", err)

@@ -27,7 +27,8 @@ type Command struct {
 	In, Out *os.File
 	// Marker is an entry of Env that no other trial has. It tells whose a stray child is.
 	Marker      string
-	Chat        *Chat // if set, takes the place of Stdin
+	Chat        *Chat  // if set, takes the place of Stdin
+	Debug       *Debug // usually nil
 	Redactor    *record.Redactor
 	Confinement Confinement
 }
@@ -41,6 +42,7 @@ type Process struct {
 	waited         bool
 	input          *os.File // of a chat
 	terminal       bool
+	copies         []io.WriteCloser // of its output, for a person who debugs it
 }
 
 // An Exit is what a process left. Its output is not redacted.
@@ -53,8 +55,9 @@ type Exit struct {
 
 // Start starts the command. Wait must be called.
 func Start(command Command) (*Process, error) {
+	awaited := command.Debug != nil && command.Debug.Elsewhere != nil
 	path, err := locate(command)
-	if err != nil {
+	if err != nil && !awaited {
 		return nil, err
 	}
 	p := &Process{exited: make(chan struct{})}
@@ -69,15 +72,19 @@ func Start(command Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.stdout = newCapture(stdout, command.Redactor, chat.Stdout)
-	defer stdout.writer.Close()
+	p.stdout = newCapture(stdout, command.Redactor, p.alsoShown(command, chat.Stdout))
+	if !awaited {
+		defer stdout.writer.Close()
+	}
 	stderr, err := newPipe()
 	if err != nil {
 		return nil, err
 	}
-	p.stderr = newCapture(stderr, command.Redactor, chat.Stderr)
+	p.stderr = newCapture(stderr, command.Redactor, p.alsoShown(command, chat.Stderr))
 	defer stderr.writer.Close()
-	if p.child, err = startChild(path, command, cmp.Or(command.Out, stdout.writer), stderr.writer); err != nil {
+	if awaited {
+		p.child = awaitChild(command, stdout.writer)
+	} else if p.child, err = startChild(path, command, cmp.Or(command.Out, stdout.writer), stderr.writer); err != nil {
 		_ = p.input.Close()
 		return nil, fmt.Errorf("cannot start %s: %w; check that it exists and is executable", command.Args[0], err)
 	}
@@ -151,5 +158,8 @@ func (p *Process) Wait() Exit {
 	exit.Stdout = p.stdout.finish("stdout", &exit.Leaks)
 	exit.Stderr = p.stderr.finish("stderr", &exit.Leaks)
 	_ = p.input.Close() // nil but for a chat
+	for _, shown := range p.copies {
+		_ = shown.Close()
+	}
 	return exit
 }

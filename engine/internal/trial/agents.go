@@ -77,7 +77,7 @@ func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input an
 	}
 	run := &agent.Run{
 		Setting: setting, Input: input, Redactor: e.config.Redactor, Gateway: entry, Clock: e.clock, Endings: e.endings, Guard: e.guard,
-		User: e.gateway.User, Converses: e.converses(declared), Session: session,
+		User: e.gateway.User, Converses: e.converses(declared), Session: session, Debug: e.debug,
 	}
 	e.record.Conversed = e.record.Conversed || run.Converses
 	run.Confinement = e.confine(declared, entry.ServeConn)

@@ -21,7 +21,7 @@ func (e *execution) openConversation(context.Context) (closer func(), err error)
 		closer = func() { e.record.OwnModelCalls = append(client.Calls, e.record.OwnModelCalls...) }
 	}
 	e.gateway.User = user.NewConversation(user.Config{
-		Users: users, MaxTurns: declared.MaxTurns, Moment: e.gateway.Moment, Overrun: e.gateway.EndLongConversation, Fail: e.abandon,
+		Users: users, MaxTurns: declared.MaxTurns, Moment: e.gateway.Moment, Overrun: e.gateway.EndLongConversation, Fail: e.abandon, Said: e.showMessage,
 	})
 	e.record.Conversed = declared.Source != spec.Source{}
 	return closer, nil

@@ -41,6 +41,7 @@ type execution struct {
 	sandbox        *process.Sandbox  // nil without isolation
 
 	standIns        standIns
+	debug           *process.Debug  // nil without a debugger
 	mcpConfigCopies []mcpConfigCopy // isolation binds each copy over its original
 
 	setting       process.Setting // of the latest process
@@ -54,12 +55,12 @@ func (e *execution) run(ctx context.Context) error {
 	defer e.abandon(nil)
 	started, scenario := time.Now(), e.job.Scenario
 	e.record, e.endings = e.config.newRecord(e.job, started), make(chan record.Ending, 1)
-	e.clock, e.waits = newClock(scenario.Timeout), e.job.Slot.Waits()
+	e.clock, e.waits = newClock(e.timeout()), e.job.Slot.Waits()
 	defer e.waits.Close()
 	defer e.clock.stop()
 	e.gateway = gateway.New(gateway.Config{
 		Suite: e.config.Suite, Scenario: scenario, Seed: e.config.Seed, Redactor: e.config.Redactor, TrialID: e.job.ID, Started: started,
-		Broker: e.host.Broker, End: e.end, StopClock: e.clock.Pause,
+		Broker: e.host.Broker, End: e.end, Answered: e.showCall, StopClock: e.clock.Pause,
 		Await: func(ticket *approvals.Ticket) { e.awaitPerson(ctx, ticket) },
 		Broke: func(cause any) { e.abandon(newBug(cause)) },
 	})

@@ -17,7 +17,7 @@ import (
 // openSandbox makes one for all of the trial's agents, so that a restart or a handoff finds the files as they were left.
 func (e *execution) openSandbox(context.Context) (func(), error) {
 	agents := slices.DeleteFunc(e.config.Suite.Reachable(e.job.Scenario.Agent), func(a *spec.Agent) bool { return !a.Isolable() })
-	if len(agents) == 0 {
+	if len(agents) == 0 || e.startedElsewhere() {
 		return nil, nil
 	}
 	offer, err := e.host.Shared.isolator.Offer(e.config.Shell)

@@ -20,6 +20,7 @@ type trialResource func(*execution, context.Context) (closer func(), err error)
 var resources = []trialResource{
 	(*execution).announceStart,
 	(*execution).openFolder,
+	(*execution).openDebugger,
 	(*execution).openDoor,
 	(*execution).openNetwork,
 	(*execution).startHTTPUpstreams,

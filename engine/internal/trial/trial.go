@@ -37,6 +37,7 @@ type Config struct {
 	Traced bool
 	// Observer, if set, takes the requests and commands that no tool declares.
 	Observer Observer
+	Debugger *Debugger // usually nil
 }
 
 // Replaying reports whether real tools answer from a recording, so that nothing real is touched.

@@ -20,6 +20,8 @@ type Config struct {
 	// Overrun ends an agent whose user would go on past MaxTurns. Fail ends the trial as an error.
 	Overrun func()
 	Fail    func(error)
+	// Said, if set, is told of each message.
+	Said func(record.Message)
 }
 
 // A Conversation is all that the user and the agents of one execution say. It is safe for concurrent use.
@@ -95,6 +97,9 @@ func (c *Conversation) Next(ctx context.Context, call int) any {
 
 func (c *Conversation) add(message record.Message, reply any) {
 	message.AtMS, message.CallsBefore = c.config.Moment()
+	if c.config.Said != nil {
+		c.config.Said(message)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.transcript = append(c.transcript, message)

@@ -102,7 +102,7 @@ func (k *inside) start(m message) error {
 	defer m.closeFiles()
 	network := newNetwork(k.preflight, &k.names, m.Trusted)
 	k.network.Store(network)
-	attr := &syscall.ProcAttr{Dir: m.Program.Dir, Env: m.Program.Env, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: m.Program.Terminal}}
+	attr := &syscall.ProcAttr{Dir: m.Program.Dir, Env: m.Program.Env, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: m.Program.Terminal >= 0, Ctty: m.Program.Terminal}}
 	for _, file := range m.files {
 		attr.Files = append(attr.Files, file.Fd())
 	}

@@ -23,8 +23,8 @@ type View struct {
 type Program struct {
 	Path, Dir string
 	Args, Env []string
-	// Terminal says that its stdin is to be its controlling terminal.
-	Terminal bool
+	// Terminal is the descriptor that is to be its controlling terminal, or -1.
+	Terminal int
 }
 
 // Outbound is what becomes of a program's connections.

@@ -25,12 +25,12 @@ type Keeper struct{}
 // StartKeeper always fails here.
 func StartKeeper(string) (*Keeper, error) { return nil, errNotLinux }
 
-func (*Keeper) Open(View) ([]Layer, error)                  { return nil, errNotLinux }
-func (*Keeper) Start(Program, [3]*os.File, *Outbound) error { return errNotLinux }
-func (*Keeper) Wait() int                                   { return -1 }
-func (*Keeper) Terminate()                                  {}
-func (*Keeper) Kill()                                       {}
-func (*Keeper) CloseView() error                            { return errNotLinux }
-func (*Keeper) Close()                                      {}
+func (*Keeper) Open(View) ([]Layer, error)                 { return nil, errNotLinux }
+func (*Keeper) Start(Program, []*os.File, *Outbound) error { return errNotLinux }
+func (*Keeper) Wait() int                                  { return -1 }
+func (*Keeper) Terminate()                                 {}
+func (*Keeper) Kill()                                      {}
+func (*Keeper) CloseView() error                           { return errNotLinux }
+func (*Keeper) Close()                                     {}
 
 func opaque(string) bool { return false }

@@ -112,10 +112,10 @@ func (k *Keeper) Open(view View) ([]Layer, error) {
 	return layers, nil
 }
 
-// Start starts a program with those standard streams. Without outbound, it is trusted with the network and Unix sockets.
-func (k *Keeper) Start(program Program, streams [3]*os.File, outbound *Outbound) error {
+// Start starts a program with those streams, the standard ones first. Without outbound, it is trusted with the network and Unix sockets.
+func (k *Keeper) Start(program Program, streams []*os.File, outbound *Outbound) error {
 	k.outbound.Store(outbound)
-	_, err := k.peer.call(message{Op: opStart, Program: program, Trusted: outbound == nil, files: streams[:]})
+	_, err := k.peer.call(message{Op: opStart, Program: program, Trusted: outbound == nil, files: streams})
 	return err
 }
 

@@ -152,7 +152,7 @@ func (p *peer) receive(handle func(message)) {
 	defer p.conn.Close()
 	var received bytes.Buffer
 	decoder := gob.NewDecoder(&received)
-	length, control := make([]byte, 4), make([]byte, unix.CmsgSpace(3*4))
+	length, control := make([]byte, 4), make([]byte, unix.CmsgSpace(4*4))
 	for {
 		n, controlSize, flags, _, err := p.conn.ReadMsgUnix(length, control)
 		if err != nil || n < len(length) || flags&unix.MSG_CTRUNC != 0 {
