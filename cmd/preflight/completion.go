@@ -39,12 +39,7 @@ func registerCompletions(cmd *cobra.Command) {
 	}
 	folder := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	for name, complete := range map[string]cobra.CompletionFunc{
-		"only": fromScenarios(func(s *spec.Scenario, typed string) []string {
-			if strings.HasPrefix(typed, s.Name) {
-				return []string{s.Name, s.ID}
-			}
-			return []string{s.Name}
-		}),
+		"only":     fromScenarios(namesOrIDs),
 		"tag":      fromScenarios(func(s *spec.Scenario, _ string) []string { return s.Tags }),
 		"var":      completeVariables,
 		"category": oneOf(spec.Categories()...), "approvals": oneOf(run.ApprovalModes...),
@@ -150,4 +145,12 @@ func suiteSoFar(cmd *cobra.Command, args []string) *spec.Suite {
 
 func matching(values []string, typed string) []string {
 	return slices.DeleteFunc(values, func(value string) bool { return !strings.HasPrefix(value, typed) || terminal.Clean(value) != value })
+}
+
+// namesOrIDs offers a matrix's cells only once its name has been typed.
+func namesOrIDs(s *spec.Scenario, typed string) []string {
+	if strings.HasPrefix(typed, s.Name) {
+		return []string{s.Name, s.ID}
+	}
+	return []string{s.Name}
 }

@@ -25,6 +25,7 @@ func debugCommand() *cobra.Command {
 			}
 			return nil
 		},
+		ValidArgsFunction: fromScenarios(namesOrIDs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			last := len(args) - 1
 			d.Streams, d.Path, d.Scenario, d.Load = streams(cmd), pathIn(args[:last]), args[last], suite.options()
