@@ -76,7 +76,9 @@ func eachClientOf(t *testing.T, top, scenario string, test func(*testing.T, *mcp
 				url, finish := openTrialOf(t, top, scenario)
 				var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: url}
 				if way == "stdio" {
-					transport = &mcp.CommandTransport{Command: exec.Command("preflight", "mcp", url)}
+					command := exec.Command("preflight", "mcp")
+					command.Env = append(command.Environ(), "PREFLIGHT_MCP_URL="+url)
+					transport = &mcp.CommandTransport{Command: command}
 				}
 				session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 				testkit.Must(t, err)
