@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,17 +24,9 @@ func Format(streams console.Streams, paths []string, check bool) error {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	var files []string
-	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil {
-			return fmt.Errorf("%w; name a folder of *.hcl files, or one file", err)
-		} else if !info.IsDir() {
-			files = append(files, path)
-		} else if held := spec.SourceFiles(path); len(held) > 0 {
-			files = append(files, slices.DeleteFunc(held, func(file string) bool { return slices.Contains(files, file) })...)
-		} else {
-			return fmt.Errorf("%s has no *.hcl file; name the suite's folder", DescribeDir(path))
-		}
+	files, err := sourceFiles(paths)
+	if err != nil {
+		return err
 	}
 	var unformatted []github.Annotation
 	left := 0
@@ -61,6 +54,26 @@ func Format(streams console.Streams, paths []string, check bool) error {
 		return exit.With(exit.Failed, fmt.Errorf("%s would change; run preflight fmt", console.Count(len(unformatted), "file")))
 	}
 	return nil
+}
+
+// sourceFiles returns the files at the paths and those that they include, once each.
+func sourceFiles(paths []string) (files []string, err error) {
+	seen := map[string]bool{}
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("%w; name a folder of *.hcl files, or one file", err)
+		}
+		held := spec.SourceFiles(path)
+		if len(held) == 0 {
+			return nil, fmt.Errorf("%s has no *.hcl file; name the suite's folder", DescribeDir(path))
+		}
+		for _, file := range held {
+			if absolute, _ := filepath.Abs(file); !seen[absolute] {
+				files, seen[absolute] = append(files, file), true
+			}
+		}
+	}
+	return files, nil
 }
 
 // formatFile returns the first line that changes, or 0 if none does.
