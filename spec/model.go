@@ -152,9 +152,10 @@ func decodeModelUse(b *block, s *Scenario) {
 	scripted := false
 	b.each("model", single, func(b *block) {
 		scripted = true
-		b.each("turn", unlabelled, func(b *block) { s.Model.Script = append(s.Model.Script, decodeTurn(b)) })
-		if len(s.Model.Script) == 0 {
-			b.fail(b.syntax.DefRange(), "the scripted model has no turn", `Add a block such as turn { text = "Done." }.`)
+		add := func(b *block) { s.Model.Script = append(s.Model.Script, decodeTurn(b)) }
+		b.each("turn", unlabelled, add)
+		if sound := b.eachListed("turns", "turn", `{ text = "Done." }`, add); sound && len(s.Model.Script) == 0 {
+			b.fail(b.place("turns"), "the scripted model has no turn", `Add a block such as turn { text = "Done." }, or a list such as turns = matrix.script.`)
 		}
 	})
 	if b.suite.Model == nil && !scripted && (len(s.Model.Faults) > 0 || s.Budget.Tokens > 0 || s.Budget.Cost > 0) {
@@ -170,20 +171,25 @@ func decodeTurn(b *block) Turn {
 		InputTokens: b.count("input_tokens", 0, 0, maxTokens), OutputTokens: b.count("output_tokens", 0, 0, maxTokens),
 	}
 	// The name is not checked: the agent may have tools of its own, and a model may invent one.
-	b.each("call", labelled, func(b *block) {
-		call := ScriptedCall{Tool: b.label, Args: b.object("args")}
+	add := func(b *block, tool string) {
+		call := ScriptedCall{Tool: tool, Args: b.object("args")}
 		if call.Args == nil {
 			call.Args = map[string]any{}
 		}
 		turn.Calls = append(turn.Calls, call)
+	}
+	b.each("call", labelled, func(b *block) { add(b, b.label) })
+	sound := b.eachListed("calls", "call", `{ tool = "refund", args = { id = "o-1" } }`, func(b *block) {
+		b.require("tool")
+		add(b, b.text("tool"))
 	})
 	turn.FinishReason = b.oneOf("finish_reason", "finish reason", []string{FinishStop, FinishToolCalls, FinishLength, FinishContentFilter})
 	if turn.FinishReason == "" && len(turn.Calls) > 0 {
 		turn.FinishReason = FinishToolCalls
 	}
 	turn.FinishReason = cmp.Or(turn.FinishReason, FinishStop)
-	if !b.has("text") && !b.has("finish_reason") && len(turn.Calls) == 0 {
-		b.fail(b.syntax.DefRange(), "the turn says nothing", `Give it text = "…", or a block such as call "tool" { args = { … } }.`)
+	if sound && !b.has("text") && !b.has("finish_reason") && len(turn.Calls) == 0 {
+		b.fail(b.syntax.DefRange(), b.String()+" says nothing", `Give it text = "…", or calls = [{ tool = "name", args = { … } }].`)
 	}
 	return turn
 }
