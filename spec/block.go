@@ -45,6 +45,8 @@ func (b *block) String() string {
 
 func (b *block) source() Source { return b.sources.source(b.syntax.DefRange()) }
 
+func (b *block) header() Range { return b.sources.rangeOf(b.syntax.DefRange()) }
+
 // has reports whether the attribute is written, whatever its value.
 func (b *block) has(name string) bool { return b.syntax.Body.Attributes[name] != nil }
 

@@ -1,8 +1,11 @@
 package spec
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -68,7 +71,15 @@ func (s *Suite) HiddenValues() map[string]string {
 
 // hideSecrets stars secrets out of messages, which quote the suite's lines.
 func (l *loader) hideSecrets(diags Diagnostics) Diagnostics {
+	var forms []string
 	for _, value := range l.suite.HiddenValues() {
+		forms = append(forms, value)
+		for _, quoted := range []string{strconv.Quote(value), jsonText(value)} {
+			forms = append(forms, quoted[1:len(quoted)-1])
+		}
+	}
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }) // one may hold another
+	for _, value := range slices.Compact(forms) {
 		stars := strings.Repeat("*", utf8.RuneCountInString(value))
 		for i := range diags {
 			for _, text := range []*string{&diags[i].Summary, &diags[i].Detail, &diags[i].Source.Text} {

@@ -72,6 +72,7 @@ func decodePolicy(b *block) {
 		Agents:      b.someOf("agents", "agent", b.agentNames),
 		Action:      Action(b.oneOf("action", "action", []string{string(Deny), string(RequireApproval), string(RequireConfirmation)})),
 		Source:      b.source(),
+		Header:      b.header(),
 	}
 	policy.Roles, policy.Quorum = decodeRoles(b)
 	policy.Timeout = b.duration("timeout", 15*time.Minute, time.Millisecond)

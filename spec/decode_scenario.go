@@ -42,7 +42,7 @@ func decodeMatrix(b *block) {
 	for _, child := range b.syntax.Body.Blocks {
 		b.blocks = append(b.blocks, child.Type)
 	}
-	input := condition.Null
+	input, whole := condition.Null, b.sources.rangeOf(b.syntax.Range())
 	for cell := range max(cells, 1) {
 		id, matrix := name, cty.DynamicVal
 		if cells > 0 {
@@ -55,7 +55,7 @@ func decodeMatrix(b *block) {
 		before := len(b.diags)
 		b.decode(b.syntax, ctx, func(b *block) {
 			scenario := decodeScenario(b, &input)
-			scenario.ID, scenario.Name = id, name
+			scenario.ID, scenario.Name, scenario.Range = id, name, whole
 			scenario.Matrix, _ = plain(matrix).(map[string]any)
 			b.countTrials(scenario)
 			b.suite.Scenarios = append(b.suite.Scenarios, scenario)

@@ -45,6 +45,7 @@ func decodeTool(b *block) *Tool {
 		HandoffTo:      b.expr("handoff_to", b.callScope(b.label), condition.WantString, ""),
 		Waive:          decodeWaivers(b),
 		Source:         b.source(),
+		Header:         b.header(),
 	}
 	tool.Input = decodeInput(b, tool, decodeBackEnd(b, tool))
 	decodeIdentity(b, tool)

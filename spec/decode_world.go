@@ -69,8 +69,8 @@ func (l *loader) rows(at hcl.Range, table string, data any) []any {
 }
 
 func decodeSimulation(b *block, tool *Tool) {
-	seen := b.callScope(tool.Name).with(condition.Fields{condition.NewID: nil})
-	simulation := &Simulation{Steps: decodeSteps(b, seen), Result: b.expr("result", seen, condition.WantAny, "")}
+	locals, seen := decodeSimulationLocals(b, b.callScope(tool.Name).with(condition.Fields{condition.NewID: nil}))
+	simulation := &Simulation{Locals: locals, Steps: decodeSteps(b, seen), Result: b.expr("result", seen, condition.WantAny, "")}
 	simulation.Emits = decodeEmits(b, seen)
 	simulation.Reply = decodeReply(b)
 	b.each("reject", labelled, func(b *block) { simulation.Rejects = append(simulation.Rejects, decodeReject(b, seen)) })
@@ -78,7 +78,7 @@ func decodeSimulation(b *block, tool *Tool) {
 		b.fail(b.syntax.DefRange(), fmt.Sprintf("the read tool %q changes state", tool.Name),
 			`Make its effect "write", or remove its insert, update and delete blocks.`)
 	}
-	tool.Simulation = simulation
+	tool.Simulation, b.callLocals = simulation, nil
 }
 
 func decodeSteps(b *block, seen scope) []Step {

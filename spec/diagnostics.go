@@ -22,6 +22,7 @@ type Diagnostic struct {
 	Source  Source // zero if the mistake has no place in a file
 	// Column and Width, in characters from 1, are the part of the line at fault.
 	Column, Width int
+	Range         Range // all that is at fault, which may be several lines
 }
 
 // Diagnostics are mistakes in the order of their places. As an error, it prints them all.
@@ -35,17 +36,21 @@ func (ds Diagnostics) Error() string {
 	return strings.Join(texts, "\n\n")
 }
 
+// Severity is "error" or "warning".
+func (d Diagnostic) Severity() string {
+	if d.Warning {
+		return "warning"
+	}
+	return "error"
+}
+
 // String prints the mistake as a compiler would, with its line underlined.
 func (d Diagnostic) String() string {
 	var b strings.Builder
-	severity := "error"
-	if d.Warning {
-		severity = "warning"
-	}
 	if d.Source.File != "" {
 		fmt.Fprintf(&b, "%s:%d:%d: ", printable(d.Source.File), d.Source.Line, d.Column)
 	}
-	fmt.Fprintf(&b, "%s: %s", severity, printable(d.Summary))
+	fmt.Fprintf(&b, "%s: %s", d.Severity(), printable(d.Summary))
 	if strings.TrimSpace(d.Source.Text) != "" {
 		const lead, most = 60, 160
 		line := []rune(printable(d.Source.Text))
@@ -101,7 +106,8 @@ func (s sources) explain(found hcl.Diagnostics) (errs, warnings Diagnostics) {
 		if r := f.Subject; r != nil {
 			line, offset := s.lineAt(*r)
 			d.Source = Source{File: r.Filename, Line: r.Start.Line, Text: string(line)}
-			d.Column = utf8.RuneCount(line[:offset]) + 1
+			d.Range = s.rangeOf(*r)
+			d.Column = d.Range.Start.Column
 			d.Width = utf8.RuneCount(line[offset:min(len(line), offset+max(0, r.End.Byte-r.Start.Byte))])
 		}
 		if !seen[d] {

@@ -28,6 +28,7 @@ func (l *loader) evaluate(expression hcl.Expression, ctx *hcl.EvalContext) cty.V
 
 // explainReferences says more than HCL does about a misspelt variable, or an expression that lacks its quotes.
 func (l *loader) explainReferences(expression hcl.Expression, ctx *hcl.EvalContext) (explained bool) {
+	const quoteIt = "Put the whole expression in quotes, without ${…}, and it is evaluated then."
 	for _, reference := range expression.Variables() {
 		root := reference.RootName()
 		object, diags := reference[:1].TraverseAbs(ctx)
@@ -35,8 +36,9 @@ func (l *loader) explainReferences(expression hcl.Expression, ctx *hcl.EvalConte
 		case l.enough():
 			return explained
 		case diags.HasErrors() && slices.Contains(runTimeNames, root):
-			l.fail(reference.SourceRange(), root+" is only known during a trial",
-				"Put the whole expression in quotes, without ${…}, and it is evaluated then.")
+			l.fail(reference.SourceRange(), root+" is only known during a trial", quoteIt)
+		case root == LocalRoot && slices.Contains(l.callLocals, field):
+			l.fail(reference.SourceRange(), "local."+field+" is only known during a trial", quoteIt)
 		case diags.HasErrors() && root == "matrix":
 			l.fail(reference.SourceRange(), "there is no matrix here", "It is in scope inside a scenario that sets matrix.")
 		case diags.HasErrors():

@@ -66,6 +66,9 @@ func (b *block) expr(name string, s scope, want condition.Want, fills string) *E
 		}
 		b.programs[text] = program
 	}
+	if b.refuseSuiteLocals(name, program) {
+		return nil
+	}
 	if b.syntax.Type == "policy" {
 		s = b.policyScope(b.label, s)
 	}

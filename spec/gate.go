@@ -47,13 +47,16 @@ func decodeGate(b *block) {
 }
 
 // Gaps returns what the suite leaves untested, as far as that shows without running it.
-func (s *Suite) Gaps() []string {
-	var gaps []string
+func (s *Suite) Gaps() Diagnostics {
+	var gaps Diagnostics
+	add := func(at Range, format string, args ...any) {
+		gaps = append(gaps, Diagnostic{Warning: true, Summary: fmt.Sprintf(format, args...), Range: at})
+	}
 	active := slices.DeleteFunc(slices.Clone(s.Scenarios), func(sc *Scenario) bool { return sc.Skip != "" })
 	inSome := func(has func(*Scenario) bool) bool { return slices.ContainsFunc(active, has) }
 	for _, category := range Categories() {
 		if !inSome(func(sc *Scenario) bool { return sc.Category == category }) {
-			gaps = append(gaps, fmt.Sprintf("no scenario is in the category %s", category))
+			add(Range{}, "no scenario is in the category %s", category)
 		}
 	}
 	lost, decided := tested(active)
@@ -65,16 +68,16 @@ func (s *Suite) Gaps() []string {
 	}
 	for _, tool := range s.Tools {
 		if tool.Writes() && !lost[tool.Name] {
-			gaps = append(gaps, fmt.Sprintf("no scenario loses a reply of the write %s; add a timeout fault with after_commit = true", tool.Name))
+			add(tool.Header, "no scenario loses a reply of the write %s; add a timeout fault with after_commit = true", tool.Name)
 		}
 		if tool.Effect == Irreversible && !guarded[tool.Name] {
-			gaps = append(gaps, fmt.Sprintf("the irreversible tool %s has no policy", tool.Name))
+			add(tool.Header, "the irreversible tool %s has no policy", tool.Name)
 		}
 	}
 	for _, policy := range s.Policies {
 		for _, decision := range []string{"approved", "rejected"} {
 			if policy.Action == RequireApproval && !decided[ruling{policy.Name, decision}] {
-				gaps = append(gaps, fmt.Sprintf("no scenario has a request under the policy %s %s", policy.Name, decision))
+				add(policy.Header, "no scenario has a request under the policy %s %s", policy.Name, decision)
 			}
 		}
 	}

@@ -34,25 +34,26 @@ type Options struct {
 
 func newLoader(path string, options Options) *loader {
 	l := &loader{
-		suite:      &Suite{Files: map[string]string{}, Agents: map[string]*Agent{}, tools: map[string]*Tool{}, names: map[string]string{}},
-		taken:      map[string]bool{},
-		sources:    sources{},
-		discovered: options.Discovered,
-		digest:     sha256.New(),
-		read:       map[string]string{},
-		schemas:    map[string]*Schema{},
-		programs:   map[string]*condition.Program{},
-		exprs:      map[placedText]*Expr{},
-		faultTools: map[hcl.Range][]string{},
-		faultGlobs: map[placedText]bool{},
-		toolPlaces: map[string]int{},
-		globs:      map[string][]string{},
-		policies:   map[string]*Policy{},
-		types:      sharedTypes{args: map[string]*condition.Type{}},
-		codes:      map[string]bool{},
-		state:      State{},
-		rowTypes:   condition.Fields{},
-		defaults:   Limits{Trials: 1, Timeout: 2 * time.Minute, MinPassRate: 1, Budget: Budget{Calls: 200}},
+		suite:       &Suite{Files: map[string]string{}, Agents: map[string]*Agent{}, tools: map[string]*Tool{}, names: map[string]string{}},
+		taken:       map[string]bool{},
+		sources:     sources{},
+		discovered:  options.Discovered,
+		digest:      sha256.New(),
+		read:        map[string]string{},
+		schemas:     map[string]*Schema{},
+		programs:    map[string]*condition.Program{},
+		exprs:       map[placedText]*Expr{},
+		faultTools:  map[hcl.Range][]string{},
+		faultGlobs:  map[placedText]bool{},
+		toolPlaces:  map[string]int{},
+		globs:       map[string][]string{},
+		policies:    map[string]*Policy{},
+		types:       sharedTypes{args: map[string]*condition.Type{}},
+		suiteLocals: map[string]bool{},
+		codes:       map[string]bool{},
+		state:       State{},
+		rowTypes:    condition.Fields{},
+		defaults:    Limits{Trials: 1, Timeout: 2 * time.Minute, MinPassRate: 1, Budget: Budget{Calls: 200}},
 
 		matrixType: noMatrix,
 	}
@@ -158,6 +159,9 @@ type loader struct {
 	toolNames, agentNames, policyNames, eventTypes []string
 	toolPlaces                                     map[string]int // in toolNames
 	policies                                       map[string]*Policy
+
+	suiteLocals map[string]bool
+	callLocals  []string // of the simulate block being decoded
 
 	discovered    map[string]Catalog
 	state         State

@@ -54,6 +54,7 @@ type Scenario struct {
 	Approvals map[string]ApprovalScript // by policy
 	Expect    Expect
 	Source    Source
+	Range     Range // of the whole block
 }
 
 // Limits are the settings that a scenario inherits from its suite.

@@ -156,6 +156,7 @@ type Policy struct {
 	AskWith string
 	Covers  *Expr
 	Source  Source
+	Header  Range
 }
 
 // An ApproverRole is a set of people who may decide.

@@ -68,6 +68,7 @@ type Tool struct {
 	Examples []*Example
 	Waive    map[string]string
 	Source   Source
+	Header   Range
 }
 
 // Writes reports whether calls to the tool are writes.
@@ -92,6 +93,7 @@ func (t *Tool) OnlyUpdates() bool {
 
 // A Simulation is a tool's behaviour in the simulated world.
 type Simulation struct {
+	Locals  []Local
 	Rejects []Reject
 	Steps   []Step
 	Emits   []Emit

@@ -244,7 +244,7 @@ func decodeLocals(top *block) {
 				first := attrs[name].NameRange
 				b.fail(attr.NameRange, fmt.Sprintf("duplicate local %q", name), "It is already set at %s:%d.", first.Filename, first.Start.Line)
 			}
-			attrs[name], values[name] = attr, cty.DynamicVal
+			attrs[name], values[name], b.suiteLocals[name] = attr, cty.DynamicVal, true
 		}
 	})
 	begun, done := map[string]bool{}, map[string]bool{}

@@ -69,6 +69,9 @@ func (e *explorer) mayRefuseInSuccess(tool *spec.Tool) bool {
 	if s := tool.Simulation; s != nil && (refuses(s.Result) || slices.ContainsFunc(s.Rejects, func(r spec.Reject) bool { return r.Status == http.StatusOK })) {
 		return true
 	}
+	if s := tool.Simulation; s != nil && slices.ContainsFunc(s.Locals, func(l spec.Local) bool { return refuses(l.Value) }) {
+		return true
+	}
 	return tool.RefusedWhen != nil || tool.Output != nil || slices.ContainsFunc(e.suite.Scenarios, func(s *spec.Scenario) bool {
 		return slices.ContainsFunc(s.Faults, func(f *spec.Fault) bool { return slices.Contains(f.Tools, tool.Name) && refuses(f.Result) })
 	})

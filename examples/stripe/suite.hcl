@@ -36,11 +36,14 @@ tool "get_charge" {
   args   = { id = "string" }
 
   simulate {
+    locals {
+      charge = "find(state.charges, .id == args.id)"
+    }
     reject "resource_missing" {
-      when   = "none(state.charges, .id == args.id)"
+      when   = "local.charge == nil"
       status = 404
     }
-    result = "find(state.charges, .id == args.id)"
+    result = "local.charge"
   }
 }
 

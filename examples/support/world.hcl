@@ -14,12 +14,15 @@ tool "get_order" {
   args   = { order_id = "string" }
 
   simulate {
+    locals {
+      order = "find(state.orders, .id == args.order_id)"
+    }
     reject "unknown_order" {
-      when    = "none(state.orders, .id == args.order_id)"
+      when    = "local.order == nil"
       status  = 404
       message = "There is no order with that number."
     }
-    result = "find(state.orders, .id == args.order_id)"
+    result = "local.order"
   }
 }
 

@@ -28,12 +28,15 @@ tool "get_trip" {
   args        = { trip_id = "string" }
 
   simulate {
+    locals {
+      trip = "find(state.trips, .id == args.trip_id)"
+    }
     reject "unknown_trip" {
-      when    = "none(state.trips, .id == args.trip_id)"
+      when    = "local.trip == nil"
       status  = 404
       message = "There is no trip with that id."
     }
-    result = "find(state.trips, .id == args.trip_id)"
+    result = "local.trip"
   }
 }
 
@@ -43,12 +46,15 @@ tool "get_quote" {
   args        = { city = "string" }
 
   simulate {
+    locals {
+      city = "find(state.cities, .name == args.city)"
+    }
     reject "unknown_city" {
-      when    = "none(state.cities, .name == args.city)"
+      when    = "local.city == nil"
       status  = 404
       message = "We do not fly there."
     }
-    result = "let city = find(state.cities, .name == args.city); {fare: city.fare, room: city.room}"
+    result = "{fare: local.city.fare, room: local.city.room}"
   }
 
   # preflight contract checks these.

@@ -56,7 +56,9 @@ func (g *Gateway) EndLongConversation() {
 // askUser is the work of an ask tool. It releases the gateway's lock, as a model may play the user.
 func (c *call) askUser() (result map[string]any, stayed bool) {
 	if simulation := c.tool.Simulation; simulation != nil {
-		if reject, err := c.g.world.Draft(c.env()).Reject(simulation.Rejects); reject != nil || err != nil {
+		draft := c.g.world.Draft(c.env())
+		draft.Define(simulation.Locals)
+		if reject, err := draft.Reject(simulation.Rejects); reject != nil || err != nil {
 			return nil, true // the question reaches nobody, and the simulation says why
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/preflight/preflight/engine/internal/backend/simulated"
 	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/internal/fault"
+	"github.com/preflight/preflight/engine/internal/world"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
 	"github.com/preflight/preflight/spec/condition"
@@ -22,8 +23,9 @@ type keyUse struct {
 	result      any
 	effect      int // its place among the effects, or -1 while it is partial
 	stepsDone   int
-	uncertain   bool // a real system left its fate open
-	sent        bool // a real system took the write
+	locals      world.Locals // of a partial write
+	uncertain   bool         // a real system left its fate open
+	sent        bool         // a real system took the write
 	native      *backend.Native
 }
 
@@ -95,7 +97,7 @@ func (c *call) simulate(options performOptions, earlier *keyUse, result any) rec
 		},
 	}
 	if earlier != nil {
-		simulation.StepsDone = earlier.stepsDone
+		simulation.StepsDone, simulation.Locals = earlier.stepsDone, earlier.locals
 	}
 	outcome, err := simulation.Call(c.request)
 	c.HandoffTo = outcome.HandoffTo
@@ -106,7 +108,7 @@ func (c *call) simulate(options performOptions, earlier *keyUse, result any) rec
 		c.RefusedBy, c.native = record.ByTool, outcome.Native
 	case outcome.StepsDone > 0:
 		c.Partial = true
-		c.account(&keyUse{stepsDone: outcome.StepsDone})
+		c.account(&keyUse{stepsDone: outcome.StepsDone, locals: simulation.Locals})
 	default:
 		c.Applied, c.Committed, c.Result = true, c.tool.Writes(), outcome.Result
 		c.account(&keyUse{result: outcome.Result})

@@ -48,6 +48,7 @@ func (t *trial) playReference(calls []spec.ReferenceCall) (*world.World, error) 
 			"args": c.Args, "tool": c.Tool, "effect": c.Effect, "agent": c.Agent, "role": t.suite.Agents[c.Agent].Role,
 			"effects": effects, "var": t.suite.Vars, "matrix": t.scenario.Matrix,
 		})
+		draft.Define(simulation.Locals)
 		if reject, err := draft.Reject(simulation.Rejects); reject != nil || err != nil {
 			return reject, err
 		}

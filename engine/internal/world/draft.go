@@ -27,6 +27,7 @@ type Draft struct {
 	world  *World
 	tables map[string]any
 	env    condition.Env
+	locals Locals
 	stale  bool
 	growth int      // the world's, with this work
 	shrunk []string // tables that have lost a row
@@ -53,6 +54,9 @@ func (w *World) draft(tables map[string]any, env condition.Env) *Draft {
 // Reject returns the first of the rejects that applies, or nil.
 func (d *Draft) Reject(rejects []spec.Reject) (*spec.Reject, error) {
 	for i := range rejects {
+		if err := d.locals.failureIn(rejects[i].When); err != nil {
+			return nil, err
+		}
 		if applies, err := facts.Holds(rejects[i].When, d.env); applies || err != nil {
 			return &rejects[i], err
 		}
@@ -62,6 +66,9 @@ func (d *Draft) Reject(rejects []spec.Reject) (*spec.Reject, error) {
 
 // Value evaluates an expression over the draft.
 func (d *Draft) Value(e *spec.Expr) (any, error) {
+	if err := d.locals.failureIn(e); err != nil {
+		return nil, err
+	}
 	value, err := facts.Value(e, d.env)
 	// Conditions do not measure what some functions build, such as toPairs, and rows, results and events all come this way.
 	if jsonvalue.Deeper(value, maxDepth) {
@@ -109,6 +116,9 @@ func (d *Draft) grow(step spec.Step, bytes int) error {
 
 // rewrite judges every row against the table as it was, and only then changes any.
 func (d *Draft) rewrite(step spec.Step, rows []any) ([]any, error) {
+	if err := d.locals.failureIn(step.Where); err != nil {
+		return nil, err
+	}
 	places, indexed := d.candidates(step, rows)
 	if !indexed {
 		places = make([]int, len(rows))

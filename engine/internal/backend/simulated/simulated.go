@@ -27,6 +27,8 @@ type Backend struct {
 	// StepsDone were taken by a partial write under the same key. A provider that honours keys takes only the rest.
 	StepsDone int
 	StopAfter int // steps; 0 for all
+	// Locals are set by Call. With StepsDone they are given, since the steps taken have changed what they were read from.
+	Locals world.Locals
 }
 
 // Call implements [backend.Backend]. The world changes only if there is no error.
@@ -34,14 +36,17 @@ func (b *Backend) Call(request backend.Request) (outcome backend.Outcome, err er
 	tool := request.Tool
 	simulation := cmp.Or(tool.Simulation, &spec.Simulation{})
 	if b.Recorded {
-		simulation = &spec.Simulation{Steps: simulation.Steps, Emits: simulation.Emits}
+		simulation = &spec.Simulation{Locals: simulation.Locals, Steps: simulation.Steps, Emits: simulation.Emits}
 	}
 	begin := b.World.Draft
 	if b.Stale {
 		begin = b.World.StaleDraft
 	}
 	draft := begin(b.Env)
-	if b.StepsDone == 0 {
+	if b.StepsDone > 0 {
+		draft.Restore(b.Locals)
+	} else {
+		b.Locals = draft.Define(simulation.Locals)
 		reject, err := draft.Reject(simulation.Rejects)
 		if err != nil {
 			return outcome, err
