@@ -39,7 +39,7 @@ func TestMistakesInListedTurns(t *testing.T) {
 		{`turns = ["hi"]`, "hi", "turn 1 is not an object"},
 		{`turns = [{ text = "a" }, {}]`, "{}", "turn 2 says nothing"},
 		{`turns = [{ text = "a", call = [] }]`, "call", `Did you mean "calls"?`},
-		{`turns = [{ finish_reason = "lenght" }]`, "lenght", `Did you mean "length"?`},
+		{`turns = [{ finish_reason = "lengh" }]`, "lengh", `Did you mean "length"?`},
 		{`turns = [{ calls = [{ args = {} }] }]`, "args", "call 1 has no tool"},
 		{`turns = [{ text = "a" }]; turn { text = "b" }`, "text", "both turns and turn blocks"},
 		{`turns = matrix.script`, "matrix", "no matrix here"},
