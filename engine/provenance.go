@@ -43,7 +43,7 @@ func (p *Plan) provenance() record.Provenance {
 		code := p.inspect(a)
 		described := record.Agent{
 			Name: a.Name, Role: a.Role, Command: a.Command, AlreadyRunning: p.host(a).AlreadyRunning(),
-			Commit: code.Commit, Dirty: code.Dirty, Outside: code.Outside, CodeDigest: code.Digest, ProgramDigest: code.ProgramDigest,
+			Commit: code.Commit, Dirty: code.Dirty, Outside: code.Outside, CodeDigest: code.Digest, CodeFiles: code.Files, ProgramDigest: code.ProgramDigest,
 		}
 		for _, path := range a.Files {
 			// The loader saw the file a moment ago. One that has gone since gets a digest that matches nothing.

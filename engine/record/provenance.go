@@ -31,6 +31,8 @@ type Agent struct {
 	Outside []string `json:"outside,omitempty"`
 	// CodeDigest covers the code that Commit does not.
 	CodeDigest string `json:"code_digest,omitempty"`
+	// CodeFiles are what CodeDigest covers, so that a comparison can name them. A long list is left out.
+	CodeFiles []File `json:"code_files,omitempty"`
 	// ProgramDigest is that of the program on PATH, where the agent is one and this machine has it.
 	ProgramDigest string `json:"program_digest,omitempty"`
 	// AlreadyRunning says that it is a service which Preflight did not start, and whose code it cannot know.

@@ -82,7 +82,10 @@ func TestInputsAreUnchangedOnlyOnEvidence(t *testing.T) {
 	}{
 		{old, "unchanged unchanged unchanged"},
 		{runOf(record.Agent{}, nil, 1), "unknown unknown unknown"},
-		{runOf(at("1", true, "q"), nil, 1), "unknown changed unknown"},
+		{runOf(at("1", true, "q"), nil, 1), "changed changed unknown"},
+		{runOf(at("1", false, "p"), nil, 1), "unchanged unchanged unknown"},
+		{runOf(at("1", true, "p"), nil, 1), "unknown unknown unknown"},
+		{runOf(at("2", false, "p"), nil, 1), "changed unknown unknown"},
 		{runOf(at("2", false, "p"), using("m", "q"), 1), "changed changed unchanged"},
 		{runOf(at("1", false, "p"), using("n", "p"), 1), "unchanged unchanged changed"},
 	} {
@@ -105,6 +108,34 @@ func TestAChangedDecisionGivesOnlyWhatDiffers(t *testing.T) {
 	} {
 		if got := decisionChange(strings.Split(c[0], "|"), strings.Split(c[1], "|")); got != c[2] {
 			t.Errorf("got %q, want %q", got, c[2])
+		}
+	}
+}
+
+func TestVariablesAreNamedWithNoSensitiveValue(t *testing.T) {
+	type vars = map[string]any
+	const secret = "[redacted:var.key]"
+	for want, c := range map[string][2]vars{
+		"a (gone), b (new), limit (1 to 2)":                {{"a": "x", "limit": 1.0, "same": true}, {"b": "x", "limit": 2.0, "same": true}},
+		"text":                                             {{"text": ""}, {"text": strings.Repeat("x", longestValue)}},
+		"a sensitive value (key)":                          {{"key": "not yet marked"}, {"key": secret}},
+		"a sensitive value (key or url)":                   {{"key": secret, "url": "x/" + secret}, {"key": secret, "url": "x/" + secret}},
+		"n (1 to 2); perhaps also a sensitive value (key)": {{"key": secret, "n": 1.0}, {"key": secret, "n": 2.0}},
+	} {
+		if got := changedVariables(c[0], c[1]); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestChangedCodeIsNamedOnlyIfBothRunsListIt(t *testing.T) {
+	edited := record.Agent{Name: "a", Commit: "1", Dirty: true, CodeDigest: "x", CodeFiles: []record.File{{Path: "a.py", Digest: "1"}}}
+	for digest, want := range map[string]string{
+		digestOfNoFiles: "changed: a has other code in a.py", "of too many": "changed: a has other code", "": "unknown: a had uncommitted changes",
+	} {
+		d := Compare(runOf(record.Agent{Name: "a", Commit: "1", CodeDigest: digest}, nil, 1), runOf(edited, nil, 1))
+		if got := detailOf(d, "inputs", "agent"); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"reflect"
@@ -15,11 +16,13 @@ import (
 // evidence is what two runs show of one input. The input counts as unchanged only if same has entries and the others have none.
 type evidence struct{ changed, doubts, same []string }
 
+func (k evidence) unchanged() bool { return len(k.changed)+len(k.doubts) == 0 && len(k.same) > 0 }
+
 func (k evidence) String() string {
 	switch {
 	case len(k.changed) > 0:
 		return "changed: " + strings.Join(k.changed, "; ")
-	case len(k.doubts) > 0 || len(k.same) == 0:
+	case !k.unchanged():
 		return "unknown: " + cmp.Or(strings.Join(k.doubts, "; "), "the runs hold no evidence of it")
 	}
 	return "unchanged: " + strings.Join(k.same, "; ")
@@ -32,14 +35,19 @@ func (c *comparison) inputs() {
 		suite.changed = []string{cmp.Or(changedFiles(old.Provenance.Sources, now.Provenance.Sources), "its digest")}
 	}
 	c.note("inputs", "suite", suite.String())
-	agent, prompt := c.agents()
+	agent, prompt, sameFiles := c.agents()
 	c.note("inputs", "agent", agent.String())
 	c.fingerprints(&prompt, "system prompts and tool definitions", func(r *Scenario) []string { return r.Prompts })
+	if len(prompt.same) == 0 && sameFiles && agent.unchanged() {
+		prompt.same = []string{"the same listed files"}
+	} else if len(prompt.same) == 0 && sameFiles {
+		prompt.doubts = append(prompt.doubts, "the listed files are the same, but the agent may hold other prompts")
+	}
 	c.note("inputs", "prompt", prompt.String())
 	c.note("inputs", "model", c.model().String())
 
 	if old.VariablesDigest != now.VariablesDigest {
-		c.note("inputs", "variables", "changed: "+cmp.Or(changedKeys(old.Provenance.Variables, now.Provenance.Variables), "a sensitive value"))
+		c.note("inputs", "variables", "changed: "+changedVariables(old.Provenance.Variables, now.Provenance.Variables))
 	}
 	if old.Seed != now.Seed {
 		c.note("inputs", "seed", fmt.Sprintf("changed: %d to %d", old.Seed, now.Seed))
@@ -52,7 +60,8 @@ func (c *comparison) inputs() {
 	}
 }
 
-func (c *comparison) agents() (agent, prompt evidence) {
+// agents also reports whether some agent lists files, and has the same ones in both runs.
+func (c *comparison) agents() (agent, prompt evidence, sameFiles bool) {
 	before := map[string]record.Agent{}
 	for _, a := range c.old.Provenance.Agents {
 		before[a.Name] = a
@@ -74,7 +83,7 @@ func (c *comparison) agents() (agent, prompt evidence) {
 		if files := changedFiles(old.Files, now.Files); files != "" {
 			prompt.changed = prose.Include(prompt.changed, files)
 		} else {
-			prompt.same = prose.Include(prompt.same, "the same listed files")
+			sameFiles = true
 		}
 	}
 	if !c.now.Filtered {
@@ -84,8 +93,10 @@ func (c *comparison) agents() (agent, prompt evidence) {
 	}
 	if len(agent.doubts) == 0 && c.old.VariablesDigest != c.now.VariablesDigest {
 		agent.doubts = []string{"the variables changed, and may configure it"}
+	} else if len(agent.doubts) == 0 && c.old.SuiteDigest != c.now.SuiteDigest {
+		agent.doubts = []string{"the suite changed, and may configure it"}
 	}
-	return agent, prompt
+	return agent, prompt, sameFiles
 }
 
 func (k *evidence) compareAgent(old, now record.Agent) {
@@ -94,17 +105,39 @@ func (k *evidence) compareAgent(old, now record.Agent) {
 	}
 	switch {
 	case old.Commit == now.Commit && (digestsDiffer(old.CodeDigest, now.CodeDigest) || digestsDiffer(old.ProgramDigest, now.ProgramDigest)):
-		k.changed = append(k.changed, now.Name+" has other code")
+		k.changed = append(k.changed, now.Name+" has other code"+changedCode(old, now))
+	case old.Commit != now.Commit && old.Commit != "" && now.Commit != "":
+		k.changed = append(k.changed, fmt.Sprintf("%s went from commit %s to %s", now.Name, commitOf(old), commitOf(now)))
+	case len(old.Files) > 0 && len(now.Files) > 0 && !slices.Equal(old.Files, now.Files):
+		k.changed = append(k.changed, now.Name+" has other files: "+changedFiles(old.Files, now.Files))
+	case old.AlreadyRunning || now.AlreadyRunning:
+		k.doubts = append(k.doubts, now.Name+" is a service that was already running")
 	case old.Commit == "" || now.Commit == "":
 		k.doubts = append(k.doubts, now.Name+" has no git commit")
-	case old.Commit != now.Commit:
-		k.changed = append(k.changed, fmt.Sprintf("%s went from commit %.12s to %.12s", now.Name, old.Commit, now.Commit))
 	case old.Dirty || now.Dirty:
 		k.doubts = append(k.doubts, now.Name+" had uncommitted changes")
 	default:
 		k.same = append(k.same, fmt.Sprintf("%s is at commit %.12s", now.Name, now.Commit))
 	}
 }
+
+func commitOf(a record.Agent) string {
+	if a.Dirty {
+		return fmt.Sprintf("%.12s (dirty)", a.Commit)
+	}
+	return fmt.Sprintf("%.12s", a.Commit)
+}
+
+// changedCode names the files that differ between two agents at one commit, if both runs list theirs.
+func changedCode(old, now record.Agent) string {
+	listed := func(a record.Agent) bool { return len(a.CodeFiles) > 0 || a.CodeDigest == digestOfNoFiles }
+	if files := changedFiles(old.CodeFiles, now.CodeFiles); files != "" && listed(old) && listed(now) {
+		return " in " + files
+	}
+	return ""
+}
+
+var digestOfNoFiles = fmt.Sprintf("sha256:%x", sha256.Sum256(nil))
 
 func digestsDiffer(a, b string) bool { return a != b && a != "" && b != "" }
 
@@ -152,10 +185,10 @@ func changedFiles(old, now []record.File) string {
 		}
 		return byPath
 	}
-	return changedKeys(digests(old), digests(now))
+	return strings.Join(changedKeys(digests(old), digests(now)), ", ")
 }
 
-func changedKeys(old, now map[string]any) string {
+func changedKeys(old, now map[string]any) []string {
 	var names []string
 	for _, side := range []map[string]any{old, now} {
 		for name := range side {
@@ -164,5 +197,5 @@ func changedKeys(old, now map[string]any) string {
 			}
 		}
 	}
-	return strings.Join(names, ", ")
+	return names
 }

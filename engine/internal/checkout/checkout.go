@@ -3,6 +3,7 @@
 package checkout
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -31,16 +32,23 @@ type State struct {
 	Outside []string
 	// Digest covers the code that Commit does not. It is the same wherever the checkout is.
 	Digest string
+	// Files are what Digest covers, unless there are more than mostListed.
+	Files []record.File
 	// ProgramDigest is set if the agent is a program on PATH, which Digest leaves out.
 	ProgramDigest string
 }
+
+// mostListed keeps a large folder from swelling every run's manifest.
+const mostListed = 200
 
 // Inspect looks at an agent's code.
 func Inspect(agent Agent) State {
 	agent.Dir, agent.Command = realPath(agent.Dir), withoutEnv(agent.Command)
 	repo, inGit := openRepository(agent.Dir)
 	state, digests := State{Commit: repo.commit}, map[string]string{}
+	paths := map[string]string{}
 	cover := func(name, path string) {
+		paths[filepath.ToSlash(name)] = path
 		// A file that has been deleted differs from every one that is there.
 		digests[filepath.ToSlash(name)], _ = record.Digest(path)
 	}
@@ -90,5 +98,22 @@ func Inspect(agent Agent) State {
 		fmt.Fprintf(sum, "%s %q\n", digests[name], name)
 	}
 	state.Digest = fmt.Sprintf("sha256:%x", sum.Sum(nil))
+	state.Files = listFiles(cmp.Or(repo.root, agent.Dir), paths, digests)
 	return state
+}
+
+// listFiles names each covered file once, by its path from root.
+func listFiles(root string, paths, digests map[string]string) []record.File {
+	var files []record.File
+	for name, path := range paths {
+		if relative, err := filepath.Rel(root, path); err == nil {
+			path = relative
+		}
+		files = append(files, record.File{Path: filepath.ToSlash(path), Digest: digests[name]})
+	}
+	slices.SortFunc(files, func(a, b record.File) int { return cmp.Compare(a.Path, b.Path) })
+	if files = slices.Compact(files); len(files) > mostListed {
+		return nil
+	}
+	return files
 }
