@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -108,7 +107,7 @@ func (r *Run) describe(m *record.Manifest) {
 	}
 	r.Agents = []Agent{}
 	for _, a := range m.Provenance.Agents {
-		r.Agents = append(r.Agents, Agent{a.Name, a.Commit, a.Dirty, fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%q", a.Files)))})
+		r.Agents = append(r.Agents, agentOf(a))
 	}
 }
 

@@ -49,3 +49,13 @@ func (x Index) Results(ctx context.Context, t *Track, s *Scenario) ([]Result, er
 	}
 	return results, err
 }
+
+// Example returns the trial of a scenario to look at first, or 0 if the index has none in that folder.
+func (x Index) Example(ctx context.Context, folder, scenario string) (trial int, err error) {
+	err = x.use(ctx, func(db *sql.DB) error {
+		return db.QueryRowContext(ctx, `SELECT coalesce(max(example), 0)
+			FROM scenarios CROSS JOIN runs CROSS JOIN results ON results.run = runs.number AND results.scenario = scenarios.number
+			WHERE scenarios.id = ? AND folder = ? AND trials > 0`, scenario, folder).Scan(&trial)
+	})
+	return trial, err
+}

@@ -51,22 +51,6 @@ type Run struct {
 	marks []byte
 }
 
-// An Agent is the version of one that a run tested.
-type Agent struct {
-	Name        string `json:"name"`
-	Commit      string `json:"commit,omitempty"`
-	Dirty       bool   `json:"dirty,omitempty"`
-	FilesDigest string `json:"files_digest"`
-}
-
-// Short returns the commit for people, or nothing if it is not known.
-func (a Agent) Short() string {
-	if a.Commit != "" && a.Dirty {
-		return fmt.Sprintf("%.7s (dirty)", a.Commit)
-	}
-	return fmt.Sprintf("%.7s", a.Commit)
-}
-
 // Agent returns the agent of that name, or else the first whose commit is known.
 func (r *Run) Agent(name string) Agent {
 	i := slices.IndexFunc(r.Agents, func(a Agent) bool { return a.Name == name })
@@ -117,23 +101,4 @@ func (r *Run) Track() string {
 		name += " · from cassettes"
 	}
 	return name
-}
-
-func (r *Run) changesSince(earlier *Run) []string {
-	changes := []string{}
-	if !slices.Equal(r.Agents, earlier.Agents) {
-		changes = append(changes, "agent")
-	}
-	if r.SuiteDigest != earlier.SuiteDigest {
-		changes = append(changes, "suite")
-	}
-	if r.VariablesDigest != earlier.VariablesDigest {
-		changes = append(changes, "variables")
-	}
-	return changes
-}
-
-// pinned reports whether the record says exactly which agents ran.
-func (r *Run) pinned() bool {
-	return len(r.Agents) > 0 && !slices.ContainsFunc(r.Agents, func(a Agent) bool { return a.Commit == "" || a.Dirty })
 }

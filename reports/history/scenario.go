@@ -34,25 +34,29 @@ type Streak struct {
 	Failures int
 }
 
-// Changed names which of "agent", "suite" and "variables" differ between the last pass and the first failure.
-func (s *Streak) Changed() []string {
+// Changes returns what differs between the last pass and the first failure.
+func (s *Streak) Changes() Changes {
 	if s.LastGood == nil {
-		return []string{}
+		return Changes{Changed: []string{}}
 	}
 	return s.First.changesSince(s.LastGood)
 }
 
-// Cause describes in words what Changed returns.
+// Cause describes in words what Changes returns.
 func (s *Streak) Cause() string {
-	switch changed := s.Changed(); {
+	c := s.Changes()
+	changed := "the " + strings.Replace(strings.Join(c.Changed, " and the "), " and", ",", max(0, len(c.Changed)-2)) + " changed"
+	switch {
 	case s.LastGood == nil:
 		return "no run on record saw it pass"
-	case len(changed) > 0:
-		return "the " + strings.Replace(strings.Join(changed, " and the "), " and", ",", max(0, len(changed)-2)) + " changed"
-	case s.First.pinned():
+	case c.none():
 		return "the agent, the suite and the variables were the same"
+	case len(c.Changed) == 0:
+		return "the agent's version is unknown, so it may have changed; the suite and the variables did not"
+	case c.AgentUnknown:
+		return changed + "; the agent's version is unknown"
 	}
-	return "the suite and the variables were the same"
+	return changed
 }
 
 // Flakiness is the evidence that a scenario passes only sometimes.
@@ -131,7 +135,7 @@ func flakinessOf(marks []Mark, runs []*Run) *Flakiness {
 		flipped := known && marks[l.last].Plain() != marks[i].Plain()
 		if flipped {
 			f.Flips, l.flips = f.Flips+1, l.flips+1
-			flippedWithSameInputs = flippedWithSameInputs || runs[i].pinned() && len(runs[i].changesSince(runs[l.last])) == 0
+			flippedWithSameInputs = flippedWithSameInputs || runs[i].changesSince(runs[l.last]).none()
 		}
 		if marks[i].Mixed() {
 			f.Mixed++

@@ -37,6 +37,7 @@ CREATE TABLE results (
 	cost     REAL,
 	PRIMARY KEY (run, scenario)
 ) WITHOUT ROWID;`,
+	"UPDATE runs SET stamp = NULL", // for the digests of each agent's code and command
 }
 
 func migrate(ctx context.Context, db *sql.DB, path string, steps []string) error {

@@ -74,11 +74,11 @@ type ScenarioView struct {
 
 // A StreakView is the JSON form of a Streak.
 type StreakView struct {
-	First    Moment   `json:"first_failed"`
-	LastGood *Moment  `json:"last_passed"`
-	Failures int      `json:"failures"`
-	Changed  []string `json:"changed"`
-	Cause    string   `json:"-"`
+	First    Moment  `json:"first_failed"`
+	LastGood *Moment `json:"last_passed"`
+	Failures int     `json:"failures"`
+	Changes
+	Cause string `json:"-"`
 }
 
 // A ResultView is a Result with its run.
@@ -138,7 +138,7 @@ func (x Index) viewTrack(ctx context.Context, t *Track, q Query) (TrackView, err
 	for _, s := range picked {
 		view := ScenarioView{ID: s.ID, Category: s.Category, Verdict: s.Latest, Retired: s.Retired, Strip: tail(s.Marks, q.Last), Flaky: s.Flaky}
 		if f := s.Failing; f != nil {
-			view.Failing = &StreakView{First: momentOf(f.First, s.Agent), Failures: f.Failures, Changed: f.Changed(), Cause: f.Cause()}
+			view.Failing = &StreakView{First: momentOf(f.First, s.Agent), Failures: f.Failures, Changes: f.Changes(), Cause: f.Cause()}
 			if f.LastGood != nil {
 				view.Failing.LastGood = new(momentOf(f.LastGood, s.Agent))
 			}

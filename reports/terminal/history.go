@@ -55,17 +55,21 @@ func History(w io.Writer, options Options, v *history.View, dir string, picked b
 	return err
 }
 
-func minuteOf(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
+// runIDWidth keeps an id whole in a narrow table, so that it can be copied.
+const runIDWidth = len("20060102-150405-abcdef")
+
+func timeOf(t time.Time) string { return t.UTC().Format(time.DateTime) }
 
 func commitOf(m history.Moment) string {
 	return history.Agent{Commit: m.Commit, Dirty: m.Dirty}.Short()
 }
 
 func momentText(m history.Moment) string {
-	if m.Commit == "" {
-		return minuteOf(m.Started)
+	text := timeOf(m.Started) + " in run " + m.Folder
+	if m.Commit != "" {
+		text += " at " + commitOf(m)
 	}
-	return minuteOf(m.Started) + " at " + commitOf(m)
+	return text
 }
 
 func costText(cost float64) string { return fmt.Sprintf("%.4f", cost) }
@@ -80,13 +84,13 @@ func figureOr(value *float64, format func(float64) string) span {
 
 func (p *page) pastRuns(runs []*history.Run) {
 	g := grid{columns: []column{
-		{title: "Run", least: 16}, {title: "Started", spare: 1}, {title: "Suite", spare: 4}, {title: "Verdict"}, {title: "Scenarios", least: 12, spare: 6},
+		{title: "Run", least: runIDWidth}, {title: "Started", spare: 1}, {title: "Suite", spare: 4}, {title: "Verdict"}, {title: "Scenarios", least: 12, spare: 6},
 		{title: "Commit", spare: 5}, {title: "Cost", number: true, spare: 3}, {title: "Median", number: true, spare: 2},
 	}}
 	for _, r := range runs {
 		verdict := strings.Join(append([]string{string(r.Verdict)}, r.Notes()...), ", ")
 		g.rows = append(g.rows, []span{
-			plain.of(r.Folder), plain.of(minuteOf(r.Started)), plain.of(r.Track()), pastStyle(r.Verdict).of(verdict), plain.of(r.Tally()),
+			plain.of(r.Folder), plain.of(timeOf(r.Started)), plain.of(r.Track()), pastStyle(r.Verdict).of(verdict), plain.of(r.Tally()),
 			plain.of(r.Agent("").Short()), figureOr(r.Cost, costText), figureOr(r.MedianMS, story.Millis),
 		})
 	}
@@ -213,7 +217,7 @@ func (p *page) sparkline(name string, values []*float64, format func(float64) st
 
 func (p *page) pastResults(results []history.ResultView) {
 	g := grid{columns: []column{
-		{title: "Run", least: 16}, {title: "Commit", spare: 5}, {title: "Verdict"}, {title: "Passed", number: true, spare: 3},
+		{title: "Run", least: runIDWidth}, {title: "Commit", spare: 5}, {title: "Verdict"}, {title: "Passed", number: true, spare: 3},
 		{title: "Cost", number: true, spare: 2}, {title: "Latency", number: true, spare: 1}, {title: "Why", least: 16, spare: 4},
 	}}
 	var cost, latency []*float64
@@ -240,7 +244,7 @@ func (p *page) pendingApprovals(waiting []history.Approval) {
 	}
 	for _, a := range waiting {
 		p.wrapped(bullet, yellow.of(a.Tool), plain.of(" "+a.Args))
-		about := fmt.Sprintf("%s in run %s, under the policy %s; asked via %s until %s", a.Scenario, a.Folder, a.Policy, a.Via, minuteOf(a.Expires))
+		about := fmt.Sprintf("%s in run %s, under the policy %s; asked via %s until %s", a.Scenario, a.Folder, a.Policy, a.Via, timeOf(a.Expires))
 		if len(a.ApprovedBy) > 0 {
 			about += "; approved so far by " + strings.Join(a.ApprovedBy, ", ")
 		}

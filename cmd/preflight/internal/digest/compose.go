@@ -41,7 +41,11 @@ func (n runReport) compose() (d slack.Digest, changed bool) {
 	d.Gist = fmt.Sprintf("%d of %d scenarios passed", tally.Passed, tally.Total-tally.Skipped)
 	d.Facts = append([]string{d.Gist, "Cost: " + n.cost}, scheduleFacts(m.Schedule, m.Started)...)
 	for _, agent := range s.Provenance.Agents {
-		if fact := fmt.Sprintf("Commit: %.12s", agent.Commit); agent.Commit != "" && !slices.Contains(d.Facts, fact) && len(d.Facts) < 8 {
+		fact := fmt.Sprintf("Commit: %.12s", agent.Commit)
+		if agent.Dirty {
+			fact += " (dirty)"
+		}
+		if agent.Commit != "" && !slices.Contains(d.Facts, fact) && len(d.Facts) < 8 {
 			d.Facts = append(d.Facts, fact)
 		}
 	}
