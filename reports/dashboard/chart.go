@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/preflight/preflight/reports/history"
 )
@@ -57,7 +58,7 @@ func newChart(title string, runs []*history.Run, u unit, all ...series) chart {
 	const day = "2006-01-02"
 	c := chart{Title: title, From: runs[0].Started.UTC().Format(day), To: runs[len(runs)-1].Started.UTC().Format(day)}
 	if c.From == c.To {
-		c.From, c.To = formatTime(runs[0].Started), runs[len(runs)-1].Started.UTC().Format("15:04")
+		c.From, c.To = formatTime(runs[0].Started), runs[len(runs)-1].Started.UTC().Format(time.TimeOnly)
 	}
 	highest, width := 0.0, 100/float64(len(runs))
 	for i, run := range runs {

@@ -55,6 +55,8 @@ func New(ctx context.Context, options Options) http.Handler {
 	mux.Handle("GET /scenarios", s.page("scenarios", s.scenarios))
 	mux.Handle("GET /scenario", s.page("scenario", s.scenario))
 	mux.Handle("GET /runs", s.page("runs", s.runs))
+	mux.Handle("GET /compare", s.page("compare", s.compare))
+	mux.HandleFunc("GET /trial", s.trial)
 	mux.HandleFunc("GET /runs/{folder}/"+record.HTMLReport, s.report)
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /metrics", s.metrics)
@@ -94,10 +96,21 @@ func (s *server) health(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, "ok\n")
 }
 
+// trial leads to the trial of a scenario to look at first, so that a list need not look one up for each of its rows.
+func (s *server) trial(w http.ResponseWriter, r *http.Request) {
+	run, scenario := &history.Run{Folder: r.URL.Query().Get("run")}, r.URL.Query().Get("id")
+	to := reportLink(run)
+	if index, err := s.Index.Example(r.Context(), run.Folder, scenario); err == nil && index > 0 {
+		to = trialInReport(run, scenario, index)
+	}
+	w.Header().Set("Location", to) // http.Redirect would make it absolute, and lose a proxy's prefix
+	w.WriteHeader(http.StatusFound)
+}
+
 func (s *server) report(w http.ResponseWriter, r *http.Request) {
 	file, err := openReport(s.Index.Runs, r.PathValue("folder"))
 	if err != nil {
-		http.Error(w, "There is no such report. If the run is still there, preflight report RUN writes one.", http.StatusNotFound)
+		http.Error(w, "There is no such report. The run's folder may have been pruned or moved. If it is still there, preflight report RUN writes one.", http.StatusNotFound)
 		return
 	}
 	defer file.Close()

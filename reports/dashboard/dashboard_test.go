@@ -130,7 +130,7 @@ func TestTextStaysText(t *testing.T) {
 	}})
 	ask := serve(t, dashboard.Options{Index: history.Index{Runs: runs}, Schedules: func() []dashboard.Schedule { return []dashboard.Schedule{{Name: text, Problem: text}} }})
 	query := url.Values{"id": {text}, "q": {text}, "suite": {text}, "schedule": {text}}.Encode()
-	for _, path := range []string{"/", "/scenarios", "/scenario", "/runs"} {
+	for _, path := range []string{"/", "/scenarios", "/scenario", "/runs", "/compare"} {
 		has(t, ask(200, "GET "+path+"?"+query), `&lt;b x=&#34;&#39;&gt;&amp;\u202e`, "!<b x", "!\u202e", "!ZgotmplZ")
 	}
 	has(t, ask(404, "GET /scenario?id=%3Cb+x"), "&lt;b x", "!<b x")

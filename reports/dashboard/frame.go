@@ -24,6 +24,7 @@ type frame struct {
 
 	request *http.Request
 	now     time.Time
+	status  int
 }
 
 func (f *frame) param(name string) string { return f.request.URL.Query().Get(name) }

@@ -41,9 +41,8 @@ var functions = template.FuncMap{
 	"cost":    func(value *float64) string { return formatOrUnknown(value, money) },
 	"latency": func(value *float64) string { return formatOrUnknown(value, millis) },
 	"report":  reportLink,
-	"trial": func(r history.Result, id string) string {
-		return fmt.Sprintf("%s#trial/%d/%s", reportLink(r.Run), r.Example, url.PathEscape(id))
-	},
+	"trial":   trialLink,
+	"compare": compareLink,
 }
 
 type notFoundError struct{ error }
@@ -52,7 +51,7 @@ type notFoundError struct{ error }
 func (s *server) page(name string, fill func(*frame) (any, error)) http.Handler {
 	templates := template.Must(template.New("").Funcs(functions).ParseFS(assets, "assets/parts.html", "assets/"+name+".html"))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		f := &frame{Page: name, request: r, now: s.Now()}
+		f := &frame{Page: name, request: r, now: s.Now(), status: http.StatusOK}
 		var data any
 		var err error
 		if f.History, f.Fresh, err = s.load(r, pageWait); err == nil {
@@ -61,7 +60,7 @@ func (s *server) page(name string, fill func(*frame) (any, error)) http.Handler 
 		if err == nil {
 			data, err = fill(f)
 		}
-		status, layout := http.StatusOK, "page"
+		status, layout := f.status, "page"
 		if err != nil {
 			status, layout, data = http.StatusServiceUnavailable, "problem", f
 			if _, ok := errors.AsType[notFoundError](err); ok {
@@ -85,7 +84,28 @@ func reportLink(r *history.Run) string {
 	return "runs/" + url.PathEscape(r.Folder) + "/" + record.HTMLReport
 }
 
-func formatTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
+func trialInReport(r *history.Run, scenario string, index int) string {
+	return fmt.Sprintf("%s#trial/%d/%s", reportLink(r), index, url.PathEscape(scenario))
+}
+
+// trialLink is empty if the run has no report to show the trial in.
+func trialLink(r *history.Run, scenario string) string {
+	if !r.Report {
+		return ""
+	}
+	return "trial?" + url.Values{"run": {r.Folder}, "id": {scenario}}.Encode()
+}
+
+// compareLink may name a scenario, whose trials the page then offers first.
+func compareLink(old, now *history.Run, scenario string) string {
+	query := url.Values{"old": {old.Folder}, "new": {now.Folder}}
+	if scenario != "" {
+		query.Set("id", scenario)
+	}
+	return "compare?" + query.Encode()
+}
+
+func formatTime(t time.Time) string { return t.UTC().Format(time.DateTime) }
 
 func formatOrUnknown(value *float64, format func(float64) string) string {
 	if value == nil {
