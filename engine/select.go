@@ -47,6 +47,7 @@ func Select(suite *spec.Suite, selection record.Selection) ([]*spec.Scenario, er
 				for _, s := range suite.Scenarios {
 					offered = append(offered, filter.offers(s)...)
 				}
+				record.NewRedactor(suite.HiddenValues()).Struct(&offered) // a sensitive variable may be part of an id
 				return nil, fmt.Errorf("%s %q matches no scenario. %s", filter.flag, value, spec.Suggest(value, offered))
 			}
 		}

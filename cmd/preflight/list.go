@@ -27,7 +27,7 @@ func listCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			scenarios, err := suitefile.Select(suite, selection)
+			scenarios, err := engine.Select(suite, selection)
 			if err != nil {
 				return err
 			}

@@ -74,9 +74,10 @@ func (t *tool) writeAnswers(f *file, tables map[string]any) {
 	}
 	tables[table] = rows
 	fits := eachEqual(keys, func(name string) string { return field(".args", name) })
-	f.line("reject \"not_found\" {\nwhen = %s\nstatus = 404\n}", spec.Literal(fmt.Sprintf("none(state.%s, %s)", table, fits)))
+	f.line("locals { row = %s }", spec.Literal(fmt.Sprintf("find(state.%s, %s)", table, fits)))
+	f.line("reject \"not_found\" {\nwhen = \"local.row == nil\"\nstatus = 404\n}")
 	f.set("content_type", contentType)
-	f.set("result", fmt.Sprintf("find(state.%s, %s).answer", table, fits))
+	f.set("result", "local.row.answer")
 }
 
 func (t *tool) writeReject(f *file, code string, c *call, args map[string]any) {

@@ -69,7 +69,7 @@ func ListJSON(ctx context.Context, out io.Writer, path string, options spec.Opti
 	}
 	listed := []listedScenario{}
 	if loaded.Valid {
-		scenarios, err := Select(suite, selection)
+		scenarios, err := engine.Select(suite, selection)
 		if err != nil {
 			loaded.add(spec.Diagnostics{{Summary: err.Error()}})
 		}
@@ -85,15 +85,6 @@ func ListJSON(ctx context.Context, out io.Writer, path string, options spec.Opti
 		loading
 		Scenarios []listedScenario `json:"scenarios"`
 	}{loaded, listed})
-}
-
-// Select is [engine.Select] with a redacted error, since that suggests ids, which a sensitive variable may be part of.
-func Select(suite *spec.Suite, selection record.Selection) ([]*spec.Scenario, error) {
-	scenarios, err := engine.Select(suite, selection)
-	if err != nil {
-		return nil, errors.New(record.NewRedactor(suite.HiddenValues()).String(err.Error()))
-	}
-	return scenarios, nil
 }
 
 // load fails only if it is interrupted. The suite is nil unless it is valid.
