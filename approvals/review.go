@@ -21,10 +21,14 @@ type Section struct {
 	Lines   []string `json:"lines"`
 }
 
-// LacksReason reports whether the vote is an override with no letter or digit for a reason. Such a vote never counts.
+// LacksReason reports whether the vote is an override with no reason. Such a vote never counts.
 func (r *Request) LacksReason(vote Vote) bool {
-	written := strings.ContainsFunc(vote.Reason, func(c rune) bool {
+	return r.Review != nil && r.Review.Override && vote.Approve && !IsReason(vote.Reason)
+}
+
+// IsReason reports whether the text has a letter or digit that can be seen.
+func IsReason(text string) bool {
+	return strings.ContainsFunc(text, func(c rune) bool {
 		return unicode.In(c, unicode.Letter, unicode.Digit) && !unicode.Is(unicode.Other_Default_Ignorable_Code_Point, c)
 	})
-	return r.Review != nil && r.Review.Override && vote.Approve && !written
 }

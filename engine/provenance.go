@@ -162,7 +162,9 @@ func describeGate(gate *spec.Gate, slack *spec.Slack) *record.Gate {
 		described.Asserts = append(described.Asserts, record.GateAssert{Name: a.Name, Condition: a.Condition.Text, Message: a.Message, Source: record.Source(a.Condition.Source)})
 	}
 	for _, r := range gate.Roles {
-		described.Roles = append(described.Roles, record.Role{Name: r.Name, SlackUsers: r.SlackUsers, SlackEmails: r.SlackEmails, SlackGroups: r.SlackGroups, Channel: r.Channel})
+		described.Roles = append(described.Roles, record.Role{
+			Name: r.Name, SlackUsers: r.SlackUsers, SlackEmails: r.SlackEmails, SlackGroups: r.SlackGroups, PublicKeys: r.PublicKeys, Channel: r.Channel,
+		})
 	}
 	if slack != nil {
 		described.Channel, described.Mode, described.Listen = slack.Channel, slack.Mode, slack.Listen

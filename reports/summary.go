@@ -73,6 +73,7 @@ type Summary struct {
 
 	agentRan     bool
 	staleSignOff bool
+	signOffErr   error
 	overrides    ratio
 }
 
@@ -178,6 +179,7 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 	}
 	s.explain(m)
 	s.judgeExploration(m)
+	s.checkSignOff(m.Gate)
 	if err := s.compareWithBaseline(folder); err != nil {
 		return nil, err
 	}
@@ -185,17 +187,6 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		return nil, err
 	}
 	return s, nil
-}
-
-func (s *Summary) bindSignOff(folder *record.Folder) (err error) {
-	if _, s.Digest, err = folder.Evidence(); err != nil {
-		return err
-	}
-	s.SignOff, err = folder.SignOff()
-	if s.SignOff != nil && s.SignOff.Digest != s.Digest {
-		s.SignOff, s.staleSignOff = nil, true
-	}
-	return err
 }
 
 func (s *Summary) judge() {

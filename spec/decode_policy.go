@@ -10,18 +10,6 @@ import (
 
 var decisions = []string{"approved", "rejected", "expired"}
 
-func decodeApproverRole(b *block) {
-	b.text("description")
-	b.suite.Roles = append(b.suite.Roles, &ApproverRole{
-		Name:        b.name(),
-		SlackUsers:  b.texts("slack_users"),
-		SlackEmails: b.texts("slack_emails"),
-		SlackGroups: b.texts("slack_groups"),
-		Channel:     b.text("channel"),
-		Source:      b.source(),
-	})
-}
-
 func decodeSlack(b *block) {
 	b.require("channel")
 	b.suite.Slack = &Slack{
@@ -75,6 +63,7 @@ func decodePolicy(b *block) {
 		Header:      b.header(),
 	}
 	policy.Roles, policy.Quorum = decodeRoles(b)
+	checkPolicyRoles(b, policy)
 	policy.Timeout = b.duration("timeout", 15*time.Minute, time.Millisecond)
 	decodeAsking(b, policy)
 	policy.Condition = b.condition("condition", b.callScope(policy.Tools...))
@@ -87,28 +76,6 @@ func decodePolicy(b *block) {
 }
 
 func (p *Policy) asksNoApprover() bool { return p.Action == Deny || p.Action == RequireConfirmation }
-
-// decodeRoles reads who decides, and how many of them must.
-func decodeRoles(b *block) (roles []*ApproverRole, quorum int) {
-	quorum = b.count("quorum", 1, 1, 100)
-	var declared []string
-	for _, role := range b.suite.Roles {
-		declared = append(declared, role.Name)
-	}
-	people, groups := map[string]bool{}, 0
-	for _, name := range b.someOf("approval_roles", "approver role", declared) {
-		role := b.suite.Roles[slices.Index(declared, name)]
-		roles, groups = append(roles, role), groups+len(role.SlackGroups)
-		for _, person := range slices.Concat(role.SlackUsers, role.SlackEmails) {
-			people[person] = true
-		}
-	}
-	if groups == 0 && len(people) > 0 && quorum > len(people) {
-		b.fail(b.place("quorum"), fmt.Sprintf("a quorum of %d can never be reached", quorum),
-			"Its roles list only %d. Lower the quorum, or add people.", len(people))
-	}
-	return roles, quorum
-}
 
 func decodeAsking(b *block, policy *Policy) {
 	policy.AskWith = b.oneTool("ask_with")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/preflight/preflight/spec/condition"
 )
 
@@ -28,9 +30,42 @@ func RegisterFigure(scorecard, name string) {
 	figureNames[scorecard] = append(figureNames[scorecard], name)
 }
 
-func decodeGate(b *block) {
+// ReviewedInSlack reports whether a sign-off may be asked for in Slack. The gate may be nil.
+func (g *Gate) ReviewedInSlack() bool {
+	return g != nil && slices.ContainsFunc(g.Roles, func(r *ApproverRole) bool { return !r.OnlyKeys() })
+}
+
+// checkSigners reports a gate that asks for a sign-off which nobody could give.
+func checkSigners(b *block, gate *Gate, options Options) {
+	v := countVoters(gate.Roles)
+	checkQuorum(b, gate.Quorum, v)
+	hasChannel := b.suite.Slack != nil || slices.ContainsFunc(gate.Roles, func(r *ApproverRole) bool { return r.Channel != "" })
+	at, why := b.place("approval_roles"), ""
+	switch {
+	case b.diags.HasErrors(): // a misspelt role or a bad key has been reported already
+		return
+	case len(gate.Roles) == 0 && gate.Quorum > 1:
+		at, why = b.place("quorum"), "It has a quorum and no roles. Add approval_roles, or remove the quorum."
+	case len(gate.Roles) == 0 || v.keys >= gate.Quorum:
+		return
+	case v == voters{}:
+		why = "Its roles list nobody. Give one of them public_keys, slack_users, slack_emails or slack_groups."
+	case !hasChannel:
+		why = `Its quorum needs people in Slack, and there is no channel to ask them in. Add slack { channel = "C0123456789" }, or give its roles enough public_keys.`
+	default:
+		return
+	}
+	severity := hcl.DiagWarning
+	if options.RefuseUnsignable {
+		severity = hcl.DiagError
+	}
+	b.diags = append(b.diags, &hcl.Diagnostic{Severity: severity, Summary: "nobody could sign off this gate", Detail: why, Subject: &at})
+}
+
+func decodeGate(b *block, options Options) {
 	gate := &Gate{Categories: b.someOf("categories", "category", Categories()), Source: b.source()}
 	gate.Roles, gate.Quorum = decodeRoles(b)
+	checkSigners(b, gate, options)
 	scorecards := func() condition.Fields {
 		fields := condition.Fields{"var": b.worldScope()["var"]}
 		for card, names := range figureNames {

@@ -28,6 +28,8 @@ type Options struct {
 	Discovered map[string]Catalog
 	// ApprovalTimeout, if set, replaces the timeout of every policy.
 	ApprovalTimeout time.Duration
+	// RefuseUnsignable makes a gate that nobody could sign an error. Otherwise it is a warning, so that a run which has one still resumes.
+	RefuseUnsignable bool
 	// SecretValue, if set, returns the value to use in place of the one that a secret block has.
 	SecretValue func(name, written string) string
 }
@@ -199,7 +201,7 @@ func (l *loader) decodeTop(top *block, options Options) {
 	top.each("approver_role", named, decodeApproverRole)
 	top.each("slack", single, decodeSlack)
 	decodePolicies(top)
-	top.each("gate", single, decodeGate)
+	top.each("gate", single, func(b *block) { decodeGate(b, options) })
 	top.each("invariant", named, func(b *block) {
 		l.suite.Invariants = append(l.suite.Invariants, decodeAssert(b, l.trialScope(nil)))
 	})

@@ -159,17 +159,6 @@ type Policy struct {
 	Header  Range
 }
 
-// An ApproverRole is a set of people who may decide.
-type ApproverRole struct {
-	Name        string
-	SlackUsers  []string
-	SlackEmails []string
-	SlackGroups []string
-	// Channel is where this role is asked, in place of the slack block's.
-	Channel string
-	Source  Source
-}
-
 // Slack says where approvals are asked.
 type Slack struct {
 	Channel string

@@ -39,7 +39,7 @@ func Check(ctx context.Context, suite *spec.Suite, getenv func(string) string, t
 		return errors.New(`the suite does not say where to ask in Slack; add slack { channel = "C0123456789" }`)
 	}
 	c := &checker{approver: &Approver{config: Config{Suite: suite, Getenv: getenv}, mode: modeOf(suite.Slack, getenv)}}
-	c.approver.reviews = suite.Gate != nil && len(suite.Gate.Roles) > 0
+	c.approver.reviews = suite.Gate.ReviewedInSlack()
 	c.tell = func(f Finding) {
 		if ctx.Err() == nil {
 			tell(f)

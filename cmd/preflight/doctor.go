@@ -72,7 +72,7 @@ func (f *doctorFlags) examine(cmd *cobra.Command, args []string) error {
 			list.add(slack.Problem, fmt.Sprintf("%s:%d: %s. %s", m.Source.File, m.Source.Line, m.Summary, m.Detail))
 		}
 	}
-	needsSlack := plan.NeedsPeople() || suite.Gate != nil && len(suite.Gate.Roles) > 0
+	needsSlack := plan.NeedsPeople() || suite.Gate.ReviewedInSlack()
 	switch {
 	case suite.Slack == nil && slices.ContainsFunc(suite.Policies, func(p *spec.Policy) bool { return neverScripted(suite, p) }):
 		list.add(slack.Warning, "a policy needs decisions that no script gives, and there is no slack block; add one, or script them with approval blocks")

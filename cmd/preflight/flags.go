@@ -17,7 +17,8 @@ func streams(cmd *cobra.Command) console.Streams {
 }
 
 type suiteFlags struct {
-	vars, varFiles []string
+	vars, varFiles   []string
+	refuseUnsignable bool
 }
 
 func (f *suiteFlags) register(cmd *cobra.Command) {
@@ -26,7 +27,7 @@ func (f *suiteFlags) register(cmd *cobra.Command) {
 }
 
 func (f *suiteFlags) options() spec.Options {
-	return spec.Options{Vars: f.vars, VarFiles: f.varFiles, Environ: os.Environ()}
+	return spec.Options{Vars: f.vars, VarFiles: f.varFiles, Environ: os.Environ(), RefuseUnsignable: f.refuseUnsignable}
 }
 
 func (f *suiteFlags) load(cmd *cobra.Command, path string) (*spec.Suite, error) {

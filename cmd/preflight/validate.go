@@ -10,7 +10,7 @@ import (
 )
 
 func validateCommand() *cobra.Command {
-	var flags suiteFlags
+	flags := suiteFlags{refuseUnsignable: true}
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "validate [PATH]",

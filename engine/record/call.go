@@ -180,7 +180,12 @@ type Vote struct {
 	Approve bool      `json:"approve"`
 	Reason  string    `json:"reason,omitempty"`
 	At      time.Time `json:"at"`
+	// Signature is set on a vote by key in a sign-off. Voter is then the key's fingerprint.
+	Signature string `json:"signature,omitempty"`
 }
+
+// Signed reports whether the vote was cast by key.
+func (v Vote) Signed() bool { return v.Signature != "" }
 
 // A Change is a change block that fired.
 type Change struct {

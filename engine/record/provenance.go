@@ -86,18 +86,19 @@ type GateAssert struct {
 
 // A Role is a set of people who may sign a run off.
 type Role struct {
-	Name        string   `json:"name"`
-	SlackUsers  []string `json:"slack_users,omitempty"`
-	SlackEmails []string `json:"slack_emails,omitempty"`
-	SlackGroups []string `json:"slack_groups,omitempty"`
-	Channel     string   `json:"channel,omitempty"`
+	Name        string            `json:"name"`
+	SlackUsers  []string          `json:"slack_users,omitempty"`
+	SlackEmails []string          `json:"slack_emails,omitempty"`
+	SlackGroups []string          `json:"slack_groups,omitempty"`
+	PublicKeys  map[string]string `json:"public_keys,omitempty"` // by their holders' names
+	Channel     string            `json:"channel,omitempty"`
 }
 
 // A SignOff is what the reviewers decided of a run.
 type SignOff struct {
 	// Digest is that of the evidence which they were shown.
 	Digest   string `json:"digest"`
-	Decision string `json:"decision"` // approved, rejected or expired
+	Decision string `json:"decision"` // approved, rejected, expired or pending
 	// Override says that they accepted a run which had not passed. Each approving vote then has a reason.
 	Override bool      `json:"override,omitempty"`
 	Votes    []Vote    `json:"votes,omitempty"`

@@ -68,6 +68,9 @@ func Sign(ctx context.Context, folder *record.Folder, key ed25519.PrivateKey, re
 	if err != nil {
 		return nil, err
 	}
+	if err := s.SignOffError(folder); err != nil {
+		return nil, err
+	}
 	subjects, digest, err := subjectsOf(folder, reportFiles)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
 	"github.com/preflight/preflight/engine/record"
+	"github.com/preflight/preflight/reports/signoff"
 )
 
 const maxEnvelope = 16 << 20
@@ -40,10 +41,29 @@ func Verify(ctx context.Context, dir string, key ed25519.PublicKey, reportFiles 
 	if err != nil {
 		return nil, err
 	}
-	if problems := append(differences(signed.Subject, found), want.unmet(&signed.Predicate)...); len(problems) > 0 {
+	problems := differences(signed.Subject, found)
+	if len(problems) == 0 { // so the gate in the folder is the one that was signed
+		problems = checkVotes(dir, &signed.Predicate)
+	}
+	if problems = append(problems, want.unmet(&signed.Predicate)...); len(problems) > 0 {
 		return nil, errors.New(strings.Join(problems, "\n"))
 	}
 	return &signed.Predicate, nil
+}
+
+// checkVotes counts the sign-off afresh, and so does not rely on the signer to have done that.
+func checkVotes(dir string, p *Predicate) (problems []string) {
+	if p.SignOff == nil {
+		return nil
+	}
+	folder, err := record.Open(dir)
+	if err == nil {
+		err = signoff.Run{Digest: p.Digest, Verdict: p.Verdict, Gate: folder.Manifest.Gate}.Check(p.SignOff)
+	}
+	if err != nil {
+		return []string{fmt.Sprintf("the sign-off does not count: %v", err)}
+	}
+	return nil
 }
 
 func open(ctx context.Context, path string, key ed25519.PublicKey) (*statement, error) {

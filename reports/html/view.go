@@ -95,6 +95,8 @@ func headline(s *reports.Summary) string {
 		return "Skipped: this shard had nothing to run"
 	case s.Verdict != record.Passed:
 		return "Error: this run proves nothing yet"
+	case s.SignOff != nil && s.SignOff.Decision == "pending":
+		return "Passed, but the sign-off needs more votes"
 	case s.SignOff != nil && s.SignOff.Decision != "approved":
 		return "Passed, but the sign-off was not given"
 	case !s.Complete:

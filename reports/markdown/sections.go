@@ -12,6 +12,7 @@ import (
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/diff"
 	"github.com/preflight/preflight/reports/internal/unpassed"
+	"github.com/preflight/preflight/reports/signoff"
 	"github.com/preflight/preflight/reports/terminal"
 	"github.com/preflight/preflight/spec"
 )
@@ -50,6 +51,9 @@ func vote(v record.Vote) string {
 	if v.Approve {
 		verb = "approved"
 	}
+	if v.Signed() {
+		verb += " with the key " + code(v.Voter)
+	}
 	return fmt.Sprintf("%s %s at %s%s", code(cmp.Or(v.Name, v.Voter)), verb, v.At.UTC().Format(timeLayout), because(v.Reason))
 }
 
@@ -58,7 +62,11 @@ func signOff(o *record.SignOff) *section {
 	if o == nil {
 		return out
 	}
-	out.item("The review ended %s at %s.", code(o.Decision), o.At.UTC().Format(timeLayout))
+	if o.Decision == signoff.Pending {
+		out.item("The review is %s: its votes are short of the quorum.", code(o.Decision))
+	} else {
+		out.item("The review ended %s at %s.", code(o.Decision), o.At.UTC().Format(timeLayout))
+	}
 	if o.Override {
 		out.item("**This is an override:** the run had not passed.")
 	}

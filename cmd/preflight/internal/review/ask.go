@@ -24,9 +24,6 @@ import (
 // gateSuite restores as much of the suite as a broker needs, with the gate as its one policy.
 func (r Review) gateSuite(folder *record.Folder) (*spec.Suite, error) {
 	gate := folder.Manifest.Gate
-	if gate == nil || len(gate.Roles) == 0 {
-		return nil, fmt.Errorf(`the run in %s names nobody to sign it off; add gate { approval_roles = ["ROLE"] } to the suite, and run it again`, folder.Dir)
-	}
 	source := spec.Source{File: filepath.Join(folder.Dir, record.ManifestFile), Line: 1}
 	channel := gate.Channel
 	var roles []*spec.ApproverRole
