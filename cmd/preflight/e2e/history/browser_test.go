@@ -59,7 +59,10 @@ func open(t *testing.T, address string) tab {
 		case *runtime.EventExceptionThrown:
 			faults = append(faults, e.ExceptionDetails.Exception.Description)
 		case *log.EventEntryAdded:
-			faults = append(faults, e.Entry.Text)
+			// The comparison with a run that is gone is a whole page, with the status 404.
+			if e.Entry.Source != "network" || !strings.Contains(e.Entry.URL, "/compare?") {
+				faults = append(faults, e.Entry.Text)
+			}
 		case *network.EventRequestWillBeSent:
 			if to, err := url.Parse(e.Request.URL); err != nil || to.Scheme != "data" && to.Host != home.Host {
 				faults = append(faults, "a request for "+e.Request.URL)

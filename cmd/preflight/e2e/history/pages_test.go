@@ -58,7 +58,7 @@ func TestIntegrationByKeyboard(t *testing.T) {
 	b.do(chromedp.KeyEvent("BOUNCES order=1]" + kb.Enter))
 	b.expect(`document.querySelectorAll(".scenarios li").length == 1`)
 	b.shows(".scenarios", "email_bounces[order=1]", "failed", "since 2025-01-22")
-	b.click(".bar a:last-child")
+	b.click(".bar a[href^=runs]")
 	b.shows("table", "unfinished", "80 not finished", "unknown")
 }
 
@@ -97,7 +97,7 @@ func TestIntegrationLooks(t *testing.T) {
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}}})
 		testkit.Must(t, err)
-		for name, page := range map[string]string{"overview": "/", "scenarios": "/scenarios", "scenario": "/scenario?id=email_bounces[order=1]", "runs": "/runs"} {
+		for name, page := range map[string]string{"overview": "/", "scenarios": "/scenarios", "scenario": "/scenario?id=email_bounces[order=1]", "runs": "/runs", "compare": "/compare"} {
 			b.do(chromedp.Navigate(server.URL + page))
 			b.expect(`getComputedStyle(document.body).backgroundColor == "rgb(` + look.background + `)"`)
 			b.photograph(name, look.name)
