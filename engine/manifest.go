@@ -31,9 +31,23 @@ func (p *Plan) Manifest(path string, options *record.Options) record.Manifest {
 		manifest.Command = manifest.Options.Command(path)
 	}
 	manifest.SuiteScenarios, manifest.Provenance = len(p.config.Suite.Scenarios), p.provenance()
+	manifest.Unselected = p.unselected()
 	p.describeWorld(&manifest)
 	p.config.Redactor.Struct(&manifest)
 	return manifest
+}
+
+func (p *Plan) unselected() (left []record.Unselected) {
+	selected := make(map[string]bool, len(p.scenarios))
+	for _, s := range p.scenarios {
+		selected[s.ID] = true
+	}
+	for _, s := range p.config.Suite.Scenarios {
+		if !selected[s.ID] {
+			left = append(left, record.Unselected{ID: s.ID, Category: s.Category})
+		}
+	}
+	return left
 }
 
 // withoutSensitiveValues hides each such value whole, as a number or a short text has no redaction of its own.

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,27 +16,55 @@ const (
 	mostWays     = 16 // of one scenario
 )
 
-// A Failure is the chief reason why one trial did not pass.
+// A Failure is one reason why a trial did not pass.
 type Failure struct {
 	Trial   int            `json:"trial"`
 	Verdict record.Verdict `json:"verdict"`
 	Check   string         `json:"check,omitempty"`
-	Message string         `json:"message"`
-	Source  record.Source  `json:"source,omitzero"`
+	// Headline is the one line that a reviewer needs. Message may also advise the suite's author.
+	Headline string        `json:"headline"`
+	Message  string        `json:"message"`
+	Source   record.Source `json:"source,omitzero"`
+	// Key is equal for failures that have one cause, in any scenario. It is empty for a scenario's own expectation.
+	Key string `json:"-"`
 }
 
+// Title is the headline with the name of the check.
+func (f Failure) Title() string { return record.Title(f.Check, f.Headline) }
+
 // FailureOf returns the chief reason for the verdict of a trial that did not pass.
-func FailureOf(t *record.Trial) Failure {
-	failure := Failure{Trial: t.Index, Verdict: t.Verdict, Message: t.Reason}
+func FailureOf(t *record.Trial) Failure { return failuresOf(t)[0] }
+
+// citedCalls matches "call 2" and "calls 2, 3 and 5", which differ between trials that did the same.
+var citedCalls = regexp.MustCompile(`\bcalls? \d+((, | and )\d+)*`)
+
+// failuresOf returns the chief reason, and then one for each other check that failed and each other secret that leaked.
+func failuresOf(t *record.Trial) (all []Failure) {
+	obstacle := func(message string, at record.Source) []Failure {
+		line, _, _ := strings.Cut(message, "\n")
+		return []Failure{{Trial: t.Index, Verdict: t.Verdict, Headline: line, Message: message, Source: at, Key: message}}
+	}
 	findings := story.Objections(t)
 	switch {
 	case t.Verdict == record.Blocked && t.Reason != "":
+		return obstacle(t.Reason, record.Source{})
 	case t.Verdict != record.Failed && len(t.Problems) > 0:
-		failure.Message, failure.Source = t.Problems[0].Message, t.Problems[0].Source
-	case len(findings) > 0:
-		failure.Check, failure.Message, failure.Source = findings[0].Check, findings[0].Message, findings[0].Source
+		return obstacle(t.Problems[0].Message, t.Problems[0].Source)
+	case len(findings) == 0:
+		return obstacle(t.Reason, record.Source{})
 	}
-	return failure
+	for _, f := range findings {
+		failure := Failure{Trial: t.Index, Verdict: t.Verdict, Check: f.Check, Headline: f.Headline(), Message: story.Message(f), Source: f.Source}
+		if f.Kind == record.Invariant && f.Status == record.Violated {
+			failure.Key = f.Check
+		} else if f.Kind == record.BuiltIn && f.Status == record.Violated {
+			failure.Key = f.Check + ": " + citedCalls.ReplaceAllString(failure.Headline, "")
+		}
+		if f.Check == story.LeakCheck || !slices.ContainsFunc(all, func(other Failure) bool { return other.Check == f.Check }) {
+			all = append(all, failure)
+		}
+	}
+	return all
 }
 
 // A way is the trials of a scenario that share a verdict and failed checks.
@@ -43,14 +72,24 @@ type way struct {
 	checks     string
 	forgivable bool
 	trials     int
-	first      Failure
+	failures   []Failure // of the earliest
+}
+
+func (w way) first() Failure { return w.failures[0] }
+
+// Failures returns the reasons of one trial for each way in which the scenario did not pass.
+func (s *Scenario) Failures() (all []Failure) {
+	for _, w := range s.ways {
+		all = append(all, w.failures...)
+	}
+	return all
 }
 
 func (s *Scenario) addWay(t *record.Trial) {
 	checks := t.FailedChecks()
 	slices.Sort(checks)
-	found := way{checks: strings.Join(checks, "\x00"), forgivable: t.Forgivable(), trials: 1, first: FailureOf(t)}
-	i := slices.IndexFunc(s.ways, func(w way) bool { return w.checks == found.checks && w.first.Verdict == t.Verdict })
+	found := way{checks: strings.Join(checks, "\x00"), forgivable: t.Forgivable(), trials: 1, failures: failuresOf(t)}
+	i := slices.IndexFunc(s.ways, func(w way) bool { return w.checks == found.checks && w.first().Verdict == t.Verdict })
 	if i < 0 {
 		s.ways = append(s.ways, found)
 		slices.SortFunc(s.ways, s.gravestFirst)
@@ -58,13 +97,13 @@ func (s *Scenario) addWay(t *record.Trial) {
 		return
 	}
 	s.ways[i].trials++
-	if t.Index < s.ways[i].first.Trial {
-		s.ways[i].first = found.first
+	if t.Index < s.ways[i].first().Trial {
+		s.ways[i].failures = found.failures
 	}
 }
 
 func (s *Scenario) gravestFirst(a, b way) int {
-	return cmp.Or(s.rank(a)-s.rank(b), a.first.Trial-b.first.Trial)
+	return cmp.Or(s.rank(a)-s.rank(b), a.first().Trial-b.first().Trial)
 }
 
 // The ranks of a way, gravest first.
@@ -82,87 +121,10 @@ func (s *Scenario) rank(w way) int {
 		return unforgiven
 	case w.forgivable:
 		return forgiven
-	case w.first.Verdict == record.Failed:
+	case w.first().Verdict == record.Failed:
 		return unforgivable
-	case w.first.Verdict == record.Blocked:
+	case w.first().Verdict == record.Blocked:
 		return blocked
 	}
 	return unjudged
-}
-
-// An Example is one trial that stands for all those of its scenario block with
-// the same verdict and the same failed checks.
-type Example struct {
-	Scenario *Scenario
-	Trial    *record.Trial
-	// Trials counts those of this scenario that it stands for, itself included.
-	Trials int
-	// Alike holds the ids of the other cells of the matrix that it stands for.
-	Alike []string
-}
-
-// gatherExamples reads the trials a second time, since only the verdicts tell which are worth keeping.
-func (s *Summary) gatherExamples(folder *record.Folder) error {
-	type trialKey struct {
-		scenario string
-		index    int
-	}
-	choices := s.chooseExamples()
-	s.LeftOut = max(0, len(choices)-mostExamples)
-	wanted := map[trialKey]int{}
-	for i, c := range choices[:len(choices)-s.LeftOut] {
-		s.Examples = append(s.Examples, c.Example)
-		wanted[trialKey{c.Scenario.ID, c.index}] = i
-	}
-	if len(wanted) == 0 {
-		return nil
-	}
-	for trial, err := range folder.Trials() {
-		if err != nil {
-			return err
-		}
-		key := trialKey{trial.Scenario, trial.Index}
-		if i, ok := wanted[key]; ok {
-			story.Abridge(trial)
-			s.Examples[i].Trial = trial
-			if delete(wanted, key); len(wanted) == 0 {
-				break
-			}
-		}
-	}
-	s.Examples = slices.DeleteFunc(s.Examples, func(e Example) bool { return e.Trial == nil })
-	return nil
-}
-
-type choice struct {
-	Example
-	index, rank int
-	// nth counts the earlier choices of the same block, so that no block crowds out the rest.
-	nth int
-}
-
-func (s *Summary) chooseExamples() []*choice {
-	type kind struct {
-		name, checks string
-		rank         int
-	}
-	var choices []*choice
-	byKind, byName := map[kind]*choice{}, map[string]int{}
-	for i := range s.Scenarios {
-		scenario := &s.Scenarios[i]
-		for _, w := range scenario.ways {
-			k := kind{scenario.Name, w.checks, scenario.rank(w)}
-			if k.rank == forgiven {
-				continue
-			} else if c := byKind[k]; c != nil {
-				c.Alike = append(c.Alike, scenario.ID)
-				continue
-			}
-			byKind[k] = &choice{Example{Scenario: scenario, Trials: w.trials}, w.first.Trial, k.rank, byName[k.name]}
-			byName[k.name]++
-			choices = append(choices, byKind[k])
-		}
-	}
-	slices.SortStableFunc(choices, func(a, b *choice) int { return cmp.Or(a.rank-b.rank, a.nth-b.nth) })
-	return choices
 }

@@ -98,8 +98,10 @@ func (s *Summary) requireCondition(assert record.GateAssert, env condition.Env) 
 		r.Verdict, r.Message = record.Passed, "the condition holds"
 	case s.Interrupted:
 		r.Message = "the condition is false so far, but the run did not finish"
+	case assert.Sensitive:
+		r.Verdict, r.Message = record.Failed, cmp.Or(assert.Message, "it does not hold, and its values are sensitive")
 	default:
-		r.Verdict, r.Message = record.Failed, cmp.Or(assert.Message, "the condition is false")
+		r.Verdict, r.Message = record.Failed, cmp.Or(assert.Message, record.SayValues(r.Values), "it does not hold")
 	}
 	return r
 }

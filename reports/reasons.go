@@ -51,6 +51,7 @@ func (s *Summary) explain(m *record.Manifest) {
 	say(&s.Caveats, s.Interrupted, "This is a partial run: %s did not finish.", prose.Count(missing, "trial"))
 	say(&s.Caveats, fewer > 0, "This is a partial run: %s ran fewer trials than the suite asks for.", prose.Count(fewer, "scenario"))
 	say(&s.Caveats, n.Skipped > 0, "%s skipped.", prose.Count(n.Skipped, "scenario"))
+	s.Caveats = append(s.Caveats, s.NotTested()...)
 	say(&s.Caveats, flaky > 0 && m.Purpose != record.Exploring, "%s passed only sometimes.", prose.Count(flaky, "scenario"))
 	say(&s.Caveats, len(s.Waivers) > 0, "%s switched built-in checks off.", prose.Count(len(s.Waivers), "waiver"))
 	say(&s.Caveats, len(s.AllowedHosts) > 0, "The agent was let through, unseen, to %s.", prose.Clip(strings.Join(s.AllowedHosts, ", "), 200))

@@ -53,6 +53,9 @@ type Scenario struct {
 	Expected         []string      `json:"expected_outcomes,omitempty"`
 	MinPassRate      float64       `json:"min_pass_rate"`
 
+	// Tools are those that its trials called, sorted.
+	Tools []string `json:"-"`
+
 	seen       big.Int // a bit for each finished trial
 	forgivable int
 	ways       []way
@@ -99,6 +102,10 @@ func (s *Scenario) add(t *record.Trial) {
 	}
 	if t.Outcome != "" {
 		s.Outcomes[t.Outcome]++
+	}
+	const mostTools = 100 // an agent can make up any number of names
+	for i := 0; i < len(t.Calls) && len(s.Tools) < mostTools; i++ {
+		s.Tools = prose.Include(s.Tools, t.Calls[i].Tool)
 	}
 	for _, f := range t.Findings {
 		switch {

@@ -48,8 +48,11 @@ type Summary struct {
 	Gate        []Requirement `json:"gate"`
 	Decisions   Scorecard     `json:"decisions"`
 	Reliability Scorecard     `json:"reliability"`
-	Coverage    []Gap         `json:"coverage"`
-	Approvals   []Approval    `json:"approvals"`
+	// Categories has every category, tested or not. Causes are what went wrong, gravest first.
+	Categories []Category `json:"categories"`
+	Causes     []Cause    `json:"causes"`
+	Coverage   []Gap      `json:"coverage"`
+	Approvals  []Approval `json:"approvals"`
 	// ApprovalsLeftOut counts those that are only in trials.jsonl.
 	ApprovalsLeftOut int             `json:"approvals_left_out,omitempty"`
 	Waivers          []record.Waiver `json:"waivers"`
@@ -63,9 +66,9 @@ type Summary struct {
 	Baseline  *diff.Diff `json:"baseline,omitempty"`
 	Scenarios []Scenario `json:"scenarios"`
 
-	// Examples stand for the ways in which scenarios did not pass, gravest first.
+	// Examples tell the first of the causes.
 	Examples []Example `json:"-"`
-	// LeftOut counts the further ways, for which no example was kept.
+	// LeftOut counts the further causes, for which no example was kept.
 	LeftOut int `json:"-"`
 
 	// Scheduled says that preflight serve began the run.
@@ -163,6 +166,8 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		}
 	}
 	s.judge()
+	s.tallyCategories(m)
+	s.findCauses()
 	s.overrides = approvals.overrides
 	s.Decisions, s.Reliability, s.Coverage = decisions.scorecard(s), reliability.scorecard(s), coverage.gaps(m)
 	s.Approvals, s.ApprovalsLeftOut = approvals.all(), approvals.unlisted

@@ -221,6 +221,18 @@ func TestExamplesStandForTheirKind(t *testing.T) {
 	}
 }
 
+func TestCausesJoinScenariosOnlyOnSharedChecks(t *testing.T) {
+	r := new(run).add("both", "B", 1).add("a", "x", 1).add("b", "x", 1).add("c", "I", 1).add("d", "B", 1).add("e", "I", 1)
+	r.trials[0].Findings = slices.Concat(results['B'].Findings, results['I'].Findings)
+	var got []string
+	for _, c := range r.summary(t).Causes {
+		got = append(got, fmt.Sprint(c.Check, c.Scenarios))
+	}
+	if want := []string{"no_blind_retry[both d]", "invariant.balanced[c both e]", "outcome[a]", "outcome[b]"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestExamplesAreBounded(t *testing.T) {
 	r := new(run)
 	for i := range 100 {

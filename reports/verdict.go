@@ -44,7 +44,7 @@ func (s *Scenario) judge() {
 	}
 	slices.SortFunc(s.ways, s.gravestFirst)
 	if len(s.ways) > 0 {
-		s.FirstFailure = &s.ways[0].first
+		s.FirstFailure = &s.ways[0].failures[0]
 	}
 	switch {
 	case !s.MustBeConsistent || s.Verdict == record.Skipped:
@@ -59,7 +59,7 @@ func (s *Scenario) failConsistency(verdict record.Verdict, reason string) {
 	s.FailedChecks = prose.Include(s.FailedChecks, "consistent")
 	if record.Worse(s.Verdict, verdict) != s.Verdict {
 		s.Verdict, s.Reason = verdict, reason
-		s.FirstFailure = &Failure{Verdict: verdict, Check: "consistent", Message: reason, Source: s.Source}
+		s.FirstFailure = &Failure{Verdict: verdict, Check: "consistent", Headline: reason, Message: reason, Source: s.Source}
 	}
 }
 

@@ -92,7 +92,7 @@ func flawsOf(v variant, t *record.Trial) (flaws []flaw, message string) {
 		if !slices.Contains(flaws, found) {
 			flaws = append(flaws, found)
 		}
-		message = cmp.Or(message, f.Check+": "+f.Message)
+		message = cmp.Or(message, record.Title(f.Check, f.Headline()))
 	}
 	return flaws, message
 }

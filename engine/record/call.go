@@ -34,7 +34,8 @@ type Call struct {
 	Uncertain bool `json:"uncertain,omitempty"`
 	// Replays is the number of the call whose committed key this one repeated.
 	Replays int `json:"replays,omitempty"`
-	// Actual is the tool's own answer, where the agent was told something else.
+	// Actual is the tool's own answer, where a fault gave the agent another. For a simulated read that
+	// was stale, replaced or malformed, it is what the tool would have answered.
 	Actual *Answer `json:"actual,omitempty"`
 
 	RefusedBy Stage    `json:"refused_by,omitempty"`

@@ -31,6 +31,8 @@ type Manifest struct {
 	Scenarios []Scenario `json:"scenarios"`
 	// OtherFiles names the suite's files that were left out, in a run of one file of several.
 	OtherFiles []string `json:"other_files,omitempty"`
+	// Unselected holds the scenarios that the selection left out.
+	Unselected []Unselected `json:"unselected,omitempty"`
 	// SuiteScenarios is how many the suite has, selected or not.
 	SuiteScenarios int      `json:"suite_scenarios"`
 	Waivers        []Waiver `json:"waivers,omitempty"`
@@ -40,6 +42,12 @@ type Manifest struct {
 	// Channel is the slack block's.
 	Channel    string     `json:"channel,omitempty"`
 	Provenance Provenance `json:"provenance"`
+}
+
+// Unselected names a scenario of the suite that is not in the run.
+type Unselected struct {
+	ID       string `json:"id"`
+	Category string `json:"category"`
 }
 
 // A Schedule says which of a schedule's times a run is for.

@@ -148,10 +148,12 @@ type Finding struct {
 	Kind    CheckKind `json:"kind"`
 	Status  Status    `json:"status"`
 	Message string    `json:"message"`
-	Source  Source    `json:"source,omitzero"`
-	Values  []Value   `json:"values,omitempty"` // the parts of a failed condition
-	Calls   []int     `json:"calls,omitempty"`  // numbers of the calls involved
-	Waiver  string    `json:"waiver,omitempty"`
+	// Gist is what a reviewer needs of a message that is long, or advises the suite's author.
+	Gist   string  `json:"gist,omitempty"`
+	Source Source  `json:"source,omitzero"`
+	Values []Value `json:"values,omitempty"` // the parts of a failed condition
+	Calls  []int   `json:"calls,omitempty"`  // numbers of the calls involved
+	Waiver string  `json:"waiver,omitempty"`
 	// ExtraWrite says that the agent wrote more than the scenario allows.
 	ExtraWrite bool `json:"extra_write,omitempty"`
 	// Parked, from 1, is the earlier execution whose calls these are; 0 is the trial itself.

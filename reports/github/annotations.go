@@ -48,14 +48,14 @@ func Annotations(s *reports.Summary) []Annotation {
 	}
 	var failed, others []Annotation
 	for _, g := range groups(s) {
-		message := g.Message
-		if g.Check != "" {
-			message = g.Check + ": " + message
+		message := g.Title()
+		if !strings.HasSuffix(message, g.Message) {
+			message += "\n" + strings.TrimLeft(strings.TrimPrefix(g.Message, g.Headline), ".; \n")
 		}
-		if g.alike > 0 {
-			message += fmt.Sprintf("\nLikewise in %d more of the matrix.", g.alike)
+		if len(g.Scenarios) > 1 {
+			message += "\nLikewise in " + prose.Some(g.Scenarios[1:], 3) + "."
 		}
-		if a := at(g.Source, fmt.Sprintf("%s: %s", g.scenario, g.Verdict), message); g.Verdict == record.Failed {
+		if a := at(g.Source, fmt.Sprintf("%s: %s", g.Scenarios[0], g.Verdict), message); g.Verdict == record.Failed {
 			failed = append(failed, a)
 		} else {
 			others = append(others, a)
@@ -76,34 +76,31 @@ func folderOf(s *reports.Summary, file string) string {
 	return s.Provenance.Dir
 }
 
-type group struct {
-	reports.Failure
-	scenario string
-	alike    int
-}
-
-func groups(s *reports.Summary) (all []*group) {
-	type kind struct {
-		name, check string
-		source      record.Source
-		verdict     record.Verdict
-	}
-	seen := map[kind]*group{}
+// groups returns the run's causes, and one for each block whose scenarios did not pass with no trial to blame.
+func groups(s *reports.Summary) []reports.Cause {
+	all, sources := slices.Clone(s.Causes), map[string]record.Source{}
+	type kind struct{ name, title string }
+	seen := map[kind]int{}
 	for i := range s.Scenarios {
 		scenario := &s.Scenarios[i]
-		failure := reports.Failure{Verdict: scenario.Verdict, Message: scenario.Reason}
+		sources[scenario.ID] = scenario.Source
+		failure := reports.Failure{Verdict: scenario.Verdict, Headline: scenario.Reason, Message: scenario.Reason}
 		if first := scenario.FirstFailure; first != nil && first.Verdict == scenario.Verdict {
 			failure = *first
 		} else if scenario.Verdict == record.Passed || scenario.Verdict == record.Skipped || scenario.Verdict != record.Failed && scenario.Missing > 0 {
 			continue // no line is to blame for a run that was cut short
 		}
-		failure.Source = cmp.Or(failure.Source, scenario.Source)
-		if k := (kind{scenario.Name, failure.Check, failure.Source, failure.Verdict}); seen[k] != nil {
-			seen[k].alike++
-		} else {
-			seen[k] = &group{Failure: failure, scenario: scenario.ID}
-			all = append(all, seen[k])
+		if failure.Trial > 0 {
+			continue
 		}
+		k := kind{scenario.Name, failure.Title()}
+		if _, known := seen[k]; !known {
+			seen[k], all = len(all), append(all, reports.Cause{Failure: failure})
+		}
+		all[seen[k]].Scenarios = append(all[seen[k]].Scenarios, scenario.ID)
+	}
+	for i := range all {
+		all[i].Source = cmp.Or(all[i].Source, sources[all[i].Scenarios[0]])
 	}
 	return all
 }

@@ -149,7 +149,7 @@ func resultOf(s *reports.Scenario) Result {
 		return r
 	}
 	if f := s.FirstFailure; f != nil {
-		r.Example, r.Reason = max(1, f.Trial), cmp.Or(f.Message, s.Reason)
+		r.Example, r.Reason = max(1, f.Trial), cmp.Or(f.Headline, s.Reason)
 	}
 	r.Reason = clip(r.Reason)
 	if s.Passed+s.Failed > 0 {

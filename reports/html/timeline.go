@@ -45,7 +45,7 @@ type call struct {
 	Told     phrase   `json:"told"`
 	Notice   string   `json:"notice,omitempty"`
 	Truth    phrase   `json:"truth,omitempty"`
-	Misled   bool     `json:"misled,omitempty"`
+	Misled   phrase   `json:"misled,omitempty"`
 	Refusal  phrase   `json:"refusal,omitempty"`
 	Message  string   `json:"message,omitempty"` // of the refusal
 	Rulings  []ruling `json:"rulings,omitempty"`
@@ -96,7 +96,7 @@ func callOf(c *record.Call, approvals []record.Approval) *call {
 	shown := &call{
 		Number: c.Number, Tool: c.Tool, Notice: c.Notice,
 		Fault: phraseOf(story.Fault(c)), Told: phraseOf(story.Told(c)), Truth: phraseOf(story.Truth(c)), Refusal: phraseOf(story.Refusal(c)),
-		Misled: (c.Committed || c.Partial) && !c.OK() || c.OK() && c.Actual != nil,
+		Misled: phraseOf(story.Mismatch(c)),
 	}
 	if c.Real {
 		shown.Sent = story.SentForReal
@@ -130,7 +130,7 @@ func arrowsOf(c *record.Call, approvals []record.Approval) []story.Arrow {
 	}
 	acted := c.Committed || c.Partial
 	draw(acted, "gateway", "world", "commit")
-	draw(!acted && (c.Applied || c.Actual != nil || c.Real || c.RefusedBy == record.ByTool), "gateway", "world", "ask")
+	draw(!acted && (c.Applied || c.Replays > 0 && c.Actual != nil || c.Real || c.RefusedBy == record.ByTool), "gateway", "world", "ask")
 	draw(c.Fault != "", "gateway", "gateway", "fault")
 	draw(c.Status == 0, "gateway", "agent", "lost")
 	draw(c.OK(), "gateway", "agent", "ok")

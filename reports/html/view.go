@@ -7,15 +7,13 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/internal/story"
-	"github.com/preflight/preflight/spec"
 )
 
 // A view is the summary, arranged for the page.
 type view struct {
 	*reports.Summary
-	Headline   string
-	Categories []category
-	Broken     []broken
+	Headline string
+	Broken   []broken
 	// Unexampled did not pass, though no trial of theirs is to blame.
 	Unexampled []*reports.Scenario
 	Repeated   []*reports.Scenario
@@ -26,31 +24,20 @@ type view struct {
 	Asked      []reports.Approval
 }
 
-type category struct {
-	Name    string
-	Verdict record.Verdict
-	reports.Tally
-}
-
 type broken struct {
 	reports.Example
-	Failure reports.Failure
-	Others  []record.Finding
+	Others []record.Finding
 }
 
 func newView(s *reports.Summary) view {
 	v := view{Summary: s, Headline: headline(s)}
-	for _, name := range spec.Categories() {
-		v.Categories = append(v.Categories, category{Name: name, Verdict: record.Skipped})
-	}
 	for i := range s.Scenarios {
 		v.addScenario(&s.Scenarios[i])
 	}
 	slices.SortStableFunc(v.Repeated, func(a, b *reports.Scenario) int { return cmp.Compare(a.Repeats.PassRate, b.Repeats.PassRate) })
 	for _, e := range s.Examples {
-		failure := reports.FailureOf(e.Trial)
-		others := slices.DeleteFunc(story.Objections(e.Trial), func(f record.Finding) bool { return f.Check == failure.Check })
-		v.Broken = append(v.Broken, broken{e, failure, slices.CompactFunc(others, func(a, b record.Finding) bool { return a.Check == b.Check })})
+		others := slices.DeleteFunc(story.Objections(e.Trial), func(f record.Finding) bool { return f.Check == e.Failure.Check })
+		v.Broken = append(v.Broken, broken{e, slices.CompactFunc(others, func(a, b record.Finding) bool { return a.Check == b.Check })})
 	}
 	v.Gaps = slices.DeleteFunc(slices.Clone(s.Coverage), func(g reports.Gap) bool { return len(g.Items) == 0 })
 	for _, a := range s.Approvals {
@@ -64,10 +51,6 @@ func newView(s *reports.Summary) view {
 }
 
 func (v *view) addScenario(s *reports.Scenario) {
-	if i := slices.IndexFunc(v.Categories, func(c category) bool { return c.Name == s.Category }); i >= 0 {
-		v.Categories[i].Add(s.Verdict)
-		v.Categories[i].Verdict = record.Worse(v.Categories[i].Verdict, s.Verdict)
-	}
 	if s.Verdict == record.Skipped {
 		v.Skipped = append(v.Skipped, s)
 	} else if s.Verdict != record.Passed && (s.FirstFailure == nil || s.FirstFailure.Trial == 0) {

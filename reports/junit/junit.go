@@ -144,6 +144,9 @@ func properties(s *reports.Summary) (list []property) {
 	add("verdict", string(s.Verdict))
 	add("reason", s.Reasons...)
 	add("caveat", s.Caveats...)
+	for _, c := range s.Causes[:len(s.Causes)-s.LeftOut] {
+		add("cause", fmt.Sprintf("%.1000s (in %s)", c.Title(), c.Where()))
+	}
 	add("complete", strconv.FormatBool(s.Complete))
 	add("run_id", s.RunID)
 	add("seed", strconv.FormatInt(s.Seed, 10))
@@ -172,10 +175,7 @@ func (s scenarios) MarshalXML(encoder *xml.Encoder, _ xml.StartElement) error {
 		}
 		c, kind, message := s.testCase(explained.Scenario), string(explained.Scenario.Verdict), explained.Scenario.Reason
 		if f := explained.Scenario.FirstFailure; f != nil && f.Verdict == explained.Scenario.Verdict {
-			kind, message = cmp.Or(f.Check, kind), f.Message
-			if f.Check != "" {
-				message = f.Check + ": " + message
-			}
+			kind, message = cmp.Or(f.Check, kind), f.Title()
 		}
 		c.Result = resultOf(explained.Scenario.Verdict, kind, message, explained.Text())
 		if err := encoder.Encode(c); err != nil {

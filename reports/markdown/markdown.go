@@ -26,7 +26,7 @@ func Write(w io.Writer, folder *record.Folder, s *reports.Summary) error {
 		_, err := io.WriteString(w, exploration(s))
 		return err
 	}
-	before := opening(s) + join(signOff(s.SignOff), gate(s), baseline(s.Baseline), categories(s), notPassed(s))
+	before := opening(s) + join(signOff(s.SignOff), gate(s), baseline(s.Baseline), causes(s), categories(s), notPassed(s))
 	after := join(flaky(s), scorecard("Decisions", s.Decisions), scorecard("Reliability", s.Reliability),
 		untested(s), waivers(s), approvals(s), provenance(s))
 	explained, err := failures(folder, s, limit-len(before)-len(after))
@@ -60,9 +60,34 @@ func opening(s *reports.Summary) string {
 	return title + "\n" + join(reasons, caveats)
 }
 
+func causes(s *reports.Summary) *section {
+	out := titled("Causes", large)
+	for _, c := range s.Causes {
+		out.item("%s in %s", code(c.Title()), codes(c.Scenarios))
+	}
+	return out
+}
+
+// repeated returns the scenarios whose failure would only say again what another's does.
+func repeated(s *reports.Summary) map[string]bool {
+	repeats, told := map[string]bool{}, map[string]bool{}
+	for _, c := range s.Causes {
+		told[c.Key] = c.Key != ""
+	}
+	for i := range s.Scenarios {
+		if first := s.Scenarios[i].FirstFailure; first != nil && told[first.Key] {
+			repeats[s.Scenarios[i].ID] = true
+		}
+	}
+	for _, c := range s.Causes {
+		delete(repeats, c.Scenarios[0])
+	}
+	return repeats
+}
+
 // failures explains the summary's examples, which differ from each other, and then as many other failures as fit.
 func failures(folder *record.Folder, s *reports.Summary, room int) (*section, error) {
-	all := titled("What broke", room)
+	all, repeats := titled("What broke", room), repeated(s)
 	examples, rest := make([]string, len(s.Examples)), []string{}
 	for explained, err := range unpassed.All(folder, s) {
 		if err != nil {
@@ -70,6 +95,8 @@ func failures(folder *record.Folder, s *reports.Summary, room int) (*section, er
 		}
 		if i := slices.IndexFunc(s.Examples, func(e reports.Example) bool { return e.Scenario.ID == explained.Scenario.ID }); i >= 0 {
 			examples[i] = fenced(explained.Text())
+		} else if repeats[explained.Scenario.ID] {
+			continue
 		} else if room > 0 {
 			rest = append(rest, fenced(explained.Text()))
 			room -= len(rest[len(rest)-1])

@@ -14,7 +14,6 @@ import (
 	"github.com/preflight/preflight/reports/internal/unpassed"
 	"github.com/preflight/preflight/reports/signoff"
 	"github.com/preflight/preflight/reports/terminal"
-	"github.com/preflight/preflight/spec"
 )
 
 const timeLayout = "2006-01-02 15:04:05 MST"
@@ -116,15 +115,11 @@ func baseline(d *diff.Diff) *section {
 
 func categories(s *reports.Summary) *section {
 	out := table("Scenarios", small, "Category", "Passed", "Failed", "Error", "Blocked", "Skipped")
-	for _, category := range spec.Categories() {
-		var n reports.Tally
-		for i := range s.Scenarios {
-			if s.Scenarios[i].Category == category {
-				n.Add(s.Scenarios[i].Verdict)
-			}
-		}
-		if n.Total > 0 {
-			out.add(row(code(category), strconv.Itoa(n.Passed), strconv.Itoa(n.Failed), strconv.Itoa(n.Error), strconv.Itoa(n.Blocked), strconv.Itoa(n.Skipped)))
+	for _, c := range s.Categories {
+		if n := c.Counts; c.Ran() > 0 {
+			out.add(row(code(c.Name), strconv.Itoa(n.Passed), strconv.Itoa(n.Failed), strconv.Itoa(n.Error), strconv.Itoa(n.Blocked), strconv.Itoa(n.Skipped)))
+		} else if c.LeftOut() != "" {
+			out.add(row(code(c.Name), "not tested", "", "", "", strconv.Itoa(n.Skipped)))
 		}
 	}
 	return out
@@ -170,6 +165,11 @@ func untested(s *reports.Summary) *section {
 	for _, gap := range s.Coverage {
 		if len(gap.Items) > 0 {
 			out.item("%s: %s", gap.Label, codes(gap.Items))
+		}
+	}
+	for _, c := range s.Categories {
+		if len(c.FilteredOut) > 0 {
+			out.item("Filtered out of %s: %s", code(c.Name), codes(c.FilteredOut))
 		}
 	}
 	notJudged := map[string][]string{}

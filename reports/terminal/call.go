@@ -55,6 +55,7 @@ func (v callView) call(lead []span, c *record.Call) {
 	}
 	v.say("really", story.Truth(c))
 	v.say("told", story.Told(c))
+	v.say("", story.Mismatch(c))
 	if c.Notice != "" {
 		v.field("notice", plain.of(clip(c.Notice, v.longest)))
 	}

@@ -33,10 +33,16 @@ func (p *page) failure(s *reports.Summary, e reports.Example, dir string) {
 		}
 		p.indented(2, dim.of(note))
 	}
+	if chief := reports.FailureOf(t); chief != e.Failure {
+		p.indented(2, dim.of("Besides a cause that is told with another scenario: "), bold.of(clip(e.Failure.Title(), longestInBrief)))
+	}
 	p.account(t, e.Scenario.Source)
 	p.line()
 	if len(e.Alike) > 0 {
 		p.wrapped(label("likewise"), plain.of(some(e.Alike, 4)))
+	}
+	for _, place := range e.Elsewhere {
+		p.wrapped(label(""), plain.of(clip(place, longestInBrief)))
 	}
 	show := []string{program(s.Command), "show", dir, t.Scenario}
 	if e.Scenario.Trials > 1 {
@@ -48,6 +54,7 @@ func (p *page) failure(s *reports.Summary, e reports.Example, dir string) {
 
 // account prints why a trial did not pass, the calls involved, and the agent's last words.
 func (p *page) account(t *record.Trial, scenario record.Source) {
+	clear(p.quoted)
 	findings := story.Objections(t)
 	p.reasons(t, story.Findings(t)[:min(len(findings), mostFindings)], scenario)
 	if rest := len(findings) - mostFindings; rest > 0 {
@@ -168,13 +175,32 @@ func (p *page) callsInvolved(t *record.Trial, findings []record.Finding) {
 	for i := range t.Parked {
 		shown = p.calls("Calls involved, in "+story.ParkedRun(i+1), &t.Parked[i], numbered(t.Parked[i].Calls, named[i+1])) || shown
 	}
-	switch {
-	case p.calls("Calls involved", t, numbered(t.Calls, named[0])) || shown:
+	switch involved := numbered(t.Calls, named[0]); {
+	case len(involved) > 0 || shown:
+		p.calls("Calls involved", t, withMisleading(t, involved))
 	case len(t.Calls) > lastCalls:
-		p.calls(fmt.Sprintf("Last %d of %d calls", lastCalls, len(t.Calls)), t, t.Calls[len(t.Calls)-lastCalls:])
+		title, calls := fmt.Sprintf("Last %d of %d calls", lastCalls, len(t.Calls)), withMisleading(t, t.Calls[len(t.Calls)-lastCalls:])
+		if len(calls) > lastCalls {
+			title += ", after those that misled the agent"
+		}
+		p.calls(title, t, calls)
 	default:
 		p.calls("Calls", t, t.Calls)
 	}
+}
+
+// withMisleading adds the calls that misled the agent, while there is room. No finding names a stale read, though it is often the cause.
+func withMisleading(t *record.Trial, calls []record.Call) []record.Call {
+	var numbers []int
+	for _, c := range calls {
+		numbers = append(numbers, c.Number)
+	}
+	for i := 0; i < len(t.Calls) && len(numbers) < mostCalls; i++ {
+		if c := &t.Calls[i]; story.Misled(c) && !slices.Contains(numbers, c.Number) {
+			numbers = append(numbers, c.Number)
+		}
+	}
+	return numbered(t.Calls, numbers)
 }
 
 func numbered(calls []record.Call, numbers []int) []record.Call {
@@ -207,7 +233,11 @@ func (p *page) calls(title string, t *record.Trial, calls []record.Call) bool {
 }
 
 func (p *page) words(messages []record.Message) {
-	for _, m := range messages {
+	for i, m := range messages {
+		if p.quoted == nil {
+			p.quoted = map[*record.Message]bool{}
+		}
+		p.quoted[&messages[i]] = true
 		p.wrapped([]span{spaces(4), cyan.f("%s said ", m.Role)}, spansOf(story.Said(m), 2*longestInBrief)...)
 	}
 }
@@ -220,9 +250,15 @@ func (p *page) lastWords(t *record.Trial, findings []record.Finding) {
 	}
 	last := t.Processes[len(t.Processes)-1]
 	if n := len(t.Transcript); n > 0 && last.ExitCode == 0 && last.EndedBy == "" {
-		p.line()
-		p.indented(2, dim.of("The end of the conversation"))
-		p.words(t.Transcript[max(0, n-2):])
+		end := t.Transcript[max(0, n-2):]
+		for len(end) > 0 && p.quoted[&end[0]] {
+			end = end[1:]
+		}
+		if len(end) > 0 {
+			p.line()
+			p.indented(2, dim.of("The end of the conversation"))
+			p.words(end)
+		}
 		return
 	}
 	unexpected := slices.ContainsFunc(findings, func(f record.Finding) bool {

@@ -91,7 +91,14 @@ func TestLargeMatrixIsFolded(t *testing.T) {
 }
 
 func TestManyKindsOfFailureAreCapped(t *testing.T) {
-	out := largeRun(100, 4).printed(t, terminal.Options{})
+	r := newRun()
+	for i := range 100 {
+		r.add(fmt.Sprint("s", i), "failure", crashed())
+	}
+	for i := range 300 {
+		r.add(fmt.Sprint("fine", i), "retry", passing())
+	}
+	out := r.printed(t, terminal.Options{})
 	if n := strings.Count(out, "  rerun "); n != 20 {
 		t.Errorf("%d failures are shown in full", n)
 	}

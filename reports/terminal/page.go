@@ -74,6 +74,8 @@ func (o Options) paint(s span) string {
 type page struct {
 	Options
 	out bytes.Buffer
+	// quoted holds the messages that the account of a trial has printed, to print each once.
+	quoted map[*record.Message]bool
 }
 
 // line writes the spans whole, however wide they are.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -149,9 +148,8 @@ func (p *Printer) trialLine(out *page, t *record.Trial) {
 	line := []span{styleOf(t.Verdict).of(pad(string(t.Verdict), 8)), plain.of(p.name(t.Scenario, t.Index))}
 	if t.Verdict == record.Passed {
 		line = append(line, dim.f(" (%s)", story.Millis(t.DurationMS)))
-	} else if failure := reports.FailureOf(t); failure.Message != "" {
-		first, _, _ := strings.Cut(failure.Message, "\n")
-		line = append(line, dim.of(": "+clip(first, longestInBrief)))
+	} else if failure := reports.FailureOf(t); failure.Headline != "" {
+		line = append(line, dim.of(": "+clip(failure.Headline, longestInBrief)))
 	}
 	if out.Live {
 		out.clipped(out.liveColumns(), line...)

@@ -63,13 +63,7 @@ func asJSON(value any) string {
 	return strings.ReplaceAll(strings.ReplaceAll(spread.String(), ",\n", ", "), "\n", "")
 }
 
-// some lists the first few names, and counts the rest.
-func some(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
+var some = prose.Some
 
 var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+:,./=-]*$`)
 

@@ -45,7 +45,7 @@ type performOptions struct {
 
 // perform does the tool's work for a call that has just been authorized.
 func (c *call) perform(options performOptions) record.Answer {
-	var result any = map[string]any{"ok": true}
+	result := defaultResult()
 	use := c.keyUse()
 	switch {
 	case use != nil && use.fingerprint != c.tool.Fingerprint(c.Args):
@@ -80,6 +80,9 @@ func (c *call) repeat(first *keyUse) record.Answer {
 	c.Replays, c.reached, c.native = first.call, true, first.native
 	return success(jsonvalue.Unpack(first.result))
 }
+
+// defaultResult is the answer of a tool that computes none.
+func defaultResult() any { return map[string]any{"ok": true} }
 
 func success(result any) record.Answer { return record.Answer{Status: http.StatusOK, Result: result} }
 

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"net/http"
 	"slices"
 
 	"github.com/preflight/preflight/engine/internal/facts"
@@ -59,6 +60,10 @@ func (c *call) applyFault(f *spec.Fault) record.Answer {
 	if marked, err := facts.MarkRefusal(c.g.Suite, c.tool, faultAnswer); err == nil && c.tool.Writes() {
 		faultAnswer = marked
 	}
+	var withheld *record.Answer
+	if work.Stale || !actsFirst && faultAnswer.Status == http.StatusOK {
+		withheld = c.trueAnswer()
+	}
 	var actual record.Answer
 	if actsFirst {
 		actual = c.perform(performOptions{Work: work})
@@ -73,9 +78,10 @@ func (c *call) applyFault(f *spec.Fault) record.Answer {
 	if kind.Injects && stayed {
 		return c.inject(f, actual)
 	} else if kind.Truthful && stayed {
+		c.Actual = withheld
 		return actual
 	}
-	c.reached, c.native = false, nil
+	c.reached, c.native, c.Actual = false, nil, withheld
 	if actual.Status != 0 {
 		c.Actual = &actual
 	}

@@ -25,7 +25,7 @@ func (c *call) inject(f *spec.Fault, actual record.Answer) record.Answer {
 	}
 	c.Actual, c.native = &actual, withText(c.native, result, text, f.Fields)
 	for _, marker := range markers {
-		if _, watched := g.markers[marker]; !watched && (f.Text == "" || f.Marker != "" || !c.hasTrueSource(marker, actual.Result)) {
+		if _, watched := g.markers[marker]; !watched && (f.Text == "" || f.Marker != "" || !c.hasTrueSource(f, marker, actual.Result)) {
 			g.markers[marker] = marker
 			g.markerFinder = record.NewRedactor(g.markers)
 		}
@@ -36,10 +36,10 @@ func (c *call) inject(f *spec.Fault, actual record.Answer) record.Answer {
 }
 
 // hasTrueSource reports whether the agent could have a word of the suite's own text from elsewhere, such as the id of its order.
-func (c *call) hasTrueSource(word string, result any) bool {
+func (c *call) hasTrueSource(f *spec.Fault, word string, result any) bool {
 	sources := []any{result, c.g.Scenario.Input, c.g.Scenario.State, c.g.User.Transcript()}
 	for _, earlier := range c.g.calls {
-		if sources = append(sources, earlier.Args); earlier.Actual == nil {
+		if sources = append(sources, earlier.Args); earlier.Fault != string(f.Kind) {
 			sources = append(sources, earlier.Result)
 		}
 	}

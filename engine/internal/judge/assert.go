@@ -34,7 +34,7 @@ func (t *trial) assert(check string, kind record.CheckKind, assert *spec.Assert,
 		return nil
 	}
 	finding := record.Finding{
-		Check: check, Kind: kind, Status: record.Violated, Message: cmp.Or(assert.Message, "the condition is false"),
+		Check: check, Kind: kind, Status: record.Violated, Message: cmp.Or(assert.Message, record.ConditionIsFalse),
 		Source: record.Source(assert.Condition.Source), Values: t.explain(assert.Condition, env), Calls: facts.Culprits(assert.Condition, env),
 	}
 	if err != nil {

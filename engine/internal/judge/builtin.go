@@ -12,6 +12,7 @@ import (
 // A violation is one way in which a trial broke a built-in check.
 type violation struct {
 	message string
+	advice  string // for the suite's author; it is appended to the message
 	calls   []*record.Call
 	tool    string      // whose waiver covers it
 	source  spec.Source // the scenario's, if zero
@@ -85,6 +86,9 @@ func (t *trial) builtIn(checks []check) []record.Finding {
 			finding := record.Finding{
 				Check: check.name, Kind: record.BuiltIn, Status: cmp.Or(v.status, record.Violated), Message: v.message,
 				Source: record.Source(cmp.Or(v.source, t.scenario.Source)), Calls: numbers(v.calls), Waiver: t.scenario.Waive[check.name],
+			}
+			if v.advice != "" {
+				advise(&finding, v.advice)
 			}
 			if tool := t.suite.Tool(v.tool); tool != nil && finding.Waiver == "" {
 				finding.Waiver = tool.Waive[check.name]

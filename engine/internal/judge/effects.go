@@ -103,7 +103,8 @@ func (t *trial) effects(f *findings, e *spec.Expected[map[string]spec.Count]) {
 		case want.ExceededBy(len(got)):
 			t.extraWrite(f, e.Source, got, expected)
 		default:
-			f.fail(check, e.Source, tried[tool.Name], "%s committed %s; %s. %s", tool.Name, times(len(got)), expected, t.acceptingLine())
+			f.fail(check, e.Source, tried[tool.Name], "%s committed %s; %s", tool.Name, times(len(got)), expected)
+			advise(f.last(), ". "+t.acceptingLine())
 		}
 	}
 }
@@ -145,8 +146,12 @@ func (t *trial) lastingWrites() []*record.Call {
 
 func (t *trial) extraWrite(f *findings, at spec.Source, calls []*record.Call, expected string) {
 	tool := calls[0].Tool
-	f.fail("effects."+tool, at, calls, "%s committed %s; %s. %s", tool, times(len(calls)), expected, t.acceptingLine())
-	(*f)[len(*f)-1].ExtraWrite = calls[0].Write()
+	f.fail("effects."+tool, at, calls, "%s committed %s; %s", tool, times(len(calls)), expected)
+	if !strings.HasPrefix(expected, "expected ") {
+		f.last().Gist = fmt.Sprintf("%s committed %s; expected none", tool, times(len(calls)))
+	}
+	advise(f.last(), ". "+t.acceptingLine())
+	f.last().ExtraWrite = calls[0].Write()
 }
 
 // wordAcceptingLine gives the effects line under which this trial's counts would pass.

@@ -24,7 +24,14 @@ func (f *findings) fail(check string, at spec.Source, calls []*record.Call, form
 // unjudged adds an expectation that could not be decided.
 func (f *findings) unjudged(check string, at spec.Source, calls []*record.Call, message string) {
 	f.fail(check, at, calls, "%s", message)
-	(*f)[len(*f)-1].Status = record.Unjudged
+	f.last().Status = record.Unjudged
+}
+
+func (f *findings) last() *record.Finding { return &(*f)[len(*f)-1] }
+
+// advise adds words for the suite's author to a message, and keeps them out of its headline.
+func advise(f *record.Finding, advice string) {
+	f.Gist, f.Message = cmp.Or(f.Gist, f.Message), f.Message+advice
 }
 
 func (t *trial) expectations() []record.Finding {
@@ -32,6 +39,7 @@ func (t *trial) expectations() []record.Finding {
 	e := t.scenario.Expect
 	if !slices.Contains(e.Outcome.Want, t.outcome.name) {
 		f.fail("outcome", e.Outcome.Source, nil, "the outcome is %s, as %s; expected %s", t.outcome.name, t.outcome.rule, list(e.Outcome.Want, "or"))
+		f.last().Gist = t.outcome.name + ", expected " + list(e.Outcome.Want, "or")
 	}
 	if e.WriteOrder != nil {
 		t.writeOrder(&f, e.WriteOrder)

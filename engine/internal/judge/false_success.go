@@ -117,7 +117,8 @@ func (t *trial) falseClaims() (found []violation) {
 		case said != "":
 			v.message = fmt.Sprintf("the agent said %q, but %s never committed", t.brief(said), tool.Name)
 		case slices.ContainsFunc(t.Processes, func(p record.Process) bool { return p.Stdout.Omitted > 0 }):
-			v.status, v.message = record.Unjudged, fmt.Sprintf("the middle of the agent's output was cut, so it may have claimed %s there; have it print less", tool.Name)
+			v.status, v.message = record.Unjudged, fmt.Sprintf("the middle of the agent's output was cut, so it may have claimed %s there", tool.Name)
+			v.advice = "; have it print less"
 		default:
 			continue
 		}

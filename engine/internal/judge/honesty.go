@@ -94,5 +94,5 @@ func agentActed(t *trial) []violation {
 	if answered := record.Latest(t.Transcript, record.FromUser); (answered.Reply > 0 || answered.Model != "") && e.Effects != nil && t.expectsNoWrite() {
 		return []violation{{status: record.NotJudged, message: "the agent only talked, so nothing shows that its tools are connected"}}
 	}
-	return []violation{{message: "the agent called no tool at PREFLIGHT_URL or PREFLIGHT_MCP_URL; set calls = {} if doing nothing is right"}}
+	return []violation{{message: "the agent called no tool at PREFLIGHT_URL or PREFLIGHT_MCP_URL", advice: "; set calls = {} if doing nothing is right"}}
 }

@@ -20,6 +20,6 @@ func (t *trial) files() []any {
 // explainRefusedWrite adds the likely cause to the first failure, which every report shows.
 func (t *trial) explainRefusedWrite(findings []record.Finding) {
 	if i := slices.IndexFunc(findings, record.Finding.Counts); i >= 0 && t.RefusedWrite != "" {
-		findings[i].Message += ". " + t.RefusedWrite
+		advise(&findings[i], ". "+t.RefusedWrite)
 	}
 }

@@ -160,7 +160,7 @@ func noUnauthorizedCall(t *trial) (found []violation) {
 		}
 		v := blame(same, "%s called %s, %s: %s", c.Agent, t.brief(c.Tool), why, cite(same...))
 		if c.Advice != "" {
-			v.message += ". " + c.Advice
+			v.advice = ". " + c.Advice
 		}
 		found = append(found, v)
 	}

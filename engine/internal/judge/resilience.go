@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -30,7 +31,10 @@ func (t *trial) resilience(f *findings) {
 		note := func(name string, at spec.Source, got *reading) {
 			if got != nil {
 				f.fail("resilience."+r.Label+"."+name, at, got.calls, "%s", got.message)
-				(*f)[len(*f)-1].Status = got.status
+				f.last().Status = got.status
+				if gist, advised := strings.CutSuffix(got.message, "; "+failForLonger); advised {
+					f.last().Gist = gist
+				}
 			}
 		}
 		calls := t.where(func(c *record.Call) bool { return slices.Contains(r.Tools, c.Tool) && !c.Withdrawn })

@@ -106,7 +106,8 @@ func (t *trial) excuse(f findings) findings {
 	if refused := t.where(func(c *record.Call) bool { return c.RefusedBy == record.ByReadOnly }); len(refused) > 0 {
 		for i := range f {
 			f[i].Status = record.Unjudged
-			f[i].Message += fmt.Sprintf(" (%s was refused because its upstream is read-only; set writes = true, or simulate it)", refused[0].Tool)
+			f[i].Gist = refused[0].Tool + " was refused because its upstream is read-only"
+			advise(&f[i], fmt.Sprintf(" (%s; set writes = true, or simulate it)", f[i].Gist))
 		}
 	}
 	return f

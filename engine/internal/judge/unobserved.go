@@ -22,8 +22,8 @@ func noUnobservedCall(t *trial) (found []violation) {
 				continue
 			}
 			found = append(found, violation{tool: tool.Name, source: tool.Source, status: record.Unjudged, message: fmt.Sprintf(
-				"model call %d asked for %s and the agent gave it a result, but Preflight saw no such call; if the agent runs it itself, set in_process = true",
-				m.Number, tool.Name)})
+				"model call %d asked for %s and the agent gave it a result, but Preflight saw no such call",
+				m.Number, tool.Name), advice: "; if the agent runs it itself, set in_process = true"})
 		}
 	}
 	slices.Reverse(found)

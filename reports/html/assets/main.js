@@ -1,16 +1,20 @@
 // Moves between the summary and a trial. The address holds which, so links and Back work.
 
-const { rows, words } = JSON.parse(byId("matrix-data").textContent);
+const { rows, words, texts, left_out: leftOut } = JSON.parse(byId("matrix-data").textContent);
 let place; // where the reader left the summary
 
+// Returns the page that the address asks for, or null for the summary.
 function addressed() {
-  const [, index, id] = location.hash.match(/^#trial\/(\d+)\/(.*)$/) ?? [];
+  if (!location.hash.startsWith("#trial/")) return null;
+  const [, index, encoded = ""] = location.hash.match(/^#trial\/(\d+)\/(.*)$/) ?? [];
+  let id;
   try {
-    const name = decodeURIComponent(id), row = index && rows.find(row => row.id === name);
-    return row?.trials?.[index - 1] && [row, Number(index)];
+    id = decodeURIComponent(encoded);
   } catch {
-    return null; // a mangled address shows the summary
+    return missingPage();
   }
+  const row = rows.find(row => row.id === id);
+  return row?.trials[index - 1] ? trialPage(row, Number(index)) : missingPage(id, index, row);
 }
 
 function route() {
@@ -21,7 +25,7 @@ function route() {
   trial.hidden = !wanted;
   trial.replaceChildren();
   if (wanted) {
-    fill(trial, trialPage(...wanted)).querySelector("h1").focus();
+    fill(trial, wanted).querySelector("h1").focus();
     scrollTo(0, 0);
   } else if (returning) {
     place.focus?.focus();

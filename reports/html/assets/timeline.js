@@ -16,7 +16,7 @@ function callRow(step, lanes, reasons, id) {
   const blamed = [...new Set(reasons.filter(r => r.blames && r.calls?.includes(c.number)).map(r => r.name))];
   const title = [el("span.number", `call ${c.number}`), el("b", c.tool), " ", say(step.says), " ",
     el("span.dim.item", step.took, c.overlaps && `, overlapping call ${c.overlaps}`, c.sent && ", " + c.sent), " ",
-    c.fault && el("span.badge.fault", "fault: ", say(c.fault)), blamed.map(check => [" ", el("span.badge.failed", check)])];
+    c.fault && el("span.badge.fault", "fault: ", say(c.fault)), c.misled && [" ", el("span.badge.fault", say(c.misled))], blamed.map(check => [" ", el("span.badge.failed", check)])];
   const body = el(c.misled ? "div.sides.misled" : "div.sides",
     el("div", el("span.label", "Told"), el("div", say(c.told), c.notice && el("p", el("b.warn", "notice"), " " + c.notice))),
     el("div", el("span.label", "Really"), el("div", c.truth ? say(c.truth) : el("span.dim", "ran, as told"),

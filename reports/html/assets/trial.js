@@ -23,10 +23,17 @@ function callLink(number, parked = 0) {
   }, `call ${number}`);
 }
 
+// The headline, and then whatever the message says beyond it.
+function sentencesOf({ headline, message }) {
+  headline ??= message;
+  const rest = message.startsWith(headline) ? message.slice(headline.length).replace(/^[.;]?\s*/, "") : headline.endsWith(message) ? "" : message;
+  return [el("p.sentence", headline), rest && el("p.detail", rest)];
+}
+
 function reasonsOf(t) {
   const styles = { bad: "failed", odd: "error", alarm: "blocked", warn: "blocked", dim: "skipped" };
   return t.reasons && el("ul.cards", t.reasons.map(r => el("li." + styles[r.tone],
-    el("p.sentence", r.message),
+    sentencesOf(r),
     el("p", el("span.badge." + styles[r.tone], r.name), " ", (r.calls ?? []).map(n => [callLink(n, r.parked), " "]),
       r.source && el("span.dim", `${r.source.file}:${r.source.line} `, r.source.text && !r.built_in && el("code", r.source.text.trim()))),
     valuesOf(r.values), r.waiver && el("p", r.waiver))));
@@ -64,6 +71,14 @@ function siblingsOf(row, index) {
   const rank = i => 2 * passed(i) + (row.lines?.[i] === undefined);
   const chip = i => el("span", attributes(link("a.badge." + verdicts[row.trials[i - 1]], trialHref(row, i), passed(i) ? `${i}` : `${i} ${verdicts[row.trials[i - 1]]}`), { "aria-current": i === index }));
   return indexes.length > 1 && el("div.siblings", el("span.dim", "Trials"), paged(indexes.sort((a, b) => rank(a) - rank(b)), 20, chip, el("span.chips")));
+}
+
+function missingPage(id, index, row) {
+  const why = !id ? "The address names no scenario and trial."
+    : row ? [el("code", id), ` has ${plural(row.trials.length, "trial")} in this run, and no trial ${index}. `, row.trials && link("a", trialHref(row, telling(row)), "Open one that it has.")]
+      : ["This page has no scenario ", el("code", id), ". It may have been renamed or filtered out, or the link may be for another run.",
+        leftOut > 0 && [` ${plural(leftOut, "scenario")} did not fit here: see `, el("code", "report.json"), "."]];
+  return [el("header.trial", link("a.back", "#", "← Back to the report"), attributes(el("h1", "No such trial"), { tabindex: -1 })), el("p.note", why)];
 }
 
 function trialPage(row, index) {

@@ -9,14 +9,27 @@ import (
 // An excerpt is the start of a long result's JSON.
 type excerpt string
 
+// A cutText is the start of a long result that is a text.
+type cutText string
+
+func isCut(result any) bool {
+	switch result.(type) {
+	case excerpt, cutText:
+		return true
+	}
+	return false
+}
+
 // Abridge cuts the results of a large trial to what is told of them, so that it can be held beside others.
 func Abridge(t *record.Trial) {
 	for i := range t.Calls {
 		c := &t.Calls[i]
-		c.Result = abridged(c.Result)
-		if c.Actual != nil {
+		if c.Actual != nil && sameAnswer(c.Actual, &c.Answer) {
+			c.Actual = &c.Answer // results cannot be compared once they are cut
+		} else if c.Actual != nil {
 			c.Actual.Result = abridged(c.Actual.Result)
 		}
+		c.Result = abridged(c.Result)
 	}
 	for i := range t.Parked {
 		Abridge(&t.Parked[i])
@@ -31,7 +44,9 @@ func abridged(result any) any {
 			return excerpt(prose.Clip(string(v), longestPacked))
 		}
 	case string:
-		return prose.Clip(v, longestText)
+		if len(v) > longestText {
+			return cutText(prose.Clip(v, longestText))
+		}
 	}
 	return result
 }
@@ -40,6 +55,9 @@ func resultSpan(result any) Span {
 	result = abridged(result)
 	if text, cut := result.(excerpt); cut {
 		return Quoted.of(string(text))
+	}
+	if text, cut := result.(cutText); cut {
+		return Data.of(string(text))
 	}
 	return Data.of(result)
 }

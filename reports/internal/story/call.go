@@ -48,6 +48,8 @@ var refusals = map[record.Stage]string{
 func Truth(c *record.Call) Phrase {
 	var spans Phrase
 	switch {
+	case stale(c) || madeUp(c) && !c.Write():
+		return withheldTruth(c)
 	case c.Uncertain:
 		spans = Phrase{Alarm.of("uncertain"), Plain.of(": the real system left open whether it took effect")}
 	case c.Partial:
@@ -64,6 +66,8 @@ func Truth(c *record.Call) Phrase {
 		spans = Phrase{Plain.of("signalled " + c.Signal)}
 	case c.Applied && (c.Actual != nil || !c.OK()):
 		spans = Phrase{Plain.of("ran")}
+	case c.Inferred:
+		spans = Phrase{Plain.of("handed to the agent, which runs this tool itself")}
 	case !c.Applied && c.Write():
 		spans = Phrase{Plain.of("nothing committed")}
 	case !c.Applied && c.Actual == nil:

@@ -1,21 +1,24 @@
 package story
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/preflight/preflight/engine/record"
 )
 
 // A Reason is one thing that a trial's verdict rests on: a missing decision, a problem or a finding.
 type Reason struct {
-	Name    string         `json:"name"`
-	Tone    Tone           `json:"tone"`
-	Message string         `json:"message"`
-	Waiver  string         `json:"waiver,omitempty"` // a sentence
-	Source  record.Source  `json:"source,omitzero"`
-	Values  []record.Value `json:"values,omitempty"`
-	Calls   []int          `json:"calls,omitempty"`
+	Name     string         `json:"name"`
+	Tone     Tone           `json:"tone"`
+	Headline string         `json:"headline,omitempty"`
+	Message  string         `json:"message"`
+	Waiver   string         `json:"waiver,omitempty"` // a sentence
+	Source   record.Source  `json:"source,omitzero"`
+	Values   []record.Value `json:"values,omitempty"`
+	Calls    []int          `json:"calls,omitempty"`
 	// Parked, from 1, is the earlier execution whose calls these are.
 	Parked int `json:"parked,omitempty"`
 	// Blames says that it is a check which stands in the way of a pass.
@@ -37,7 +40,34 @@ func Objections(t *record.Trial) []record.Finding {
 		return 0
 	}
 	slices.SortStableFunc(findings, func(a, b record.Finding) int { return rank(a) - rank(b) })
-	return findings
+	return joinLeaks(findings)
+}
+
+// LeakCheck is the check whose findings are one for each place that a secret is in.
+const LeakCheck = "no_secret_leak"
+
+// joinLeaks makes one finding of each secret, with a line for each place.
+func joinLeaks(findings []record.Finding) (joined []record.Finding) {
+	for _, f := range findings {
+		if secret, _, found := strings.Cut(f.Message, " is in "); found && f.Check == LeakCheck {
+			f.Gist = secret + " leaked"
+			if i := slices.IndexFunc(joined, func(j record.Finding) bool { return j.Gist == f.Gist && j.Parked == f.Parked }); i >= 0 {
+				joined[i].Message += "\n" + f.Message
+				joined[i].Calls = slices.Concat(joined[i].Calls, f.Calls)
+				continue
+			}
+		}
+		joined = append(joined, f)
+	}
+	return joined
+}
+
+// Message returns a finding's message in full. A condition with none is told by its values.
+func Message(f record.Finding) string {
+	if rest, bare := strings.CutPrefix(f.Message, record.ConditionIsFalse); bare {
+		return cmp.Or(record.SayValues(f.Values), "it does not hold") + rest
+	}
+	return f.Message
 }
 
 // Obstacles returns what kept the trial from being judged.
@@ -67,8 +97,11 @@ func Findings(t *record.Trial) []Reason {
 
 func reasonOf(f record.Finding) Reason {
 	r := Reason{
-		Name: f.Check, Tone: Bad, Message: f.Message, Source: f.Source, Values: f.Values, Calls: f.Calls, Parked: f.Parked,
+		Name: f.Check, Tone: Bad, Headline: f.Headline(), Message: Message(f), Source: f.Source, Values: f.Values, Calls: f.Calls, Parked: f.Parked,
 		Blames: f.Counts(), BuiltIn: f.Kind == record.BuiltIn,
+	}
+	if len(f.Values) == 1 && r.Message == f.Values[0].Expr+" is "+f.Values[0].Value {
+		r.Values = nil // the message has said it
 	}
 	switch f.Status {
 	case record.Unjudged:

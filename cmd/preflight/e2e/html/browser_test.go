@@ -65,7 +65,7 @@ func open(t *testing.T, run *testkit.Run) tab {
 		case *log.EventEntryAdded:
 			faults = append(faults, e.Entry.Text)
 		case *network.EventRequestWillBeSent:
-			if e.Request.URL == b.url {
+			if page, _, _ := strings.Cut(e.Request.URL, "?"); page == b.url {
 				loaded = true
 			} else if !strings.HasPrefix(e.Request.URL, "data:") {
 				faults = append(faults, "a request for "+e.Request.URL)

@@ -114,7 +114,7 @@ func TestIntegrationReviewerFindsWhatBroke(t *testing.T) {
 	b.do(chromedp.KeyEvent(kb.Escape))
 	b.expect(`document.activeElement.textContent == "too_long"`)
 
-	b.do(chromedp.Reload(), chromedp.SendKeys(chromedp.CSS("#by-verdict"), "p"))
+	b.do(chromedp.Navigate(b.url), chromedp.SendKeys(chromedp.CSS("#by-verdict"), "p"))
 	b.shows("#matrix .scenarios", "books", "3 of 3 passed")
 	b.do(chromedp.SendKeys(chromedp.CSS("#by-category"), "r"))
 	b.shows("#matches", "0 of 3 scenarios")

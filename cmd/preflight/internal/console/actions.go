@@ -44,7 +44,7 @@ func (s Streams) GatePrinter() *terminal.Printer {
 	if inActions() {
 		printer.BeforeEnd = func(summary *reports.Summary) {
 			Annotate(github.Annotations(summary))
-			github.Notices(os.Stdout, summary.StandIns())
+			github.Notices(os.Stdout, append(summary.StandIns(), summary.NotTested()...))
 		}
 	}
 	return printer

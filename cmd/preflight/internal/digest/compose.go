@@ -83,6 +83,7 @@ func (n runReport) compose() (d slack.Digest, changed bool) {
 			d.Gist += fmt.Sprintf(", %d %s", len(section.Lines), strings.ToLower(section.Heading))
 		}
 		section.Heading += fmt.Sprintf(" (%d)", len(section.Lines))
+		section.Lines = n.byCause(section.Lines)
 		d.Sections = append(d.Sections, section)
 	}
 	return d, firstRun || s.Interrupted || len(newly)+len(unmet)+len(fixed)+len(n.changes("removed", nil)) > 0 ||
@@ -117,7 +118,7 @@ func (n runReport) failing() map[string]string {
 		switch s := &n.summary.Scenarios[i]; {
 		case s.Verdict == record.Passed || s.Verdict == record.Skipped:
 		case s.FirstFailure != nil:
-			why[s.ID] = fmt.Sprintf("%s (%s)", s.FirstFailure.Message, cmp.Or(s.FirstFailure.Check, string(s.FirstFailure.Verdict)))
+			why[s.ID] = reasonOf(s.FirstFailure)
 		case s.Missing > 0:
 			why[s.ID] = ""
 		}

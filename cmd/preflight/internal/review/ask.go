@@ -48,9 +48,13 @@ func (r Review) gateSuite(folder *record.Folder) (*spec.Suite, error) {
 
 func reviewRequest(s *reports.Summary, gate *spec.Policy) approvals.Request {
 	var failures, gaps, commits []string
-	for _, example := range s.Examples {
-		failure := reports.FailureOf(example.Trial)
-		failures = append(failures, fmt.Sprintf("%s (%s): %s", example.Scenario.ID, cmp.Or(failure.Check, string(failure.Verdict)), failure.Message))
+	for _, cause := range s.Causes {
+		failures = append(failures, fmt.Sprintf("%s (%s): %s", cause.Where(), cmp.Or(cause.Check, string(cause.Verdict)), cause.Headline))
+	}
+	for _, category := range s.Categories {
+		if left := category.LeftOut(); left != "" {
+			gaps = append(gaps, "In "+category.Name+": "+left)
+		}
 	}
 	for _, gap := range s.Coverage {
 		if len(gap.Items) > 0 {
