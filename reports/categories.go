@@ -25,15 +25,27 @@ func (c Category) Ran() int { return c.Counts.Total - c.Counts.Skipped }
 
 // LeftOut names the first few scenarios that did not run, and says why.
 func (c Category) LeftOut() string {
-	const most, longest = 3, 200
 	var parts []string
 	if len(c.Skipped) > 0 {
-		parts = append(parts, prose.Clip(prose.Some(c.Skipped, most), longest)+" skipped")
+		parts = append(parts, c.name(c.Skipped)+" skipped")
 	}
 	if len(c.FilteredOut) > 0 {
-		parts = append(parts, prose.Clip(prose.Some(c.FilteredOut, most), longest)+" filtered out")
+		parts = append(parts, c.name(c.FilteredOut)+" filtered out")
 	}
 	return strings.Join(parts, "; ")
+}
+
+// name lists ids. Where no cell of the category ran, the name of a block stands for its cells.
+func (c Category) name(ids []string) string {
+	const most, longest = 2, 200
+	if c.Ran() == 0 {
+		ids = slices.Clone(ids)
+		for i := range ids {
+			ids[i], _, _ = strings.Cut(ids[i], "[")
+		}
+		ids = slices.Compact(ids)
+	}
+	return prose.Clip(prose.Some(ids, most), longest)
 }
 
 func (s *Summary) tallyCategories(m *record.Manifest) {

@@ -47,15 +47,6 @@ func (c *Cause) addPlaces(leak Failure) {
 	}
 }
 
-// explains reports whether the cause's own trial shows these other failures too.
-// A missed expectation may be the symptom of any cause but a leak.
-func (c *Cause) explains(others []Failure) bool {
-	return !slices.ContainsFunc(others, func(f Failure) bool {
-		shown := slices.ContainsFunc(c.way.failures, func(own Failure) bool { return own.Check == f.Check && own.Key == f.Key })
-		return !shown || f.Key == "" && c.Check == story.LeakCheck
-	})
-}
-
 // A causeFinder groups the ways in which scenarios did not pass. Cells of a block that fail the same
 // checks are one cause. So are any scenarios with the same Key, but whatever else one of them fails is another.
 type causeFinder struct {
@@ -84,20 +75,29 @@ func cellKeyOf(s *Scenario, w way) cellKey {
 }
 
 // causeOf returns the cause that tells a way, which is a new one if it has a failure that none tells yet.
-func (finder *causeFinder) causeOf(s *Scenario, w way) (c *Cause) {
+func (finder *causeFinder) causeOf(s *Scenario, w way) *Cause {
 	rank := s.rank(w)
-	for i, f := range w.failures {
-		if c = finder.byKey[sharedKey{f.Key, rank}]; c == nil {
-			c = &Cause{Failure: f, Scenarios: []string{s.ID}, scenario: s, way: w, rank: rank, nth: finder.ofBlock[s.Name]}
-			finder.causes = append(finder.causes, c)
-			finder.ofBlock[s.Name]++
-			if f.Key != "" {
-				finder.byKey[sharedKey{f.Key, rank}] = c
-			}
-			return c
-		} else if c.explains(w.failures[i+1:]) {
-			break
+	chief := finder.byKey[sharedKey{w.first().Key, rank}]
+	// A missed expectation may be the symptom of anything but a leak.
+	hasSymptoms := slices.ContainsFunc(w.failures, func(f Failure) bool { return f.Key != "" && f.Check != story.LeakCheck })
+	i := slices.IndexFunc(w.failures, func(f Failure) bool {
+		switch {
+		case chief == nil:
+			return true
+		case f.Key == "":
+			return !hasSymptoms
 		}
+		shown := slices.ContainsFunc(chief.way.failures, func(own Failure) bool { return own.Key == f.Key })
+		return finder.byKey[sharedKey{f.Key, rank}] == nil && (!shown || f.Check == story.LeakCheck)
+	})
+	if i < 0 {
+		return chief
+	}
+	c := &Cause{Failure: w.failures[i], Scenarios: []string{s.ID}, scenario: s, way: w, rank: rank, nth: finder.ofBlock[s.Name]}
+	finder.causes = append(finder.causes, c)
+	finder.ofBlock[s.Name]++
+	if c.Key != "" {
+		finder.byKey[sharedKey{c.Key, rank}] = c
 	}
 	return c
 }
