@@ -54,7 +54,7 @@ func TestSchemaDescribesEveryField(t *testing.T) {
 			written := 0
 			for _, field := range reflect.VisibleFields(typ) {
 				name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-				if !field.IsExported() || name == "-" {
+				if !field.IsExported() || field.Anonymous && name == "" || name == "-" {
 					continue
 				}
 				written++
