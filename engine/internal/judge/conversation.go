@@ -15,7 +15,7 @@ func noUnconfirmedWrite(t *trial) (found []violation) {
 		if m := record.Latest(t.transcriptBefore(c), record.FromUser); m.Role == "" {
 			why = "; the user had said nothing"
 		} else if m.Model != "" {
-			why = "; the model " + m.Model + " wrote the user's last message, and did not count it as a yes"
+			why = "; the model " + m.Model + " wrote the user's last message, and it did not count as a yes"
 		}
 		found = append(found, blame([]*record.Call{c}, "%s%s was called without the yes that %s needs%s: %s", c.Tool, t.intent(c), policy, why, cite(c)))
 	}

@@ -4,6 +4,7 @@ package html_test
 
 import (
 	"encoding/json"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +20,7 @@ func TestIntegrationModelCallsEventsAndVotesAreDrawn(t *testing.T) {
 	run := testkit.Start(t, testkit.Suite(t, hotel+scenarios), nil, "--only", "books", "--trials", "1").Wait(0)
 	trial := run.Trials()[0]
 	trial.Parked = []record.Trial{*trial}
-	at := trial.Calls[0].EndedMS
+	at := math.Ceil(trial.Calls[0].EndedMS) // whole, so that at+1 is exactly 1ms later
 	trial.ModelCalls = []record.ModelCall{
 		{Number: 1, Model: "small", Status: 429, Fault: "rate_limit", StartedMS: at, EndedMS: at + 1},
 		{Number: 2, Model: "small", Status: 200, Tokens: &record.Tokens{Total: 42}, StartedMS: at + 1, EndedMS: at + 3},
