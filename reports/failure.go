@@ -41,8 +41,7 @@ var citedCalls = regexp.MustCompile(`\bcalls? \d+((, | and )\d+)*`)
 // failuresOf returns the chief reason, and then one for each other check that failed and each other secret that leaked.
 func failuresOf(t *record.Trial) (all []Failure) {
 	obstacle := func(message string, at record.Source) []Failure {
-		line, _, _ := strings.Cut(message, "\n")
-		return []Failure{{Trial: t.Index, Verdict: t.Verdict, Headline: line, Message: message, Source: at, Key: message}}
+		return []Failure{{Trial: t.Index, Verdict: t.Verdict, Headline: record.OneLine(message), Message: message, Source: at, Key: message}}
 	}
 	findings := story.Objections(t)
 	switch {

@@ -11,11 +11,20 @@ const ConditionIsFalse = "the condition is false"
 
 // Headline says in one line what went wrong. A condition with no message is told by its name and values.
 func (f Finding) Headline() string {
-	line, _, _ := strings.Cut(cmp.Or(f.Gist, f.Message), "\n")
+	line := OneLine(cmp.Or(f.Gist, f.Message))
 	if line == ConditionIsFalse {
 		return strings.TrimSuffix(f.Check+" failed: "+SayValues(f.Values), ": ")
 	}
 	return line
+}
+
+// OneLine returns a message's first line. One that introduces a program's output gets the last line of that, where causes usually are.
+func OneLine(message string) string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	if rest == "" || !strings.HasSuffix(first, ":") {
+		return first
+	}
+	return first + " " + strings.TrimSpace(rest[strings.LastIndex(rest, "\n")+1:])
 }
 
 // Title is a headline with the name of its check before it, once.
