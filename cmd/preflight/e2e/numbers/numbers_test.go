@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"html"
 	"io"
 	"math/big"
 	"net/http"
@@ -87,6 +88,7 @@ func follow(t *testing.T, number string) {
 	for _, name := range []string{record.HTMLReport, record.MarkdownReport, record.JUnitReport} {
 		reports[name] = string(must(os.ReadFile(filepath.Join(run.Out, name))))
 	}
+	reports[record.HTMLReport] = html.UnescapeString(reports[record.HTMLReport]) // an exponent's + is written &#43;
 	var report struct {
 		Provenance struct{ Variables struct{ N json.RawMessage } } // it has no trial's values
 	}
