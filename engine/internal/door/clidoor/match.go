@@ -58,11 +58,36 @@ func (m *match) readFlags(rest []string) {
 			m.words = append(m.words, rest[1:]...)
 			return
 		case spec.IsFlag(word):
-			rest = rest[m.readFlag(word, rest[1:]):]
+			flags := m.unclustered(word)
+			for _, flag := range flags[:len(flags)-1] {
+				m.readFlag(flag, nil)
+			}
+			rest = rest[m.readFlag(flags[len(flags)-1], rest[1:]):]
 		default:
 			m.words, rest = append(m.words, word), rest[1:]
 		}
 	}
+}
+
+// unclustered reads -rf as -r and -f, and -nprod as -n=prod, if the tool declares those letters and not the word itself.
+func (m *match) unclustered(word string) (flags []string) {
+	cli := m.tool.CLI
+	name, _, _ := strings.Cut(word[1:], "=")
+	if strings.HasPrefix(word, "--") || cli.Flags[strings.TrimPrefix(name, "no-")] != "" || cli.Flags[name] != "" || slices.Contains(cli.Required, word) {
+		return []string{word}
+	}
+	for rest := word[1:]; rest != ""; {
+		letter := rest[:1]
+		arg := cli.Flags[letter]
+		switch rest = rest[1:]; {
+		case arg == "" && !slices.Contains(cli.Required, "-"+letter):
+			return []string{word}
+		case arg != "" && rest != "" && (rest[0] == '=' || !m.schema.field(arg).allows("boolean")):
+			return append(flags, "-"+letter+"="+strings.TrimPrefix(rest, "="))
+		}
+		flags = append(flags, "-"+letter)
+	}
+	return flags
 }
 
 // readFlag returns how many words the flag takes, itself included.
