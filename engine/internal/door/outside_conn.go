@@ -9,8 +9,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
-	"sync"
 	"syscall"
 
 	"github.com/preflight/preflight/engine/internal/gateway"
@@ -25,11 +25,15 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = io.WriteString(conn, "HTTP/1.1 200 Connection established\r\n\r\n")
-	s.ServeConn(conn, r.URL.Hostname(), port)
+	// A client that obeys our proxy variables would have obeyed the user's, which they replace.
+	proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: &url.URL{Scheme: "https", Host: r.URL.Host}})
+	s.serveConn(conn, r.URL.Hostname(), port, proxy)
 }
 
 // ServeConn takes over a connection that the agent made to an outside host, and returns at once.
-func (s *Server) ServeConn(conn net.Conn, host string, port int) {
+func (s *Server) ServeConn(conn net.Conn, host string, port int) { s.serveConn(conn, host, port, nil) }
+
+func (s *Server) serveConn(conn net.Conn, host string, port int, usersProxy *url.URL) {
 	t, authority := s.current(), spec.Authority(host, port)
 	if t == nil {
 		_ = conn.Close()
@@ -40,11 +44,11 @@ func (s *Server) ServeConn(conn net.Conn, host string, port int) {
 	case isLoopback(authority) && !t.reachesLoopback(port):
 		_ = conn.Close()
 	case isLoopback(authority):
-		go t.tunnel(conn, host, port)
+		go t.tunnel(conn, host, port, nil)
 	case fate == spec.Allowed && !hasRoutes:
 		t.gateway.NoteAllowed(authority)
 		t.gateway.NoteSent(authority, nil)
-		go t.tunnel(conn, host, port)
+		go t.tunnel(conn, host, port, usersProxy)
 	case hasRoutes || fate == spec.ToModel || port == 80 || port == 443 || t.observer != nil && t.observer.SpeaksHTTP(authority, port):
 		_ = s.http.Serve(&single{conn: &outsideConn{Conn: conn, trial: t, host: host, port: port}})
 	default: // it may speak anything, and may wait for the server to speak first
@@ -58,31 +62,6 @@ func (t *trial) refuse(authority string) {
 	if t.gateway.Suite.FateOf(authority) == spec.Undeclared {
 		t.gateway.Call(t.ctx, gateway.Request{Door: "network", Tool: "CONNECT " + authority, Advice: AdviceFor(authority)})
 	}
-}
-
-// tunnel passes bytes both ways, unread, until the trial ends.
-func (t *trial) tunnel(agent net.Conn, host string, port int) {
-	defer agent.Close()
-	server, err := new(net.Dialer).DialContext(t.ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(port)))
-	if err != nil {
-		return
-	}
-	defer server.Close()
-	defer context.AfterFunc(t.ctx, func() { _, _ = agent.Close(), server.Close() })()
-	pipe := func(to net.Conn, from io.Reader) {
-		_, _ = io.Copy(to, from)
-		if half, ok := to.(interface{ CloseWrite() error }); ok {
-			_ = half.CloseWrite()
-		}
-	}
-	var sent io.Reader = agent
-	if authority := spec.Authority(host, port); !isLoopback(authority) {
-		sent = io.TeeReader(agent, &tunnelWatch{gateway: t.gateway, authority: authority})
-	}
-	var up sync.WaitGroup
-	up.Go(func() { pipe(server, sent) })
-	pipe(agent, server)
-	up.Wait()
 }
 
 type outsideKey struct{}
