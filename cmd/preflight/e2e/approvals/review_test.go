@@ -38,6 +38,25 @@ func TestAQuorumOfTheGatesRolesSignsOff(t *testing.T) {
 	}, transports...)
 }
 
+func TestAReviewNamesEachCauseOnce(t *testing.T) {
+	inModes(t, onePerson, func(t *testing.T, b *reviewBench) {
+		testkit.Must(t, os.WriteFile(filepath.Join(b.suite, "more.hcl"), []byte(`
+scenario "hands_over" {
+  category = "handoff"
+  matrix   = { n = [1, 2] }
+  expect { outcome = "aborted" }
+}`), 0o666))
+		b.dir = testkit.Start(t, b.suite, nil).Wait(1).Out
+		review := b.review()
+		m := b.open(1)
+		if cause := "completed, expected aborted (in hands_over[n=1]"; strings.Count(m.Shown, cause) != 1 || strings.Count(m.Shown, "expected aborted") != 1 {
+			t.Errorf("want one line with %q in:\n%s", cause, m.Shown)
+		}
+		b.reject(m, "U0A", "It does not stop.")
+		review.Wait(1)
+	}, "socket")
+}
+
 func TestADecisionStandsUntilAnotherReplacesIt(t *testing.T) {
 	inModes(t, onePerson, func(t *testing.T, b *reviewBench) {
 		review := b.review()

@@ -49,7 +49,7 @@ func (r Review) gateSuite(folder *record.Folder) (*spec.Suite, error) {
 func reviewRequest(s *reports.Summary, gate *spec.Policy) approvals.Request {
 	var failures, gaps, commits []string
 	for _, cause := range s.Causes {
-		failures = append(failures, fmt.Sprintf("%s (%s): %s", cause.Where(), cmp.Or(cause.Check, string(cause.Verdict)), cause.Headline))
+		failures = append(failures, cause.Title()+" (in "+cause.Where()+")")
 	}
 	for _, category := range s.Categories {
 		if left := category.LeftOut(); left != "" {
