@@ -15,11 +15,15 @@ type origin int
 
 const (
 	elsewhere origin = iota
+	printed          // the agent's text, which is unchecked once it is read as JSON
 	fromCalls        // calls or effects, whose results are unchecked
 	unchecked        // no schema says what fields it has, so a misspelt one shows only at run time
 )
 
-var origins = map[string]origin{"output": unchecked, "json": unchecked, "result": unchecked, "calls": fromCalls, "effects": fromCalls}
+var origins = map[string]origin{
+	"output": unchecked, "json": unchecked, "result": unchecked, "calls": fromCalls, "effects": fromCalls,
+	"stdout": printed, "stderr": printed, "text": printed,
+}
 
 // A fieldFinder finds the reads of fields that must be there.
 type fieldFinder struct {
@@ -118,6 +122,9 @@ func (f fieldFinder) trace(node ast.Node, scope map[string]origin) (from origin)
 			} else if made := f.trace(argument, with("#", from)); n.Name == "map" || n.Name == "reduce" {
 				from = made
 			}
+		}
+		if n.Name == "fromJSON" && from == printed {
+			return unchecked
 		}
 		return from
 	}

@@ -15,6 +15,7 @@ const trial = `{
 	"id": 1234567890123456789, "ids": [1234567890123456790, 1234567890123456789, 5], "third": 0.3333333333333333,
 	"sheet": [{"paid": "1000", "limit": "90", "frozen": "true"}, {"paid": "200"}],
 	"output": {"status": "failed", "none": null, "items": [{"n": 1}], "inner": {"a": 1}}, "json": {"a": 1}, "result": {"a": 1},
+	"stdout": "{\"status\": \"failed\"}",
 	"calls": [
 		{"tool": "pay", "args": {"amount": 10.10, "result": {}}, "result": {"id": 1}},
 		{"tool": "pay", "args": {"amount": 20.20}, "result": {"id": 2}}
@@ -54,8 +55,9 @@ func TestValues(t *testing.T) {
 		`[output?.gone, output.gone ?? output.lost ?? 1, output.gone?.a, output.none]`:          `[null,1,null,null]`,
 		`[output.gone == nil, nil != output.inner.b, output.lost in [nil], 'x' in output]`:      `[true,false,true,false]`,
 		`[output.gone != 'x' && output.gone != nil, output?.gone?.a.b?.[0], output.items[0].n]`: `[false,null,1]`,
-		`let e = output.error; e == nil`:                                  `true`,
-		`[calls[0].args.tip, calls[0].args.result.x, orders[1].result.x]`: `[null,null,null]`,
+		`[fromJSON(stdout)?.gone, fromJSON('{}').gone]`:                                         `[null,null]`,
+		`let e = output.error; e == nil`:                                                        `true`,
+		`[calls[0].args.tip, calls[0].args.result.x, orders[1].result.x]`:                       `[null,null,null]`,
 	} {
 		if got, err := mustCompile(t, text).Value(env); err != nil || Show(got) != want {
 			t.Errorf("%s\n got %s, %v\nwant %s", text, Show(got), err, want)
@@ -92,6 +94,7 @@ func TestErrors(t *testing.T) {
 		`output?.inner.b != 1`:               `is absent`,
 		`output['x' + 'y'] != 1`:             `is absent`,
 		`get(output, 'x') != 1`:              `is absent`,
+		`fromJSON(trim(stdout)).stauts != 1`: `Did you mean "status"?`,
 		`json.b != 1`:                        `json.b is absent`,
 		`result.b != 1`:                      `result.b is absent`,
 		`none(output.items, .m == 1)`:        `.m is absent`,
