@@ -100,7 +100,7 @@ func (l *loader) parseSuite(path string, varFiles []string) *hclsyntax.Body {
 		l.noteOtherFiles(suiteBlock >= 0)
 	}
 	if len(l.suite.OtherFiles) == 0 { // or the run is partial anyway, and another file may hold the include
-		l.refuseStrayScenarios(dir, patterns)
+		l.refuseStrays(dir, patterns)
 	}
 	return all
 }

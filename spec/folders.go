@@ -108,9 +108,9 @@ func (l *loader) untaken(files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return l.taken[realPath(file)] })
 }
 
-// refuseStrayScenarios reports scenarios in subfolders that nothing would run.
-func (l *loader) refuseStrayScenarios(dir string, include []string) {
-	var strays []string
+// strayFiles returns the files in subfolders whose scenarios or invariants nothing would load.
+func (l *loader) strayFiles() (scenarios, invariants []string) {
+	var suites []string
 	// A folder that cannot be read, such as a database's, is no reason to refuse the suite.
 	_ = walkFolders(l.suite.Dir, func(folder string, files []string) bool {
 		if folder == l.suite.Dir {
@@ -118,19 +118,44 @@ func (l *loader) refuseStrayScenarios(dir string, include []string) {
 		}
 		left := l.untaken(files)
 		if len(left) > 0 && len(left) == len(files) && isSuite(folder, blockTypes(left...)) {
+			suites = append(suites, folder)
 			return false
 		}
 		for _, file := range left {
-			if blockTypes(file)["scenario"] {
-				strays = append(strays, l.fromSuite(file))
+			if types := blockTypes(file); types["scenario"] {
+				scenarios = append(scenarios, file)
+			} else if types["invariant"] {
+				invariants = append(invariants, file)
 			}
 		}
 		return true
 	})
+	for _, suite := range suites {
+		if len(invariants) == 0 {
+			break
+		}
+		for _, theirs := range SourceFiles(suite) {
+			invariants = slices.DeleteFunc(invariants, func(file string) bool { return realPath(file) == realPath(theirs) })
+		}
+	}
+	return scenarios, invariants
+}
+
+// refuseStrays reports files that the author may believe to be part of the suite.
+func (l *loader) refuseStrays(dir string, include []string) {
+	scenarios, invariants := l.strayFiles()
+	what, strays := "scenarios", slices.Concat(scenarios, invariants)
 	if len(strays) == 0 {
 		return
+	} else if len(scenarios) == 0 {
+		what = "invariants"
+	} else if len(invariants) > 0 {
+		what = "scenarios or invariants"
 	}
 	var patterns []any
+	for i := range strays {
+		strays[i] = l.fromSuite(strays[i])
+	}
 	for _, file := range strays {
 		top, _, _ := strings.Cut(file, "/")
 		if pattern := globMeta.ReplaceAllString(top, `\$0`) + "/**"; !slices.Contains(include, pattern) {
@@ -140,9 +165,9 @@ func (l *loader) refuseStrayScenarios(dir string, include []string) {
 	for _, pattern := range include {
 		patterns = append(patterns, pattern)
 	}
-	summary := filepath.Join(dir, strays[0]) + " holds scenarios that would not run"
+	summary := filepath.Join(dir, strays[0]) + " holds " + what + " that would not run"
 	if len(strays) > 1 {
-		summary = fmt.Sprintf("%s and %d more hold scenarios that would not run", filepath.Join(dir, strays[0]), len(strays)-1)
+		summary = fmt.Sprintf("%s and %d more hold %s that would not run", filepath.Join(dir, strays[0]), len(strays)-1, what)
 	}
 	l.failNowhere(summary, "Subfolders are loaded only if they are included. In a suite \"name\" { … } block, write:\n  include = %s\n"+
 		"Or, if the folder is a suite of its own, give it a suite block.", Literal(patterns))
