@@ -64,7 +64,9 @@ func (s *Summary) StandIns() (caveats []string) {
 		ran := s.Counts.Scenarios.Total - s.Counts.Scenarios.Skipped
 		caveats = append(caveats, fmt.Sprintf("A scripted model, not a real one, answered in %d of %s.", s.ScriptedModel, prose.Count(ran, "scenario")))
 	}
-	if s.Replayed {
+	if s.purpose == record.Replaying {
+		caveats = append(caveats, "This is a replayed trial: people and real tools answered as they did in the recorded run.")
+	} else if s.Replayed {
 		caveats = append(caveats, "This is a replayed run: the model and real tools answered from cassettes.")
 	}
 	for _, use := range s.OwnModels {

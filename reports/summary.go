@@ -74,6 +74,7 @@ type Summary struct {
 	// Scheduled says that preflight serve began the run.
 	Scheduled bool `json:"-"`
 
+	purpose      string
 	agentRan     bool
 	staleSignOff bool
 	signOffErr   error
@@ -122,7 +123,7 @@ func Summarize(folder *record.Folder) (*Summary, error) {
 		Waivers:   append([]record.Waiver{}, m.Waivers...),
 		Scenarios: make([]Scenario, len(m.Scenarios)),
 		Filtered:  len(m.Scenarios) < m.SuiteScenarios || len(m.OtherFiles) > 0, Replayed: m.Replayed, SuiteDigest: m.SuiteDigest, Provenance: m.Provenance,
-		Scheduled: m.Schedule != nil, OtherFiles: m.OtherFiles, Isolation: record.NoIsolation,
+		Scheduled: m.Schedule != nil, OtherFiles: m.OtherFiles, Isolation: record.NoIsolation, purpose: m.Purpose,
 	}
 	if err := s.bindSignOff(folder); err != nil {
 		return nil, err

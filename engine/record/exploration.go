@@ -3,6 +3,9 @@ package record
 // Exploring is the purpose of a run that explores.
 const Exploring = "exploration"
 
+// Replaying is the purpose of a run that gives a recorded trial to today's agent.
+const Replaying = "replay"
+
 // An Exploration is what was found by breaking each call of some scenarios in turn.
 type Exploration struct {
 	// Faults are the columns of the fault map, and Rows its calls.

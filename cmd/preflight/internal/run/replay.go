@@ -55,7 +55,7 @@ func (r Replay) Run(ctx context.Context) error {
 		return err
 	}
 	manifest := plan.Manifest(folder.Manifest.Path, folder.Manifest.Options)
-	manifest.Purpose, manifest.Gate = "replay", nil
+	manifest.Purpose, manifest.Gate = record.Replaying, nil
 	manifest.Scenarios[0].Consistent = r.Trials > 1
 	writer, err := r.Location.Create(manifest)
 	if err != nil {
