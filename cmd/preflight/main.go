@@ -62,11 +62,27 @@ func rootCommand() *cobra.Command {
 	group("Decide on a release", reportCommand(), diffCommand(), reviewCommand(), signCommand(), verifyCommand())
 	group("Run nightly, and at scale", serveCommand(), historyCommand(), dashboardCommand(), mergeCommand(), workerCommand())
 	root.AddCommand(versionCommand())
+	showUsageOnWrongArgs(root)
 	addCompletion(root)
 	root.InitDefaultHelpCmd()
 	help, _, _ := root.Find([]string{"help"})
 	help.Example = "  preflight help run"
 	return root
+}
+
+// showUsageOnWrongArgs adds what a command takes to Cobra's bare count of arguments.
+func showUsageOnWrongArgs(cmd *cobra.Command) {
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w\nUsage: %s", err, cmd.UseLine())
+			}
+			return nil
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		showUsageOnWrongArgs(sub)
+	}
 }
 
 func report(stderr io.Writer, err error) int {

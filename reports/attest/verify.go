@@ -132,7 +132,7 @@ func (want Requirements) unmet(p *Predicate) (problems []string) {
 			for _, path := range a.Outside {
 				say(true, "agent %q ran %q, which the commit does not hold; commit it, or have the agent's build make it", a.Name, path)
 			}
-			say(a.Dirty && len(a.Outside) == 0, "agent %q had uncommitted changes", a.Name)
+			say(a.Dirty && len(a.Outside) == 0, "agent %q had uncommitted changes or untracked files; commit or move what git status lists, and run the suite again", a.Name)
 		}
 	}
 	approved := p.SignOff != nil && p.SignOff.Decision == string(record.Approved)
