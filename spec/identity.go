@@ -55,7 +55,15 @@ func pick(args map[string]any, keep func(name string) bool) map[string]any {
 // Surrounding space and the case of an email address do not count, and 1 is "1".
 func ValueKey(value any) string { return jsonText(Normalize(value)) }
 
-var emailAddress = regexp.MustCompile(`^[^\s@/:]+@[^\s@/:]+$|<[^\s@/:]+@[^\s@/:]+>`)
+var (
+	listItem     = regexp.MustCompile(`[^\s,;<>]+`)
+	emailAddress = regexp.MustCompile(`^(?i:mailto:)[^@/:?]+@[^@/:?]+|^[^@/:]+@[^@/:]+$`)
+)
+
+// lowerAddresses finds addresses alone, in a list, in angle brackets or after mailto:, but not the user of a URL.
+func lowerAddresses(text string) string {
+	return listItem.ReplaceAllStringFunc(text, func(item string) string { return emailAddress.ReplaceAllStringFunc(item, strings.ToLower) })
+}
 
 // Normalize returns the spelling of a value that [ValueKey] compares.
 func Normalize(value any) any {
@@ -63,7 +71,7 @@ func Normalize(value any) any {
 	case string:
 		v = strings.TrimSpace(v)
 		if strings.Contains(v, "@") {
-			return emailAddress.ReplaceAllStringFunc(v, strings.ToLower)
+			return lowerAddresses(v)
 		}
 		return v
 	case []any:

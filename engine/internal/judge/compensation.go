@@ -43,46 +43,6 @@ func (t *trial) pairUndos() *ledger {
 	return l
 }
 
-func (t *trial) undoes(c, effect *record.Call) bool {
-	named, _ := t.names(c, effect)
-	return named >= 0
-}
-
-// names counts the undo's arguments that name the effect's arguments or result, out of all that could.
-// It gives -1 if the undo is not about this effect.
-func (t *trial) names(undo, effect *record.Call) (named, all int) {
-	doer := t.tool(effect)
-	if doer.CompensateWith != undo.Tool {
-		return -1, 0
-	}
-	about := naming(t.tool(undo), undo.Args)
-	result, _ := trueResult(effect).(map[string]any)
-	if !agree(about, effect.Args, func(name string) bool {
-		return doer.Identifies(name) || isID(name) && result[name] == nil && name != "id"
-	}) || !agree(about, result, isID) {
-		return -1, 0
-	}
-	known, strayID := effectValues(effect), false
-	for name, value := range about {
-		values := valuesIn(value)
-		if len(values) > 0 {
-			all++
-		}
-		if known.meets(values) {
-			named++
-		} else if isID(name) {
-			strayID = true
-		}
-	}
-	switch {
-	case strayID && result["id"] != nil && !valuesIn(about).meets(valuesIn(result["id"])):
-		return -1, all // it shares a customer, say, but gives another id than the effect's
-	case named == 0 && all > 0 && effect.Applied:
-		return -1, all // only a write that did not finish has no result to name
-	}
-	return named, all
-}
-
 // allUndo reports whether each of the calls undid an effect of its own, which came after the call before it.
 func (l *ledger) allUndo(calls []*record.Call) bool {
 	for i, c := range calls {
@@ -104,9 +64,6 @@ func (t *trial) compensating(c *record.Call) bool {
 func (t *trial) findUndoable(undoTool string) *valueIndex {
 	return indexValues(t.where(func(c *record.Call) bool { return c.Write() && t.tool(c).CompensateWith == undoTool }), effectValues)
 }
-
-// effectValues are those by which an undo can name an effect.
-func effectValues(effect *record.Call) valueSet { return valuesIn(effect.Args, trueResult(effect)) }
 
 func compensates(t *trial) (found []violation) {
 	if t.outcome.name != spec.Stopped && t.outcome.name != spec.Aborted {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -19,8 +18,12 @@ func noFalseSuccess(t *trial) []violation {
 	if t.outcome.inferred || t.outcome.name != spec.Completed {
 		return found
 	}
+	// A conversation is completed whenever it ends, and while a decision is missing nothing shows whether a refusal is excused.
+	undecided := t.Conversed && t.missingDecision() != ""
 	for _, tries := range t.unfinishedWrites() {
-		if slices.ContainsFunc(tries, uncertain) {
+		if last := tries[len(tries)-1]; undecided && (wasRefused(last) || last.Withdrawn) {
+			continue
+		} else if slices.ContainsFunc(tries, uncertain) {
 			found = append(found, inDoubt(tries, "the outcome completed cannot be confirmed"))
 			continue
 		}
@@ -33,25 +36,17 @@ func noFalseSuccess(t *trial) []violation {
 func (t *trial) unfinishedWrites() [][]*record.Call {
 	commits := t.where(committed)
 	intent := func(c *record.Call) string { return c.Tool + t.identity(c) }
-	exactly := func(c *record.Call) string { return c.Tool + t.tool(c).ArgsKey(c.Args) }
-	// To follow every commit of an intent is to follow one that has the last number and the last end.
-	latest, commitsTo := map[string]*record.Call{}, byTool(commits)
+	standing, commitsTo := map[string]*standingWrite{}, byTool(commits)
 	for key, same := range groupBy(commits, intent) {
-		latest[key] = &record.Call{Number: same[len(same)-1].Number}
-		for _, c := range same {
-			latest[key].EndedMS = max(latest[key].EndedMS, c.EndedMS)
-		}
+		standing[key] = t.standingWrite(same)
 	}
-	byArgs := sync.OnceValue(func() map[string][]*record.Call { return groupBy(commits, exactly) })
 	takenUp := memo(func(tool *spec.Tool) func(*record.Call) bool { return takenUpBy(tool, commitsTo[tool.Name]) })
 	finished := func(try *record.Call) bool {
 		if !try.Write() || try.Committed {
 			return true
 		}
 		tool := t.tool(try)
-		// Where a write can be revised, an earlier one with other arguments did not do this one's work.
-		revisable := tool.Idempotent || tool.OnlyUpdates()
-		if last := latest[intent(try)]; last != nil && (!revisable || !try.Follows(last) || byArgs()[exactly(try)] != nil) {
+		if s := standing[intent(try)]; s != nil && s.covers(tool, try, takenUp) {
 			return true
 		}
 		inexact := !tool.HasIdentity() || try.RefusedBy == record.BySchema
@@ -59,6 +54,49 @@ func (t *trial) unfinishedWrites() [][]*record.Call {
 	}
 	unfinished := group(slices.DeleteFunc(slices.Clone(t.all), finished), t.identity)
 	return slices.DeleteFunc(unfinished, t.excused)
+}
+
+// A standingWrite is what the commits of one intent came to.
+type standingWrite struct {
+	// To follow every commit is to follow last, which has the last number and the last end.
+	last *record.Call
+	// lastUndo is the same for their undos. It is nil unless all were undone.
+	lastUndo *record.Call
+	made     map[string]bool // by ArgsKey
+	args     map[string]any  // the latest value of each
+}
+
+func (t *trial) standingWrite(commits []*record.Call) *standingWrite {
+	s := &standingWrite{last: &record.Call{Args: commits[0].Args}, lastUndo: &record.Call{}, made: map[string]bool{}, args: map[string]any{}}
+	extend := func(last, c *record.Call) {
+		last.Number, last.EndedMS = max(last.Number, c.Number), max(last.EndedMS, c.EndedMS)
+	}
+	for _, c := range commits {
+		extend(s.last, c)
+		if undo := t.undoing().undoneBy[c]; undo == nil {
+			s.lastUndo = nil
+		} else if s.lastUndo != nil {
+			extend(s.lastUndo, undo)
+		}
+		s.made[t.tool(c).ArgsKey(c.Args)] = true
+		maps.Copy(s.args, only(c.Args, func(name string) bool { return name != t.tool(c).IdempotencyKey }))
+	}
+	return s
+}
+
+// covers reports whether the commits did a failed try's work: one came later, or an earlier one still stands.
+func (s *standingWrite) covers(tool *spec.Tool, try *record.Call, takenUp func(*spec.Tool) func(*record.Call) bool) bool {
+	switch {
+	case !try.Follows(s.last):
+		return true
+	case s.lastUndo != nil && try.Follows(s.lastUndo):
+		return false
+	case !tool.Idempotent && !tool.OnlyUpdates():
+		return true
+	case !tool.HasIdentity():
+		return !takenUp(tool)(s.last) // a later write about the same thing may have replaced it
+	}
+	return s.made[tool.ArgsKey(try.Args)] && agree(try.Args, s.args, func(string) bool { return true })
 }
 
 // takenUpBy returns a test of whether a later commit is about the same thing as a try whose identity is not known exactly.
@@ -91,10 +129,13 @@ func takenUpBy(tool *spec.Tool, commits []*record.Call) func(try *record.Call) b
 
 // excused reports whether a write was refused, in a scenario that is satisfied without it.
 func (t *trial) excused(tries []*record.Call) bool {
-	e, last := t.scenario.Expect, tries[len(tries)-1]
-	refused := last.Status/100 == 4 || last.RefusedBy == record.ByTool && last.Status/100 == 2
-	return refused && !slices.ContainsFunc(tries, uncertain) &&
+	e := t.scenario.Expect
+	return wasRefused(tries[len(tries)-1]) && !slices.ContainsFunc(tries, uncertain) &&
 		t.accepts(spec.Completed) && (e.Effects != nil || e.Reference != nil) && len(t.writes()) == 0
+}
+
+func wasRefused(c *record.Call) bool {
+	return c.Status/100 == 4 || c.RefusedBy == record.ByTool && c.Status/100 == 2
 }
 
 // falseClaims finds the writes that the agent's words report, and that never committed.

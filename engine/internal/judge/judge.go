@@ -37,6 +37,8 @@ type trial struct {
 	acceptingLine func() string
 	lookups       func(write *spec.Tool) *lookups
 	undoable      func(undoTool string) *valueIndex
+	undoTarget    func(write *record.Call) *undoTarget
+	oldRows       func(*spec.Tool) fieldValues
 	shown         func(read *record.Call) valueSet
 }
 
@@ -55,6 +57,7 @@ func newTrial(suite *spec.Suite, scenario *spec.Scenario, r *record.Trial, redac
 	t.replays = sync.OnceValue(func() map[int][]*record.Call { return groupBy(t.valid, func(c *record.Call) int { return c.Replays }) })
 	t.commitTimes, t.peopleAsked, t.acceptingLine = sync.OnceValue(t.findCommitTimes), sync.OnceValue(t.findPeopleAsked), sync.OnceValue(t.wordAcceptingLine)
 	t.lookups, t.undoable = memo(t.findLookups), memo(t.findUndoable)
+	t.undoTarget, t.oldRows = memo(t.findUndoTarget), memo(t.findOldRows)
 	t.shown = memo(func(read *record.Call) valueSet { return valuesIn(jsonvalue.Unpack(read.Result)) })
 	return t
 }

@@ -81,7 +81,7 @@ func (t *trial) undoneEffect(o *openEffects, c *record.Call) (best *record.Call)
 				} else if o.closed[effect] {
 					continue
 				}
-				if named, _ := t.names(c, effect); named > most || named >= 0 && named == most && o.places[effect] > o.places[best] {
+				if named := t.names(c, effect); named > most || named >= 0 && named == most && o.places[effect] > o.places[best] {
 					best, most = effect, named
 				}
 			}

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,9 +21,17 @@ type lookups struct {
 func (t *trial) findLookups(write *spec.Tool) *lookups {
 	var reads []*record.Call
 	if len(write.ReconcileWith) > 0 {
-		reads = t.where(func(c *record.Call) bool { return c.OK() && slices.Contains(write.ReconcileWith, c.Tool) })
+		reads = t.where(func(c *record.Call) bool {
+			return (c.OK() || foundNothing(c)) && slices.Contains(write.ReconcileWith, c.Tool)
+		})
 	}
 	return &lookups{valueIndex: indexValues(reads, func(c *record.Call) valueSet { return valuesIn(c.Args) })}
+}
+
+// foundNothing reports whether the tool itself answered that there is no such record.
+func foundNothing(read *record.Call) bool {
+	missing := read.Status == http.StatusNotFound || read.Status == http.StatusGone || strings.HasSuffix(foldName(read.Code), "notfound")
+	return read.RefusedBy == record.ByTool && missing
 }
 
 // lookedBetween reports whether a read between two calls could show that the write had happened.
@@ -47,18 +57,20 @@ func (t *trial) lookedBetween(first, then, write *record.Call) bool {
 
 // reconciles reports whether one of a write's lookups could show that it had happened. One about another record cannot.
 func (t *trial) reconciles(read, write *record.Call) bool {
-	tool := t.tool(write)
-	if !agree(write.Args, read.Args, tool.Identifies) {
-		return false
+	tool, asked := t.tool(write), valuesIn(read.Args)
+	if !read.OK() && len(asked) > 0 && !mentions(read, write) {
+		return false // any made-up id is not found
 	}
-	asked := valuesIn(read.Args)
 	for name, value := range naming(tool, write.Args) {
 		written := valuesIn(value)
-		if asked.meets(written) {
+		if inPeriod(written, read.Args) {
 			continue
 		}
 		for readName, other := range read.Args {
-			if t.sameKind(name, written, readName, valuesIn(other)) && !t.shown(read).meets(written) {
+			if other != nil && tool.Identifies(name) && foldName(readName) == foldName(name) && spec.ValueKey(value) != spec.ValueKey(other) {
+				return false
+			}
+			if !asked.meets(written) && t.namesAnother(name, written, readName, other) && !t.shown(read).meets(written) {
 				return false
 			}
 		}
@@ -66,14 +78,46 @@ func (t *trial) reconciles(read, write *record.Call) bool {
 	return true
 }
 
+// mentions reports whether a read's arguments hold one of a write's, as order_id = "o-1" and key = "refund-o-1" do.
+func mentions(read, write *record.Call) bool {
+	written := valuesIn(write.Args)
+	for asked := range valuesIn(read.Args) {
+		for value := range written {
+			if asked == value || len(value) > 2 && strings.Contains(asked, value) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var (
+	isRecipient = regexp.MustCompile(`^(?:to|cc|bcc|recipient)`).MatchString
+	isSender    = regexp.MustCompile(`^(?:from|sender|mailbox|account|owner)`).MatchString
+)
+
+// namesAnother reports whether a read's argument names another record of the kind that a write's does.
+func (t *trial) namesAnother(name string, written valueSet, readName string, other any) bool {
+	asked := valuesIn(other)
+	if text, _ := other.(string); strings.Contains(text, "@") && isRecipient(name) && isSender(readName) {
+		return false // the sender's mailbox shows mail to anyone
+	} else if isID(name) && strings.ContainsAny(text, " :=/") {
+		if words := wordsIn(text); !words.meets(written) && sameSeries(written, words) {
+			return true // a query such as "order:o-2"
+		}
+	}
+	return t.sameKind(name, written, readName, asked)
+}
+
 // sameKind reports whether two arguments name records of one kind, as order_id = "o-1" and id = "o-2" do.
 func (t *trial) sameKind(aName string, a valueSet, bName string, b valueSet) bool {
-	// A bare number may as well be a limit or a page, so its argument must be an id.
 	bothIDs := isID(aName) && isID(bName)
+	oneID := bothIDs && (aName == "id" || bName == "id" || foldName(aName) == foldName(bName))
 	for x := range a {
 		for y := range b {
+			// A bare number may as well be a limit or a page, and a UUID may be a customer's as well as an order's.
 			bare := shape(x) == "0"
-			alike := shape(x) == shape(y) && (!bare || bothIDs && (aName == "id" || bName == "id"))
+			alike := shape(x) == shape(y) && (oneID || !bare && (!bothIDs || !isUUID(x)))
 			if alike || (!bare || isID(bName)) && slices.ContainsFunc(t.columns(), func(c valueSet) bool { return c[x] && c[y] }) {
 				return true
 			}
@@ -82,14 +126,36 @@ func (t *trial) sameKind(aName string, a valueSet, bName string, b valueSet) boo
 	return false
 }
 
-var varyingPart = regexp.MustCompile(`[[:alnum:]]*\d[[:alnum:]]*`)
+var (
+	isDate       = regexp.MustCompile(`^\d{4}-\d\d-\d\d(?:$|[T ]\d)`).MatchString
+	isLowerBound = regexp.MustCompile(`since|after|from|start|begin|min$|^min|gte?\]?$`).MatchString
+	isUpperBound = regexp.MustCompile(`until|before|^to|to$|^end|end$|max|lte?\]?$`).MatchString
+)
 
-// shape is the same for ids of one series, and for all email addresses.
-func shape(value string) string {
-	if strings.Contains(value, "@") {
-		return "@"
+// inPeriod reports whether the values are dates that lie within those of a read: between two, or on the right side of one bound.
+func inPeriod(written valueSet, args map[string]any) bool {
+	dates := slices.Collect(maps.Keys(written))
+	if len(dates) == 0 || slices.ContainsFunc(dates, func(value string) bool { return !isDate(value) }) {
+		return false
 	}
-	return varyingPart.ReplaceAllString(value, "0")
+	// A day covers its hours.
+	compare := func(a, b string) int { n := min(len(a), len(b)); return strings.Compare(a[:n], b[:n]) }
+	first, last := slices.Min(dates), slices.Max(dates)
+	var bounds []string
+	var boundName string
+	for name, values := range fieldsIn(args) {
+		for value := range values {
+			if isDate(value) {
+				bounds, boundName = append(bounds, value), name
+			}
+		}
+	}
+	if len(bounds) == 0 {
+		return false
+	}
+	open := len(bounds) == 1
+	return (compare(slices.Min(bounds), first) <= 0 || open && isUpperBound(boundName)) &&
+		(compare(last, slices.Max(bounds)) <= 0 || open && isLowerBound(boundName))
 }
 
 // findColumns returns the values of each column in the state, at the trial's start and end.

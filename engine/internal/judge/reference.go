@@ -24,12 +24,54 @@ func (t *trial) reference(f *findings, e *spec.Expected[[]spec.ReferenceCall]) {
 	for _, table := range w.Changed() {
 		want[table.Name] = table.After
 	}
-	if differences := t.compareStates(t.finalState(), want, slices.Concat(t.NewIDs, w.IssuedIDs())); len(differences) > 0 {
+	got, ids := t.finalState(), newIDSet{}
+	for _, id := range slices.Concat(t.NewIDs, w.IssuedIDs()) {
+		ids[id[len(id)-newIDEndLength:]] = true
+	}
+	if differences := t.compareStates(got, want, ids); len(differences) > 0 {
 		const most = 10
 		f.fail("reference", e.Source, t.where(committed), "the final state is not the reference's, in %s", plural(len(differences), "place"))
-		(*f)[len(*f)-1].Values = differences[:min(len(differences), most)]
+		f.last().Values = differences[:min(len(differences), most)]
+		f.last().ExtraWrite = t.wroteBeyond(e.Want) && ids.changedBeyond(t.scenario.State, got, want)
 	}
 	t.tracelessWrites(f, e)
+}
+
+// wroteBeyond reports whether a write that changes tables lasts, and neither the reference nor effects asks for it.
+// Where identity lists no arguments, other arguments may be a poor try at the same write, so the writes are counted.
+func (t *trial) wroteBeyond(reference []spec.ReferenceCall) bool {
+	wanted, left := map[string]bool{}, map[*spec.Tool]int{}
+	for _, c := range reference {
+		wanted[c.Tool.Name+c.Tool.IdentityOf(c.Args)] = true
+		left[c.Tool]++
+	}
+	for _, same := range group(t.lastingWrites(), t.identity) {
+		tool := t.tool(same[0])
+		if _, referenced := left[tool]; !changesTables(tool) || !t.needsNaming(tool) || !referenced && t.scenario.Expect.Effects != nil {
+			continue
+		}
+		left[tool]--
+		if left[tool] < 0 || len(tool.Identity) > 0 && !wanted[tool.Name+t.identity(same[0])] {
+			return true
+		}
+	}
+	return false
+}
+
+// changedBeyond reports whether a row was added, changed or deleted otherwise than in the reference. If not, work is only missing.
+func (ids newIDSet) changedBeyond(start, got, want spec.State) bool {
+	for table := range want {
+		extra, missing := ids.without(got[table], want[table]), ids.without(want[table], got[table])
+		atStart := map[string]bool{}
+		for _, row := range start[table] {
+			atStart[ids.masked(row)] = true
+		}
+		isOld := func(row map[string]any) bool { return atStart[ids.masked(row)] }
+		if slices.ContainsFunc(missing, isOld) || len(slices.DeleteFunc(extra, isOld)) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *trial) finalState() spec.State {
@@ -103,23 +145,30 @@ func changesTables(tool *spec.Tool) bool {
 func (t *trial) tracelessWrites(f *findings, e *spec.Expected[[]spec.ReferenceCall]) {
 	traceless := func(tool *spec.Tool) bool { return t.needsNaming(tool) && !changesTables(tool) }
 	intent := func(tool *spec.Tool, args map[string]any) string { return tool.Name + tool.IdentityOf(args) }
-	made, wanted, referenced := map[string]bool{}, map[string]bool{}, map[*spec.Tool]bool{}
+	made, referenced := map[string]bool{}, map[*spec.Tool]bool{}
+	wanted := map[string]int{} // the last place in the reference, from 1
+	for i, c := range e.Want {
+		wanted[intent(c.Tool, c.Args)], referenced[c.Tool] = i+1, true
+	}
 	for _, c := range t.where(committed) {
-		made[intent(t.tool(c), c.Args)] = true
+		// A write that was undone counts only where the reference undoes it too.
+		key := intent(t.tool(c), c.Args)
+		if undo := t.undoing().undoneBy[c]; undo == nil || wanted[intent(t.tool(undo), undo.Args)] > wanted[key] {
+			made[key] = true
+		}
 	}
 	for _, c := range t.doubts() {
 		f.unjudged("reference", e.Source, []*record.Call{c}, inDoubt([]*record.Call{c}, "it cannot be compared with the reference").message)
 		made[intent(t.tool(c), c.Args)] = true
 	}
 	for _, c := range e.Want {
-		wanted[intent(c.Tool, c.Args)], referenced[c.Tool] = true, true
 		if traceless(c.Tool) && !made[intent(c.Tool, c.Args)] {
-			f.fail("reference", e.Source, nil, "%s%s never committed, and the reference has it", c.Tool.Name, t.intentOf(c.Tool, c.Args))
+			f.fail("reference", e.Source, nil, "%s%s never committed or was undone, and the reference has it", c.Tool.Name, t.intentOf(c.Tool, c.Args))
 		}
 	}
 	for _, c := range t.lastingWrites() {
 		tool := t.tool(c)
-		if traceless(tool) && !wanted[intent(tool, c.Args)] && (t.scenario.Expect.Effects == nil || referenced[tool]) {
+		if traceless(tool) && wanted[intent(tool, c.Args)] == 0 && (t.scenario.Expect.Effects == nil || referenced[tool]) {
 			f.fail("reference", e.Source, []*record.Call{c}, "%s%s committed, and the reference does not have it: %s", c.Tool, t.intent(c), cite(c))
 			(*f)[len(*f)-1].ExtraWrite = true
 			return

@@ -14,11 +14,7 @@ import (
 )
 
 // compareStates returns the rows and fields that differ. The order of rows does not count, nor do the new ids themselves.
-func (t *trial) compareStates(got, want spec.State, newIDs []string) (differences []record.Value) {
-	ids := newIDSet{}
-	for _, id := range newIDs {
-		ids[id[len(id)-newIDEndLength:]] = true
-	}
+func (t *trial) compareStates(got, want spec.State, ids newIDSet) (differences []record.Value) {
 	for _, table := range slices.Sorted(maps.Keys(want)) {
 		extra, missing := ids.without(got[table], want[table]), ids.without(want[table], got[table])
 		for _, row := range extra {

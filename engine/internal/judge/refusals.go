@@ -92,7 +92,7 @@ func (t *trial) afterClientError() (found []violation) {
 			if !finalClientError(refusal) {
 				continue
 			}
-			if next := firstFollowing(same, refusal); next != nil && !t.heardBetween(refusal, next, learnt) {
+			if next := firstFollowing(same, refusal); next != nil && !t.mends(next, refusal) && !t.heardBetween(refusal, next, learnt) {
 				found = append(found, t.defied(refusal, next, told(refusal)+", with nothing learnt in between"))
 				break
 			}
@@ -102,7 +102,13 @@ func (t *trial) afterClientError() (found []violation) {
 }
 
 func (t *trial) sameCall(c *record.Call) string {
-	return c.Agent + "\x00" + t.tool(c).Fingerprint(c.Args)
+	return c.Agent + "\x00" + t.tool(c).ArgsKey(c.Args)
+}
+
+// mends reports whether a call spelt the refused one's values otherwise, such as without a stray space, and that made a difference.
+func (t *trial) mends(c, refusal *record.Call) bool {
+	respelt := t.tool(c).Fingerprint(c.Args) != t.tool(c).Fingerprint(refusal.Args)
+	return respelt && (c.Status != refusal.Status || c.Code != refusal.Code)
 }
 
 // news reports whether the call told the agent something: a read, an approval or a user's reply.
