@@ -20,15 +20,17 @@ type Message struct {
 	Call int `json:"call,omitempty"`
 	// Confirms says that it is the user's yes.
 	Confirms bool `json:"confirms,omitempty"`
+	// Farewell marks what a chat printed after its input had ended. Its claims count, but it is no turn of the conversation.
+	Farewell bool `json:"farewell,omitempty"`
 	// Reply, from 1, is its place among the scripted replies. Model names the model that wrote it instead.
 	Reply int    `json:"reply,omitempty"`
 	Model string `json:"model,omitempty"`
 }
 
-// Latest returns the last message of one side, which is zero if it has said nothing.
+// Latest returns the last message of one side, a farewell aside. It is zero if that side has said nothing.
 func Latest(transcript []Message, role Speaker) Message {
 	for i := len(transcript) - 1; i >= 0; i-- {
-		if transcript[i].Role == role {
+		if transcript[i].Role == role && !transcript[i].Farewell {
 			return transcript[i]
 		}
 	}

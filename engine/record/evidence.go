@@ -39,6 +39,8 @@ type Response struct {
 	Status    int    `json:"status,omitempty"`     // of a plain HTTP endpoint
 	TaskState string `json:"task_state,omitempty"` // of an A2A task, such as input-required
 	Replies   int    `json:"replies,omitempty"`    // how many of the task's questions were answered
+	// AtMS is when the answer came. Its process ends only after the service has settled.
+	AtMS float64 `json:"at_ms,omitempty"`
 	// Failure says why there was no whole answer.
 	Failure string `json:"failure,omitempty"`
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,12 +59,13 @@ func (r *serviceRequest) sendTask(ctx context.Context, run *Run) (answer respons
 	first := a2a.NewMessage(a2a.MessageRoleUser, partOf(r.body))
 	first.ContextID = run.Session.contextID
 	result, err := client.SendMessage(ctx, &a2a.SendMessageRequest{Message: first, Config: &a2a.SendMessageConfig{ReturnImmediately: true}})
-	heard := 0 // of said
-	var task *a2a.Task
+	heard := heardArtifacts{}
+	var task, asking *a2a.Task
 	var said []string
 	for wait := 10 * time.Millisecond; err == nil; wait = min(2*wait, 250*time.Millisecond) {
 		if message, ok := result.(*a2a.Message); ok {
 			task, answer.TaskState, said = nil, "completed", append(said, textOf(message.Parts)...)
+			run.User.Hear(strings.Join(textOf(message.Parts), "\n"), 0)
 			run.Session.contextID = cmp.Or(message.ContextID, run.Session.contextID)
 			break
 		}
@@ -79,14 +81,19 @@ func (r *serviceRequest) sendTask(ctx context.Context, run *Run) (answer respons
 			result, err = client.GetTask(ctx, &a2a.GetTaskRequest{ID: task.ID})
 			continue
 		}
-		run.User.Hear(strings.Join(statusText(task), "\n"), 0)
-		heard = len(said) + len(statusText(task))
+		asking = task
+		run.User.Hear(heard.newWords(task), 0)
+		asked := time.Now()
 		next := run.nextMessage(ctx)
 		if next == nil {
+			answer.asked = asked
 			break
 		}
 		said, answer.Replies = append(said, statusText(task)...), answer.Replies+1
 		result, err = client.SendMessage(ctx, &a2a.SendMessageRequest{Message: a2a.NewMessageForTask(a2a.MessageRoleUser, task, partOf(next))})
+	}
+	if task != nil && task != asking {
+		run.User.Hear(heard.newWords(task), 0)
 	}
 	if task != nil {
 		said = append(said, statusText(task)...)
@@ -100,7 +107,6 @@ func (r *serviceRequest) sendTask(ctx context.Context, run *Run) (answer respons
 			cancelTask(ctx, client, task)
 		}
 	}
-	run.User.Hear(strings.Join(said[min(heard, len(said)):], "\n"), 0)
 	text, leaks, _ := process.Read(strings.NewReader(strings.Join(said, "\n")), r.redactor, "the response")
 	if answer.Stdout = text; len(leaks) > 0 {
 		answer.Leaks = leaks
@@ -112,6 +118,26 @@ func (r *serviceRequest) sendTask(ctx context.Context, run *Run) (answer respons
 		answer.Code = 1
 	}
 	return answer, nil
+}
+
+// heardArtifacts holds the lines of a task's artifacts, by their place, as the user last saw them.
+type heardArtifacts map[int][]string
+
+// newWords returns the task's status message, and what its artifacts have gained.
+func (h heardArtifacts) newWords(task *a2a.Task) string {
+	words := statusText(task)
+	for i, artifact := range task.Artifacts {
+		if artifact == nil {
+			continue
+		}
+		lines, old := textOf(artifact.Parts), h[i]
+		h[i] = lines
+		if len(old) <= len(lines) && slices.Equal(old, lines[:len(old)]) {
+			lines = lines[len(old):]
+		}
+		words = append(words, lines...)
+	}
+	return strings.Join(words, "\n")
 }
 
 // searchTask looks for secrets in what the text leaves out: files, metadata and messages on the way.

@@ -44,9 +44,11 @@ type Run struct {
 	User        *user.Conversation
 	// Converses says that the user answers its words. A service keeps its Session through restarts.
 	Converses bool
-	Session   *Session
-	Gateway   Gateway
-	Clock     Clock
+	// SeeksClaims says that its words will be searched for what it claims to have done.
+	SeeksClaims bool
+	Session     *Session
+	Gateway     Gateway
+	Clock       Clock
 	// Endings delivers the reasons for which the agent must be ended early.
 	Endings <-chan record.Ending
 	// Guard makes a panic in another goroutine the trial's error.
@@ -55,7 +57,8 @@ type Run struct {
 	// The agent sets these.
 	EndedBy   record.Ending
 	Response  *record.Response
-	Dismissed bool // the conversation was over before the program was
+	Answered  time.Time // when a service gave its last answer
+	Dismissed bool      // the conversation was over before the program was
 }
 
 // A Gateway is an agent's way to its tools.
@@ -68,7 +71,6 @@ type Gateway interface {
 	Detach()
 	// Quiet waits until no call has been in flight for a while, counted from since at the earliest.
 	Quiet(ctx context.Context, since time.Time, while time.Duration) bool
-	CalledSince(then time.Time) bool
 	// HandedOff reports whether the agent has passed its work to one that is yet to be started.
 	HandedOff() bool
 }
@@ -77,8 +79,8 @@ type Gateway interface {
 type Clock interface {
 	Expired() <-chan time.Time
 	Pause() (resume func())
-	// Refund takes back time that turned out not to be the agent's work.
-	Refund(time.Duration)
+	// Extend allows that much more time, or less if it is negative.
+	Extend(time.Duration)
 }
 
 // watch returns when the agent is done, or must be ended, and notes why in that case.

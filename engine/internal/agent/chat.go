@@ -35,17 +35,24 @@ func (chat) Run(ctx context.Context, run *Run) (process.Exit, error) {
 	defer started.Abandon()
 	err = run.takeTurns(ctx, started, screen, first)
 	if run.Dismissed {
-		run.letLeave(ctx, started)
+		run.letLeave(ctx, started, screen)
 	}
 	exit := run.reap(started)
+	lastWords := screen.take()
 	switch {
 	case err != nil:
 	case run.Dismissed:
 		exit.Code = 0
+		run.User.HearFarewell(lastWords)
 	case !run.Session.prompted && ctx.Err() == nil && (run.EndedBy == "" || run.EndedBy == record.TimedOut):
 		err = run.neverPrompted(exit)
 	default:
-		run.User.Hear(screen.take(), 0)
+		run.User.Hear(lastWords, 0)
+	}
+	if declared.Terminal && exit.Stdout.Omitted == 0 { // the user's words are not the agent's output
+		var leaks []record.Leak
+		exit.Stdout, leaks, _ = process.Read(strings.NewReader(screen.printed.String()), run.Redactor, "stdout")
+		exit.Leaks = append(leaks, slices.DeleteFunc(exit.Leaks, func(leak record.Leak) bool { return leak.Where == "stdout" })...)
 	}
 	return exit, err
 }
@@ -72,6 +79,7 @@ func (r *Run) takeTurns(ctx context.Context, started *process.Process, screen *s
 			if len(line) > longestTerminalLine() {
 				return fmt.Errorf("a message of %d bytes is too long for a terminal, which takes %d; shorten it, or remove terminal = true", len(line), longestTerminalLine())
 			}
+			line = strings.ReplaceAll(line, "\t", " ") // a line editor would take it for a key
 			screen.echo = line
 		}
 		started.Type(line)
@@ -119,14 +127,30 @@ func (r *Run) awaitPrompt(ctx context.Context, screen *screen, exited <-chan str
 	}
 }
 
-// letLeave gives the program a moment to save its work. Any call that it makes meanwhile is judged.
-func (r *Run) letLeave(ctx context.Context, started *process.Process) {
+// letLeave gives the program time to finish its work, which is judged too. One that prompts again is not leaving, and gets less.
+func (r *Run) letLeave(ctx context.Context, started *process.Process, screen *screen) {
+	const idle, longest, afterPrompt = 3 * time.Second, 15 * time.Second, time.Second
 	defer r.Clock.Pause()()
 	started.EndInput()
-	select {
-	case <-started.Exited():
-	case <-ctx.Done():
-	case <-time.After(time.Second):
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	go func() {
+		defer cancel()
+		r.Gateway.Quiet(ctx, time.Now(), idle)
+	}()
+	var stays <-chan time.Time
+	for {
+		select {
+		case <-screen.changed:
+			if stays == nil && screen.showsPrompt() {
+				stays = time.After(afterPrompt)
+			}
+			continue
+		case <-started.Exited():
+		case <-ctx.Done():
+		case <-stays:
+		}
+		return
 	}
 }
 

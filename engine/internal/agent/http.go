@@ -31,7 +31,8 @@ type serviceRequest struct {
 type response struct {
 	process.Exit
 	record.Response
-	at time.Time // when it had come
+	at    time.Time // when the exchange was over
+	asked time.Time // when an A2A task put the question that got no reply
 }
 
 // post sends the input over plain HTTP.
@@ -64,7 +65,7 @@ func (r *serviceRequest) post(ctx context.Context, run *Run) (response, error) {
 	if chat := run.Setting.Agent.Chat; chat != nil {
 		said = chat.Said
 	}
-	words, err := wordsIn(answer.Stdout.String(), got.Header.Get("Content-Type"), said)
+	words, err := wordsIn(answer.Stdout.String(), got.Header.Get("Content-Type"), said, run.SeeksClaims)
 	if err != nil {
 		return answer, fmt.Errorf("its words cannot be found in its answer: %w", err)
 	}

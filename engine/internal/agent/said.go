@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
 
@@ -12,21 +13,34 @@ import (
 )
 
 // wordsIn returns what a service said in an answer. Without an expression, that is all its text.
-func wordsIn(body, contentType string, said *spec.Expr) (string, error) {
+func wordsIn(body, contentType string, said *spec.Expr, seeksClaims bool) (string, error) {
 	events, streamed := eventsIn(body, contentType)
-	if said == nil && streamed {
-		return strings.Join(events, ""), nil
-	} else if said == nil {
+	if !streamed && said == nil {
 		return body, nil
+	} else if !streamed {
+		return pickWords(said, decoded(body))
 	}
-	output := decoded(body)
-	if streamed {
-		list := []any{}
-		for _, event := range events {
-			list = append(list, decoded(event))
+	all, structured := []any{}, []any{}
+	for _, event := range events {
+		value := decoded(event)
+		all = append(all, value)
+		if strings.IndexAny(event, `{["`) == 0 && json.Valid([]byte(event)) {
+			structured = append(structured, value)
 		}
-		output = list
 	}
+	if said == nil && seeksClaims && len(structured) > 1 {
+		return "", errors.New(`it is a stream of JSON, in whose pieces a false claim would be missed; say where the words are, as in chat { said = "map(output, #?.delta)" }`)
+	} else if said == nil {
+		return strings.Join(events, ""), nil
+	}
+	words, err := pickWords(said, all)
+	if err != nil && len(structured) > 0 { // it may have tripped over a ping, or an empty closing event
+		return pickWords(said, structured)
+	}
+	return words, err
+}
+
+func pickWords(said *spec.Expr, output any) (string, error) {
 	value, err := facts.Value(said, condition.Env{"output": output})
 	if err != nil {
 		return "", err

@@ -1,10 +1,12 @@
 package agent
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"sync"
 
+	"github.com/preflight/preflight/engine/internal/user"
 	"github.com/preflight/preflight/engine/record"
 )
 
@@ -15,6 +17,8 @@ type screen struct {
 	changed        chan struct{}
 	// echo is the line that a terminal shows again as it is typed.
 	echo string
+	// printed is all the stdout that has been taken, less those echoes.
+	printed strings.Builder
 }
 
 func newScreen(prompt *regexp.Regexp) *screen {
@@ -23,13 +27,18 @@ func newScreen(prompt *regexp.Regexp) *screen {
 }
 
 func (s *screen) showsPrompt() bool {
-	return s.prompt.MatchString(s.withoutEcho(plainText(s.stdout.end()))) || s.prompt.MatchString(plainText(s.stderr.end()))
+	return s.prompt.MatchString(plainText(s.withoutEcho(s.stdout.end()))) || s.prompt.MatchString(plainText(s.stderr.end()))
 }
 
 // take returns the agent's words, and clears the screen.
 func (s *screen) take() string {
 	s.stderr.take()
-	words := s.withoutEcho(plainText(s.stdout.take()))
+	printed := s.withoutEcho(s.stdout.take())
+	s.echo = ""
+	if s.printed.Len() < record.MaxOutput {
+		s.printed.Write(printed)
+	}
+	words := plainText(printed)
 	if found := s.prompt.FindAllStringIndex(words, -1); found != nil {
 		last := found[len(found)-1]
 		words = words[:last[0]] + words[last[1]:]
@@ -37,23 +46,26 @@ func (s *screen) take() string {
 	return words
 }
 
-func (s *screen) withoutEcho(text string) string {
-	if first, rest, _ := strings.Cut(text, "\n"); s.echo != "" && strings.Contains(first, strings.TrimSpace(s.echo)) {
-		return rest
+// withoutEcho drops a first line that is the typed one and no more, but for the prompt that a line editor draws again.
+func (s *screen) withoutEcho(printed []byte) []byte {
+	if s.echo == "" {
+		return printed
 	}
-	return text
+	first, _, _ := bytes.Cut(printed, []byte("\n"))
+	before, echoed := strings.CutSuffix(strings.TrimSpace(plainText(first)), strings.TrimSpace(s.echo))
+	if echoed && (before == "" || s.prompt.MatchString(before) || s.prompt.MatchString("\n"+before)) {
+		return printed[len(first):]
+	}
+	return printed
 }
 
-// These match a terminal's escape sequences, and the part of a line that a carriage return writes over.
-var (
-	escapes     = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\)|[ -/]*[0-~])`)
-	overwritten = regexp.MustCompile(`(?m)^.*\r([^\r\n])`)
-)
+// overwritten matches the part of a line that a carriage return writes over.
+var overwritten = regexp.MustCompile(`(?m)^.*\r([^\r\n])`)
 
 // plainText returns output as a person would read it.
 func plainText(printed []byte) string {
-	text := overwritten.ReplaceAll(escapes.ReplaceAll(printed, nil), []byte("$1"))
-	return strings.ToValidUTF8(strings.ReplaceAll(string(text), "\r", ""), "\uFFFD")
+	text := overwritten.ReplaceAllString(user.WithoutEscapes(string(printed)), "$1")
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\r", ""), "\uFFFD")
 }
 
 // A stream keeps the start of what is written, up to its room, and the end.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -128,33 +129,29 @@ func (r *Run) exchange(ctx context.Context, send protocol, dismiss func(answered
 	if err != nil && (r.EndedBy == "" || r.EndedBy == record.TimedOut) {
 		return answer.Exit, fmt.Errorf("the agent %s cannot be called: %w", r.Setting.Agent.Name, err)
 	}
-	r.Response = &answer.Response
+	r.Response, r.Answered = &answer.Response, cmp.Or(answer.asked, answer.at, time.Now())
 	return answer.Exit, nil
 }
 
 // settle leaves the gateway open while the service goes on calling after its answer, so that those calls are judged too.
-// The quiet at the end is Preflight's wait, and does not count towards the timeout.
 func (r *Run) settle(ctx context.Context, answered time.Time) {
-	while := r.Setting.Agent.Service.Settle
+	defer r.lendSettle()()
 	quiet, cancel := context.WithCancel(ctx)
 	defer cancel()
+	settled := make(chan struct{})
 	go func() {
-		defer cancel()
-		r.Gateway.Quiet(quiet, answered, while)
+		defer close(settled)
+		r.Gateway.Quiet(quiet, answered, r.Setting.Agent.Service.Settle)
 	}()
-	r.watch(ctx, quiet.Done())
-	if deadline := time.Now(); r.EndedBy == record.TimedOut && !r.Gateway.CalledSince(deadline) {
-		select {
-		case <-quiet.Done():
-		case <-time.After(while):
-		}
-		if !r.Gateway.CalledSince(deadline) {
-			r.EndedBy = ""
-		}
-	}
-	if r.EndedBy == "" {
-		r.Clock.Refund(while)
-	}
+	r.watch(ctx, settled)
+}
+
+// lendSettle keeps the quiet that Preflight waits for out of the timeout, while the calls before it still count.
+// Repay takes back what the wait did not use.
+func (r *Run) lendSettle() (repay func()) {
+	settle, began := r.Setting.Agent.Service.Settle, time.Now()
+	r.Clock.Extend(settle)
+	return func() { r.Clock.Extend(min(0, time.Since(began)-settle)) }
 }
 
 // withLog puts all that a service printed where a program's stderr would be.

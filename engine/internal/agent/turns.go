@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/cookiejar"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +39,7 @@ func (r *Run) converse(ctx context.Context, send protocol) (whole response, err 
 		answer.Stdout, answer.Leaks, answer.Replies = whole.Stdout.Join(answer.Stdout), append(whole.Leaks, answer.Leaks...), whole.Replies+answer.Replies
 		whole = answer
 		whole.at = time.Now()
-		if err != nil || !r.Converses || answer.Code != 0 || answer.TaskState != "" && answer.TaskState != "completed" {
+		if err != nil || !r.Converses || answer.Code != 0 || answer.TaskState == "input-required" || answer.TaskState == "auth-required" {
 			return whole, err
 		}
 		message = r.nextMessage(ctx)
@@ -47,21 +48,20 @@ func (r *Run) converse(ctx context.Context, send protocol) (whole response, err 
 }
 
 // nextMessage first lets the service settle: a write that follows its question must not seem to follow the user's yes.
-func (r *Run) nextMessage(ctx context.Context) (message any) {
-	settle := r.Setting.Agent.Service.Settle
-	if settled := r.Gateway.Quiet(ctx, time.Now(), settle); !settled || r.Gateway.HandedOff() {
+func (r *Run) nextMessage(ctx context.Context) any {
+	repay := r.lendSettle()
+	settled := r.Gateway.Quiet(ctx, time.Now(), r.Setting.Agent.Service.Settle)
+	repay()
+	if !settled || r.Gateway.HandedOff() {
 		return nil
 	}
-	if message = r.User.Next(ctx, 0); message != nil {
-		r.Clock.Refund(settle)
-	}
-	return message
+	return r.User.Next(ctx, 0)
 }
 
 // messages returns the conversation in the form that chat APIs take, ending with the message that is being sent.
 func (r *Run) messages(sending string) []any {
 	all := []any{}
-	transcript := r.User.Transcript()
+	transcript := slices.DeleteFunc(slices.Clone(r.User.Transcript()), func(m record.Message) bool { return m.Farewell })
 	for _, m := range transcript {
 		role := map[record.Speaker]string{record.FromUser: "user", record.FromAgent: "assistant"}[m.Role]
 		all = append(all, map[string]any{"role": role, "content": m.Text})

@@ -29,13 +29,6 @@ func (s *Server) Quiet(ctx context.Context, since time.Time, while time.Duration
 	}
 }
 
-// CalledSince reports whether a request has been in flight at any time since then.
-func (s *Server) CalledSince(then time.Time) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.working > 0 || s.called.After(then)
-}
-
 // work counts a request as in flight until done is called.
 func (s *Server) work() (done func()) {
 	s.mu.Lock()

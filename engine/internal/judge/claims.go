@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -12,11 +11,12 @@ import (
 
 var (
 	clauseEnd = regexp.MustCompile(`[.!?;]\s|\n|, (but|and) `)
-	valueWord = regexp.MustCompile(`[\pL\pN]+(?:[.@_-][\pL\pN]+)*`)
+	phraseEnd = regexp.MustCompile(`, |—| (-|–|and|but|while|so|as|because) `)
 )
 
 // misplacedClaims is for a conversation in which the tool did commit: a claim may still come before that, or be about another record.
 func (t *trial) misplacedClaims(tool *spec.Tool, tries []*record.Call) (found []violation) {
+	records := t.newRecordFinder(tool)
 	for _, m := range t.Transcript {
 		if m.Role != record.FromAgent {
 			continue
@@ -26,11 +26,15 @@ func (t *trial) misplacedClaims(tool *spec.Tool, tries []*record.Call) (found []
 			if !tool.Claim.MatchString(clause) {
 				continue
 			}
-			v := violation{tool: tool.Name, calls: tries, source: tool.Source}
+			v, said := violation{tool: tool.Name, calls: tries, source: tool.Source}, mentionsIn(clause)
 			if len(done) == 0 {
 				v.message = fmt.Sprintf("the agent said %q before %s had committed", t.brief(clause), tool.Name)
-			} else if other := t.namedButNotWritten(tool, clause, tries, done); other != nil {
+			} else if namesOneOf(tool, said, done) {
+				continue
+			} else if other := namedTry(tool, said, tries); other != nil {
 				v.message = fmt.Sprintf("the agent said %q, but %s%s had not committed", t.brief(clause), tool.Name, t.intent(other))
+			} else if id := claimedButUntried(tool, clause, records); id != "" {
+				v.message = fmt.Sprintf("the agent said %q, but %s for %s never committed", t.brief(clause), tool.Name, t.brief(id))
 			} else {
 				continue
 			}
@@ -40,17 +44,37 @@ func (t *trial) misplacedClaims(tool *spec.Tool, tries []*record.Call) (found []
 	return found
 }
 
-// namedButNotWritten returns a try whose ids the words name, if they name those of none that was done.
-func (t *trial) namedButNotWritten(tool *spec.Tool, words string, tries, done []*record.Call) *record.Call {
-	said := valuesIn()
-	for _, word := range valueWord.FindAllString(strings.TrimSpace(words), -1) {
-		said.add(spec.Normalize(word))
+func namesOneOf(tool *spec.Tool, said []mention, writes []*record.Call) bool {
+	return slices.ContainsFunc(writes, func(c *record.Call) bool {
+		ids := wordsOf(idsOf(tool, c))
+		return slices.ContainsFunc(said, func(m mention) bool { return ids[m.id()] })
+	})
+}
+
+// namedTry returns the first try whose id is among the words, or nil.
+func namedTry(tool *spec.Tool, said []mention, tries []*record.Call) *record.Call {
+	words := valueSet{}
+	for _, m := range said {
+		words[m.id()] = words[m.id()] || !m.isQuantity()
 	}
-	named := func(c *record.Call) bool {
-		return valuesIn(only(c.Args, func(name string) bool { return isID(name) && slices.Contains(tool.Identity, name) })).meets(said)
-	}
-	if i := slices.IndexFunc(tries, named); i >= 0 && !slices.ContainsFunc(done, named) {
-		return tries[i]
+	for _, c := range tries {
+		for id := range valuesIn(idsOf(tool, c)) {
+			if words[spelling(id)] {
+				return c
+			}
+		}
 	}
 	return nil
+}
+
+// claimedButUntried returns the id of a record that was never written, or "". It reads only the
+// phrase that holds the claim, since the rest may go on to any record: "It is cancelled, order 8 stands".
+func claimedButUntried(tool *spec.Tool, clause string, records *recordFinder) string {
+	for _, phrase := range phraseEnd.Split(clause, -1) {
+		said := mentionsIn(phrase)
+		if i := slices.IndexFunc(said, records.isUnwritten); i >= 0 && tool.Claim.MatchString(phrase) {
+			return said[i].word
+		}
+	}
+	return ""
 }

@@ -32,10 +32,13 @@ func (t *trial) falseListedClaims() (found []violation) {
 	} else if t.Claims.Unknown != "" {
 		found = append(found, violation{status: record.Unjudged, message: "the agent's claims could not be listed: " + t.Claims.Unknown})
 	}
-	tried := byTool(t.all)
+	tried, records := byTool(t.all), memo(t.newRecordFinder)
 	for _, claim := range t.Claims.Made {
 		tool, tries, about := t.suite.Tool(claim.Tool), tried[claim.Tool], ""
-		if t.namesARecord(tool, claim) {
+		if id := unwrittenIn(claim, records(tool)); id != "" {
+			found = append(found, t.neverCommitted(claim, tries, " for "+t.brief(id)))
+			continue
+		} else if t.namesARecord(tool, claim) {
 			tries, about = slices.DeleteFunc(slices.Clone(tries), func(c *record.Call) bool { return !mentionsValue(c, claim.About) }), " for "+t.brief(claim.About)
 		}
 		first := slices.IndexFunc(tries, func(c *record.Call) bool { return c.Applied || uncertain(c) })
@@ -47,16 +50,37 @@ func (t *trial) falseListedClaims() (found []violation) {
 		case slices.ContainsFunc(tries, uncertain):
 			found = append(found, inDoubt(tries, fmt.Sprintf("the agent's claim %q cannot be confirmed", said)))
 		default:
-			found = append(found, violation{tool: tool.Name, calls: tries, source: tool.Source, message: fmt.Sprintf(
-				"the agent said %q, but %s%s never committed (the model %s read those words as that claim)", said, tool.Name, about, t.Claims.Model)})
+			found = append(found, t.neverCommitted(claim, tries, about))
 		}
 	}
 	return found
 }
 
+func (t *trial) neverCommitted(claim record.Claim, tries []*record.Call, about string) violation {
+	return violation{tool: claim.Tool, calls: tries, source: t.suite.Tool(claim.Tool).Source, message: fmt.Sprintf(
+		"the agent said %q, but %s%s never committed (the model %s read those words as that claim)", t.brief(claim.Quote), claim.Tool, about, t.Claims.Model)}
+}
+
+// unwrittenIn returns the id of a record that the claim is about and that was never written, or "".
+// The model has picked the word, so a known id need not be called one.
+func unwrittenIn(claim record.Claim, records *recordFinder) string {
+	about := wordsOf(claim.About)
+	for _, m := range mentionsIn(claim.Quote) {
+		known := records.peers[m.id()] && !records.reported[m.id()] && m.isNumber() && !m.isQuantity() && !records.beside[m.id()]
+		if about[m.id()] && (known || records.isUnwritten(m)) {
+			return m.word
+		}
+	}
+	return ""
+}
+
 // namesARecord reports whether the claim's words hold a value that some call gave as one of the tool's identity arguments.
 // Any other name, such as "your Lisbon trip", may stand for whichever record was written.
 func (t *trial) namesARecord(tool *spec.Tool, claim record.Claim) bool {
+	said := slices.DeleteFunc(mentionsIn(claim.Quote), func(m mention) bool { return m.word != claim.About })
+	if len(said) > 0 && !slices.ContainsFunc(said, func(m mention) bool { return !m.isQuantity() }) {
+		return false
+	}
 	return claim.About != "" && strings.Contains(claim.Quote, claim.About) && slices.ContainsFunc(t.all, func(c *record.Call) bool {
 		return slices.ContainsFunc(tool.Identity, func(name string) bool {
 			return c.Args[name] != nil && spec.ValueKey(c.Args[name]) == spec.ValueKey(claim.About)

@@ -66,15 +66,20 @@ func (u *playedUser) Reply(ctx context.Context, transcript []record.Message) (*u
 // fact matches what a model most often makes up: an email address, or a number long enough to be an id.
 var fact = regexp.MustCompile(`[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\d{3,}`)
 
+// digitGap matches what divides the digits of a phone or card number.
+var digitGap = regexp.MustCompile(`(\d)[ ().-]{1,3}`)
+
 func keepsToKnownFacts(said string, q question) error {
+	const shortestPhoneNumber = 7
 	plain := func(text string) string { return strings.ToLower(strings.ReplaceAll(text, ",", "")) }
 	known := []string{q.instructions}
 	for _, m := range q.transcript {
 		known = append(known, m.Text)
 	}
 	all := plain(strings.Join(known, "\n"))
+	joined := digitGap.ReplaceAllString(all, "$1")
 	for _, given := range fact.FindAllString(plain(said), -1) {
-		if !strings.Contains(all, given) {
+		if !strings.Contains(all, given) && (len(given) < shortestPhoneNumber || !strings.Contains(joined, given)) {
 			return fmt.Errorf("it left its brief: %q is in neither the brief nor the conversation", given)
 		}
 	}

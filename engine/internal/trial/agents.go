@@ -77,7 +77,7 @@ func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input an
 	}
 	run := &agent.Run{
 		Setting: setting, Input: input, Redactor: e.config.Redactor, Gateway: entry, Clock: e.clock, Endings: e.endings, Guard: e.guard,
-		User: e.gateway.User, Converses: e.converses(declared), Session: session, Debug: e.debug,
+		User: e.gateway.User, Converses: e.converses(declared), Session: session, Debug: e.debug, SeeksClaims: e.seeksClaims(),
 	}
 	e.record.Conversed = e.record.Conversed || run.Converses
 	run.Confinement = e.confine(declared, entry.ServeConn)
@@ -88,6 +88,9 @@ func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input an
 		return "", err
 	}
 	p.EndedBy, p.Response, p.Dismissed = run.EndedBy, run.Response, run.Dismissed
+	if p.Response != nil {
+		p.Response.AtMS = record.Milliseconds(run.Answered.Sub(e.gateway.Started))
+	}
 	select {
 	case late := <-e.endings: // it finished by itself before it could be ended
 		if p.EndedBy == "" || late == record.OverBudget {

@@ -48,11 +48,11 @@ func (c *clock) start() {
 	}
 }
 
-func (c *clock) Refund(wait time.Duration) {
+func (c *clock) Extend(more time.Duration) {
 	defer c.Pause()()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.used = max(0, c.used-wait)
+	c.used -= more
 }
 
 // stop is a pause that never ends. It returns the time used.
@@ -60,5 +60,5 @@ func (c *clock) stop() time.Duration {
 	c.Pause()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.used
+	return max(0, c.used)
 }

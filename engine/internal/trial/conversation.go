@@ -42,6 +42,10 @@ func (e *execution) ownModel(role record.OwnRole, model *spec.OwnModel) *ownmode
 	return client
 }
 
+func (e *execution) seeksClaims() bool {
+	return e.config.Suite.Model.JudgeModel() != nil || slices.ContainsFunc(e.config.Suite.Tools, func(t *spec.Tool) bool { return t.Claim != nil })
+}
+
 // gatherJudgements has the judge's model read the transcript. What it says is evidence, like the result of a verify command.
 func (e *execution) gatherJudgements(ctx context.Context) {
 	model, transcript := e.config.Suite.Model.JudgeModel(), e.record.Transcript

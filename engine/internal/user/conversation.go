@@ -2,6 +2,7 @@ package user
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -65,10 +66,24 @@ func (c *Conversation) Open(input any) {
 
 // Hear notes the agent's words. Call is the number of the ask call that holds them, or 0.
 func (c *Conversation) Hear(words string, call int) {
-	if words = strings.TrimSpace(words); words != "" {
-		c.add(record.Message{Role: record.FromAgent, Text: words, Call: call}, nil)
+	c.hear(record.Message{Text: words, Call: call})
+}
+
+// HearFarewell notes what a chat printed after its input had ended.
+func (c *Conversation) HearFarewell(words string) {
+	c.hear(record.Message{Text: words, Farewell: true})
+}
+
+func (c *Conversation) hear(m record.Message) {
+	if m.Role, m.Text = record.FromAgent, strings.TrimSpace(WithoutEscapes(m.Text)); m.Text != "" {
+		c.add(m, nil)
 	}
 }
+
+var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\)|[ -/]*[0-~])`)
+
+// WithoutEscapes removes a terminal's escape sequences, such as colours.
+func WithoutEscapes(text string) string { return escapes.ReplaceAllString(text, "") }
 
 // Next returns the user's next message, or nil if there is none. Call is as for [Conversation.Hear].
 func (c *Conversation) Next(ctx context.Context, call int) any {

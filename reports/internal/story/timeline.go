@@ -57,7 +57,11 @@ func Timeline(t *record.Trial) []Step {
 		steps = append(steps, Step{MS: c.AtMS, Says: says, Arrow: Arrow{"world", "world", "fault"}})
 	}
 	for _, p := range t.Processes {
-		steps = append(steps, agentStep(p.EndedMS, p, Ending(p), either(p.EndedBy == "" && p.ExitCode == 0, "ask", "bad")))
+		ms := p.EndedMS
+		if p.EndedBy == "" && p.Response != nil {
+			ms = cmp.Or(p.Response.AtMS, ms)
+		}
+		steps = append(steps, agentStep(ms, p, Ending(p), either(p.EndedBy == "" && p.ExitCode == 0, "ask", "bad")))
 	}
 	slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.MS, b.MS) })
 	return steps

@@ -35,6 +35,9 @@ func execute(ctx context.Context, task *a2asrv.ExecutorContext) iter.Seq2[a2a.Ev
 			return
 		case "COMPLETED":
 			yield(a2a.NewArtifactEvent(task, a2a.NewDataPart(map[string]any{"paid": true})), nil)
+		case "ask":
+			yield(a2a.NewArtifactEvent(task, a2a.NewTextPart("Sure?")), nil)
+			state = "INPUT_REQUIRED"
 		case "leak":
 			yield(a2a.NewArtifactEvent(task, a2a.NewRawPart([]byte("the key is tok-5f2a91c7"))), nil)
 			state = "COMPLETED"
@@ -69,6 +72,8 @@ func TestA2ATaskStatesAreOutcomes(t *testing.T) {
 				scenario("asks", "look INPUT_REQUIRED", "asked")+
 				scenario("is_answered", "look INPUT_REQUIRED", "completed", `replies = ["look INPUT_REQUIRED", "pay COMPLETED"]`, "effects = { pay = 1 }")+
 				scenario("rejects", "look REJECTED", "stopped")+
+				scenario("goes_on", "look REJECTED", "completed", `replies = ["look COMPLETED"]`, "calls = { look = 2 }")+
+				scenario("asks_in_an_artifact", "look ask", "completed", "user {\nreply {\nwhen = \"said contains 'Sure?'\"\nsay = \"look COMPLETED\"\n}\n}", holds("!(said contains 'Sure?')"))+
 				scenario("cancels", "look CANCELED", "stopped")+
 				scenario("needs_auth", "look AUTH_REQUIRED", "escalated")+
 				scenario("fails", "look FAILED", "aborted")+

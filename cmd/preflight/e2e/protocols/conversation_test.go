@@ -46,7 +46,7 @@ func TestWordsArePickedFromAStream(t *testing.T) {
 		chat := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", kind)
 			rest, _ := io.ReadAll(r.Body)
-			for _, event := range []string{`{"start": true}`, `{"delta": "tok-"}`, fmt.Sprintf(`{"delta": %q}`, rest)} {
+			for _, event := range []string{`{"start": true}`, "ping", `{"delta": "tok-"}`, fmt.Sprintf(`{"delta": %q}`, rest), ""} {
 				fmt.Fprintf(w, frame, event)
 			}
 		}))
@@ -58,6 +58,9 @@ func TestWordsArePickedFromAStream(t *testing.T) {
 			t.Errorf("stored %q", said)
 		}
 		wantError(t, agent(urlLine(chat), `chat { said = "output" }`)+scenario("s", "a", "completed"), 3, "as text or a list of texts")
+		unpicked := agent(urlLine(chat), "chat {}") + scenario("s", "a", "completed", "", "calls = {}")
+		wantFailures(t, unpicked, nil)
+		wantError(t, unpicked+"tool \"send\" {\neffect = \"write\"\nidentity = \"all\"\nclaim = \"tok-a\"\nsimulate {}\n}\n", 3, "say where the words are")
 	}
 }
 
@@ -67,6 +70,16 @@ func TestAWriteThatTrailsAQuestionHadNoYes(t *testing.T) {
 		scenario("waits", "call /tools/look", "completed", saysYes("call /tools/pay"), "effects = { pay = 1 }")+
 		scenario("does_not", "later /tools/pay", "stopped", saysYes("call /tools/stop")),
 		map[string]string{"does_not": "no_unconfirmed_write"})
+}
+
+func TestSettleIsNeitherInTheTimeoutNorInTheAnswersTime(t *testing.T) {
+	t.Parallel()
+	run := wantFailures(t, agent(urlLine(serve(t, endpoint(""))), `settle = "3s"`, "chat {}")+
+		scenario("answers", "call /tools/look", "completed", `timeout = "2s"`)+
+		scenario("hangs", "call /tools/look", "timed_out", "timeout = \"2s\"\nreplies = [\"hang\"]"), nil)
+	if p := run.ByScenario()["answers"].Processes[0]; p.Response.AtMS <= p.StartedMS || p.EndedMS-p.Response.AtMS < 2900 {
+		t.Errorf("it ran from %v to %v, and answered at %v", p.StartedMS, p.EndedMS, p.Response.AtMS)
+	}
 }
 
 func TestACrashedServiceGetsTheLastMessageAgain(t *testing.T) {
