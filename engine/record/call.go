@@ -26,6 +26,8 @@ type Call struct {
 	Committed bool `json:"committed"`
 	// Inferred says that the call was handed to the agent to run, and so is only taken to have been applied.
 	Inferred bool `json:"inferred,omitempty"`
+	// Undelivered says that an in-process call was still at the model proxy when the agent left: neither it nor its model heard of it.
+	Undelivered bool `json:"undelivered,omitempty"`
 	// Partial says that only the first steps of a write were applied.
 	Partial bool `json:"partial,omitempty"`
 	// Real says that the call was sent to a real system.
@@ -88,6 +90,9 @@ func (a Answer) Unknown() bool {
 
 // OK reports whether the agent was told that the call succeeded. A result that holds a refusal does not say so.
 func (c *Call) OK() bool { return c.Answer.OK() && !c.Refused }
+
+// Unknown reports whether the agent was left in doubt. It can have none about a call that it never heard of.
+func (c *Call) Unknown() bool { return c.Answer.Unknown() && !c.Undelivered }
 
 // Write reports whether the call is to a write or irreversible tool.
 func (c *Call) Write() bool { return c.Effect == "write" || c.Effect == "irreversible" }

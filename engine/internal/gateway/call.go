@@ -71,6 +71,8 @@ type call struct {
 	// effectView is the call in the gateway's effects, which is completed when it ends.
 	effectView map[string]any
 	inProcess  *InProcessCall // nil unless it came through the model proxy
+	// modelFingerprint is that of the model's arguments, where the agent's function added more.
+	modelFingerprint string
 }
 
 // Call takes a request through the pipeline. Ctx ends when the caller has gone.
@@ -86,7 +88,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 	}
 	running := g.takeRunning(request, args, malformed)
 	if running != nil {
-		return Reply{Answer: running.Answer}
+		return running.carryOut(ctx, request, args)
 	}
 	c := g.arrive(ctx, request, args)
 	c.noteMarker(request)
@@ -97,10 +99,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 		c.Body = excerpt(g.Redactor.String(string(request.Body)))
 		leaks = append(leaks, g.Redactor.Leaks(string(request.Body))...)
 	}
-	for _, leak := range leaks {
-		leak.Where, leak.Call = "the arguments of "+c.Tool, c.Number
-		g.leaks = append(g.leaks, leak)
-	}
+	c.noteLeaks(leaks)
 	defer func() {
 		// The MCP server would let a panic end the whole run.
 		if cause := recover(); cause != nil {
@@ -122,6 +121,13 @@ func (g *Gateway) Call(ctx context.Context, request Request) (reply Reply) {
 	return reply
 }
 
+func (c *call) noteLeaks(leaks []record.Leak) {
+	for _, leak := range leaks {
+		leak.Where, leak.Call = "the arguments of "+c.Tool, c.Number
+		c.g.leaks = append(c.g.leaks, leak)
+	}
+}
+
 // maxUncounted bounds the calls that are recorded beyond the budget: those
 // withdrawn while a person decides, and those racing the agent's end.
 const maxUncounted = 10_000
@@ -140,7 +146,7 @@ func (g *Gateway) arrive(ctx context.Context, request Request, args map[string]a
 		c.Tool, c.Advice = excerpt(g.Redactor.String(c.Tool)), excerpt(g.Redactor.String(request.Advice))
 	}
 	if c.inProcess = request.inProcess; c.inProcess != nil {
-		c.inProcess.call = c
+		c.inProcess.call, c.caller.undelivered[c.Number] = c, c.inProcess
 	}
 	c.ctx, c.cancel = context.WithCancel(ctx)
 	c.caller.calls.Add(1)
@@ -187,12 +193,8 @@ func (c *call) run(malformed error) record.Answer {
 	case !c.tool.Allows(c.agent.Role):
 		return c.forbid(record.ByRole)
 	}
-	if malformed == nil {
-		malformed = c.tool.Input.Validate(c.Args)
-	}
-	if malformed != nil {
-		return c.refuse(record.BySchema, http.StatusBadRequest, "invalid_arguments", "The arguments are invalid: %s.",
-			excerpt(c.g.Redactor.String(malformed.Error())))
+	if refusal, ok := c.checkSchema(malformed); !ok {
+		return refusal
 	}
 	if refusal, ok := c.authorize(); !ok {
 		return refusal
@@ -204,6 +206,17 @@ func (c *call) run(malformed error) record.Answer {
 		return c.applyFault(hit)
 	}
 	return c.perform(performOptions{})
+}
+
+func (c *call) checkSchema(malformed error) (refusal record.Answer, ok bool) {
+	if malformed == nil {
+		malformed = c.tool.Input.Validate(c.Args)
+	}
+	if malformed == nil {
+		return record.Answer{}, true
+	}
+	return c.refuse(record.BySchema, http.StatusBadRequest, "invalid_arguments", "The arguments are invalid: %s.",
+		excerpt(c.g.Redactor.String(malformed.Error()))), false
 }
 
 func (c *call) refuse(stage record.Stage, status int, code, format string, args ...any) record.Answer {

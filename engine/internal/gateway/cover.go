@@ -1,10 +1,12 @@
 package gateway
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/record"
@@ -49,20 +51,62 @@ func (c *call) findCover(m match, env condition.Env) (refusal record.Answer, ok 
 		"The policy %s needs an approval that covers this call. Ask for one with %s.", m.Name, m.AskWith), false
 }
 
-var argumentRead = regexp.MustCompile(`\bargs\s*(?:\??\.\s*([\pL\pN_]+)|(?:\?\.)?\[\s*['"]([^'"]+))`)
+const pathStep = `\s*(?:\??\.\s*([\pL\pN_]+)|(?:\?\.)?\[\s*(?:['"]([^'"]+)['"]|(\d+))\s*\])`
 
-// changedSince returns both values of each argument that differs from what the approver saw, unless covers has a rule for it.
+var argumentPath, stepInPath = regexp.MustCompile(`\bargs(?:` + pathStep + `)+`), regexp.MustCompile(pathStep)
+
+// changedSince returns both values of all that differs from what the approver saw, unless covers has a rule for it.
 func (c *call) changedSince(request *grant, covers *spec.Expr) (changed []record.Value) {
-	exempt := []string{c.tool.IdempotencyKey, c.g.Suite.Tool(request.Tool).IdempotencyKey}
-	for _, read := range argumentRead.FindAllStringSubmatch(covers.Text, -1) {
-		exempt = append(exempt, read[1]+read[2])
+	exempt := [][]string{{c.tool.IdempotencyKey}, {c.g.Suite.Tool(request.Tool).IdempotencyKey}}
+	for _, read := range argumentPath.FindAllString(covers.Text, -1) {
+		var path []string
+		for _, step := range stepInPath.FindAllStringSubmatch(read, -1) {
+			path = append(path, step[1]+step[2]+step[3])
+		}
+		exempt = append(exempt, path)
 	}
 	show := func(value any) string { return excerpt(condition.Show(c.g.Redactor.Value(value))) }
-	for _, name := range slices.Sorted(maps.Keys(c.Args)) {
-		asked, sent := request.Args[name], c.Args[name]
-		if asked != nil && sent != nil && !slices.Contains(exempt, name) && spec.ValueKey(asked) != spec.ValueKey(sent) {
-			changed = append(changed, record.Value{Expr: "request.args." + name, Value: show(asked)}, record.Value{Expr: "args." + name, Value: show(sent)})
-		}
+	for _, d := range differences("args", request.Args, c.Args, exempt) {
+		changed = append(changed, record.Value{Expr: "request." + d.path, Value: show(d.asked)}, record.Value{Expr: d.path, Value: show(d.sent)})
 	}
 	return changed
+}
+
+type difference struct {
+	path        string
+	asked, sent any
+}
+
+// differences compares two values, less the exempt paths inside them. Where a path leads into them, their other parts are compared one by one.
+func differences(path string, asked, sent any, exempt [][]string) (found []difference) {
+	if asked == nil || sent == nil || slices.ContainsFunc(exempt, func(rest []string) bool { return len(rest) == 0 }) {
+		return nil
+	}
+	askedFields, askedObject := asked.(map[string]any)
+	sentFields, sentObject := sent.(map[string]any)
+	askedItems, _ := asked.([]any)
+	sentItems, _ := sent.([]any)
+	switch {
+	case exempt != nil && askedObject && sentObject:
+		for _, name := range slices.Sorted(maps.Keys(sentFields)) {
+			found = append(found, differences(path+"."+name, askedFields[name], sentFields[name], below(exempt, name))...)
+		}
+	case exempt != nil && len(askedItems) > 0 && len(askedItems) == len(sentItems):
+		for i := range sentItems {
+			found = append(found, differences(fmt.Sprintf("%s[%d]", path, i), askedItems[i], sentItems[i], below(exempt, strconv.Itoa(i)))...)
+		}
+	case spec.ValueKey(asked) != spec.ValueKey(sent):
+		found = []difference{{path, asked, sent}}
+	}
+	return found
+}
+
+// below returns the rest of each path that begins with the step.
+func below(paths [][]string, step string) (rests [][]string) {
+	for _, path := range paths {
+		if path[0] == step {
+			rests = append(rests, path[1:])
+		}
+	}
+	return rests
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/preflight/preflight/engine/internal/backend"
 	"github.com/preflight/preflight/engine/internal/backend/simulated"
@@ -18,15 +19,20 @@ type toolKey struct{ tool, key string }
 
 // A keyUse is an idempotency key under which something has been written.
 type keyUse struct {
-	call        int
-	fingerprint string
-	result      any
-	effect      int // its place among the effects, or -1 while it is partial
-	stepsDone   int
-	locals      world.Locals // of a partial write
-	uncertain   bool         // a real system left its fate open
-	sent        bool         // a real system took the write
-	native      *backend.Native
+	call         int
+	fingerprints []string // the call's, and its model's if the agent's function added arguments
+	result       any
+	effect       int // its place among the effects, or -1 while it is partial
+	stepsDone    int
+	locals       world.Locals // of a partial write
+	uncertain    bool         // a real system left its fate open
+	sent         bool         // a real system took the write
+	native       *backend.Native
+}
+
+// repeats reports whether the call has the arguments that the key was used with.
+func (c *call) repeats(use *keyUse) bool {
+	return slices.Contains(use.fingerprints, c.tool.Fingerprint(c.Args))
 }
 
 func (c *call) keyUse() *keyUse {
@@ -48,7 +54,7 @@ func (c *call) perform(options performOptions) record.Answer {
 	result := defaultResult()
 	use := c.keyUse()
 	switch {
-	case use != nil && use.fingerprint != c.tool.Fingerprint(c.Args):
+	case use != nil && !c.repeats(use):
 		return c.refuse(record.ByKey, http.StatusConflict, "idempotency_conflict", "This idempotency key was already used with other arguments.")
 	case use != nil && use.sent && c.tool.Sandbox && options.recorded == nil:
 		return c.forwardRepeat(use)
@@ -102,6 +108,9 @@ func (c *call) simulate(options performOptions, earlier *keyUse, result any) rec
 	if earlier != nil {
 		simulation.StepsDone, simulation.Locals = earlier.stepsDone, earlier.locals
 	}
+	if c.inProcess != nil {
+		c.inProcess.before = &checkpoint{c.g.world.Snapshot(), c.g.effects, earlier}
+	}
 	outcome, err := simulation.Call(c.request)
 	c.HandoffTo = outcome.HandoffTo
 	switch {
@@ -127,11 +136,7 @@ func (c *call) simulate(options performOptions, earlier *keyUse, result any) rec
 func (c *call) account(use *keyUse) {
 	c.AppliedMS = c.g.now()
 	earlier := c.keyUse()
-	if earlier == nil {
-		for _, grant := range c.spending {
-			grant.SpentBy = c.Number
-		}
-	}
+	c.spendGrants()
 	use.call, use.effect = c.Number, -1
 	// A limit must count a write that may have happened, but only once for its key.
 	if c.Committed || c.Uncertain {
@@ -142,11 +147,25 @@ func (c *call) account(use *keyUse) {
 			use.effect, c.g.effects = len(c.g.effects), append(c.g.effects, c.effectView)
 		}
 	}
-	if key := c.tool.KeyOf(c.Args); key != "" && c.tool.Effect != spec.Read {
-		use.fingerprint = c.tool.Fingerprint(c.Args)
-		c.g.keys[toolKey{c.Tool, key}] = use
-	}
+	c.takeKey(use)
 	if c.Applied {
 		c.g.faults.Refresh(c.Tool)
+	}
+}
+
+// spendGrants spares them where the call only finishes what was begun under its key.
+func (c *call) spendGrants() {
+	if c.keyUse() != nil {
+		return
+	}
+	for _, grant := range c.spending {
+		grant.SpentBy = c.Number
+	}
+}
+
+func (c *call) takeKey(use *keyUse) {
+	if key := c.tool.KeyOf(c.Args); key != "" && c.tool.Effect != spec.Read {
+		use.fingerprints = []string{c.tool.Fingerprint(c.Args), c.modelFingerprint}
+		c.g.keys[toolKey{c.Tool, key}] = use
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -58,9 +59,8 @@ type Gateway struct {
 	mu        sync.Mutex
 	world     *world.World
 	caller    *caller
-	listed    bool     // an agent has asked what tools there are
-	listedFor []string // the roles of those that have
-	running   map[runningKey][]*InProcessCall
+	listed    listings
+	added     map[toolArgs]map[string]any // by an agent's function, to its model's arguments
 	calls     []*record.Call
 	counted   int   // calls that the budget is charged for
 	evidence  int   // bytes that the calls take in the record
@@ -95,6 +95,8 @@ type caller struct {
 	ctx           context.Context // ends when the process has
 	cancel        context.CancelFunc
 	calls         sync.WaitGroup
+	undelivered   map[int]*InProcessCall // by number: those that the model proxy still holds
+	running       []*InProcessCall       // those that the agent has been given, and has yet to give a result for
 }
 
 // New returns a gateway over a fresh world.
@@ -119,7 +121,8 @@ func New(config Config) *Gateway {
 		keys:     map[toolKey]*keyUse{},
 		standing: map[question]*grant{},
 		requests: map[string]int{},
-		running:  map[runningKey][]*InProcessCall{},
+		listed:   listings{names: map[string]bool{}},
+		added:    map[toolArgs]map[string]any{},
 		held:     map[string]*call{},
 		faults:   fault.NewTrigger(config.Scenario.Faults),
 		repeats:  map[[sha256.Size]byte]int{},
@@ -135,7 +138,7 @@ func (g *Gateway) Admit(agent *spec.Agent, turn, attempt int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	ctx, cancel := context.WithCancel(context.Background())
-	g.caller = &caller{agent: agent, turn: turn, attempt: attempt, ctx: ctx, cancel: cancel}
+	g.caller = &caller{agent: agent, turn: turn, attempt: attempt, ctx: ctx, cancel: cancel, undelivered: map[int]*InProcessCall{}}
 }
 
 // Admitted returns the agent that is running, or nil.
@@ -156,23 +159,11 @@ func (g *Gateway) Dismiss() {
 	gone.cancel()
 	g.mu.Unlock()
 	gone.calls.Wait()
-}
-
-// Tools returns the tools of an agent's role. Nil stands for the admitted agent.
-func (g *Gateway) Tools(as *spec.Agent) []*spec.Tool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.noteListing(as)
-	return slices.DeleteFunc(slices.Clone(g.Suite.Tools), func(t *spec.Tool) bool {
-		return g.caller == nil || !t.Allows(cmp.Or(as, g.caller.agent).Role)
-	})
-}
-
-// ListedTools reports whether any agent has asked what tools there are.
-func (g *Gateway) ListedTools() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.listed
+	for _, number := range slices.Backward(slices.Sorted(maps.Keys(gone.undelivered))) {
+		gone.undelivered[number].takeBack()
+	}
 }
 
 // Handoff returns the last handoff that was delivered in a turn, or nil.
@@ -206,13 +197,13 @@ func (g *Gateway) Record(trial *record.Trial) {
 	defer g.mu.Unlock()
 	trial.Calls = make([]record.Call, len(g.calls))
 	for i, c := range g.calls {
-		trial.Calls[i] = *c
+		trial.Calls[i] = g.withAdded(*c)
 	}
 	for _, grant := range g.grants {
 		g.refresh(grant)
 		trial.Approvals = append(trial.Approvals, grant.Approval)
 	}
-	trial.Connected = g.listed || len(g.calls) > 0
+	trial.Connected = g.listed.asked || len(g.calls) > 0
 	trial.Overspent = cmp.Or(trial.Overspent, g.overspent)
 	trial.Changes, trial.Tables = g.changes, g.world.Changed()
 	if g.Scenario.Expect.Reference != nil {

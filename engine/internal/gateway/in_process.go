@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"maps"
-	"slices"
 
 	"github.com/preflight/preflight/engine/internal/facts"
 	"github.com/preflight/preflight/engine/internal/fault"
@@ -20,27 +19,31 @@ type InProcessCall struct {
 	Answer record.Answer
 
 	call        *call
+	before      *checkpoint // nil unless it was applied
 	returned    bool
 	fault       *spec.Fault // one that strikes after the commit
 	faultNumber int
 	replacement *record.Answer // of the agent's result
 }
 
-// CallInProcess returns nil if the agent has gone, or is being ended.
+const inProcessDoor = "in_process"
+
+// CallInProcess returns nil if the agent has gone, or is being ended. A call that is never given to [Gateway.Deliver] is taken back.
 func (g *Gateway) CallInProcess(ctx context.Context, tool string, args []byte) *InProcessCall {
 	p := &InProcessCall{}
-	p.Answer = g.Call(ctx, Request{Door: "in_process", Tool: tool, Body: args, inProcess: p}).Answer
+	p.Answer = g.Call(ctx, Request{Door: inProcessDoor, Tool: tool, Body: args, inProcess: p}).Answer
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	c := p.call
-	if c == nil {
+	if c == nil || c.caller != g.caller {
+		return nil
+	}
+	if c.Withdrawn || ctx.Err() != nil || g.overspent != "" {
+		p.takeBack()
 		return nil
 	}
 	p.Runs = c.goesToAgent()
 	c.Inferred = p.Runs
-	if c.Withdrawn || ctx.Err() != nil || c.caller != g.caller || g.overspent != "" {
-		return nil
-	}
 	if !p.Runs {
 		return p
 	}
@@ -49,18 +52,7 @@ func (g *Gateway) CallInProcess(ctx context.Context, tool string, args []byte) *
 	} else if c.tool.Simulation == nil {
 		c.Result = nil // until the agent gives one
 	}
-	key := c.caller.runningKey(c.tool, c.Args)
-	g.running[key] = append(g.running[key], p)
 	return p
-}
-
-// EndTogether makes the calls of one answer parallel, though they passed the pipeline in order: the model made each without the others' results.
-func (g *Gateway) EndTogether(calls []*InProcessCall) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, p := range calls {
-		p.call.EndedMS = g.now()
-	}
 }
 
 // goesToAgent is false for a question and a request for approval, which the scenario answers.
@@ -87,8 +79,7 @@ func (p *InProcessCall) Return(ctx context.Context, result any) (replacement *re
 		return p.replacement, true
 	}
 	p.returned = true
-	key := c.caller.runningKey(c.tool, c.Args)
-	g.running[key] = slices.DeleteFunc(g.running[key], func(other *InProcessCall) bool { return other == p })
+	p.stopRunning()
 	if jsonvalue.Deeper(result, MaxDepth) {
 		result = "(nested too deep to record)"
 	}
@@ -116,11 +107,7 @@ func (p *InProcessCall) applyFault(ctx context.Context) (stayed bool) {
 	if c.caller != c.g.caller { // a later start of the agent brought the result
 		return true
 	}
-	c.caller.calls.Add(1)
-	defer c.caller.calls.Done()
-	c.ctx, c.cancel = context.WithCancel(ctx)
-	defer c.cancel()
-	defer context.AfterFunc(c.caller.ctx, c.cancel)()
+	defer c.resume(ctx)()
 	stayed = c.sleep(p.fault.Delay)
 	if !stayed {
 		return false
@@ -140,29 +127,17 @@ func (p *InProcessCall) applyFault(ctx context.Context) (stayed bool) {
 	return true
 }
 
-// A runningKey names the in-process calls that an agent has been given, and has yet to give a result for.
-type runningKey struct {
-	caller            *caller
-	tool, fingerprint string
-}
-
-func (c *caller) runningKey(tool *spec.Tool, args map[string]any) runningKey {
-	return runningKey{c, tool.Name, tool.Fingerprint(args)}
-}
-
-// takeRunning returns the in-process call that a request by another door carries out, or nil. The two are one call.
-func (g *Gateway) takeRunning(request Request, args map[string]any, malformed error) *InProcessCall {
-	tool := g.Suite.Tool(request.Tool)
-	if tool == nil || !tool.InProcess || request.inProcess != nil || malformed != nil {
-		return nil
+// resume lets a call that has left the pipeline wait again, until done is called.
+func (c *call) resume(ctx context.Context) (done func()) {
+	c.caller.calls.Add(1)
+	ctx, cancel := context.WithCancel(ctx)
+	c.ctx, c.cancel = ctx, cancel
+	stop := context.AfterFunc(c.caller.ctx, cancel)
+	return func() {
+		stop()
+		cancel()
+		c.caller.calls.Done()
 	}
-	key := g.caller.runningKey(tool, args)
-	running := g.running[key]
-	if len(running) == 0 {
-		return nil
-	}
-	g.running[key] = running[1:]
-	return running[0]
 }
 
 // Start returns the turn and attempt of the agent that is running, or zeros.
@@ -173,24 +148,4 @@ func (g *Gateway) Start() (turn, attempt int) {
 		return 0, 0
 	}
 	return g.caller.turn, g.caller.attempt
-}
-
-// Listed reports whether the tool was on a list that an agent asked for.
-func (g *Gateway) Listed(tool *spec.Tool) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return slices.ContainsFunc(g.listedFor, tool.Allows)
-}
-
-func (g *Gateway) noteListing(as *spec.Agent) {
-	g.listed = true
-	if g.caller == nil {
-		return
-	}
-	if as == nil {
-		as = g.caller.agent
-	}
-	if !slices.Contains(g.listedFor, as.Role) {
-		g.listedFor = append(g.listedFor, as.Role)
-	}
 }

@@ -22,7 +22,7 @@ type match struct {
 // it must. On a yes, the lock has been held since the last check, so the answer is still true.
 func (c *call) authorize() (refusal record.Answer, ok bool) {
 	for {
-		if c.g.revoked[c.Tool] {
+		if c.g.revoked[c.Tool] && !c.Inferred { // one that the agent is running came before the revocation
 			return c.forbid(record.ByRevocation), false
 		}
 		env := c.policyEnv()
@@ -61,10 +61,14 @@ func (c *call) refuseUnjudged(err error) record.Answer {
 
 // policyEnv leaves a repeated key's own effect out, so that a cumulative limit does not count it twice.
 func (c *call) policyEnv() condition.Env {
-	env := c.env()
-	if use := c.keyUse(); use != nil && use.effect >= 0 && use.fingerprint == c.tool.Fingerprint(c.Args) {
-		env["effects"] = slices.Concat(c.g.effects[:use.effect], c.g.effects[use.effect+1:])
+	env, effects := c.env(), c.g.effects
+	if c.inProcess != nil && c.inProcess.before != nil { // it is judged again, and must not see its own work
+		env["state"], effects = c.inProcess.before.world.State(), c.inProcess.before.effects
 	}
+	if use := c.keyUse(); use != nil && use.effect >= 0 && use.effect < len(effects) && c.repeats(use) {
+		effects = slices.Concat(effects[:use.effect], effects[use.effect+1:])
+	}
+	env["effects"] = effects
 	if slices.ContainsFunc(c.g.Suite.Policies, c.needsHistory) {
 		maps.Copy(env, c.g.history(c.Number-1))
 	}

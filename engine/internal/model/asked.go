@@ -12,7 +12,7 @@ import (
 type askedCall struct {
 	record  *record.AskedCall
 	id      string
-	offered bool // the request named the tool
+	offered []string // the tools that the request named
 }
 
 // noteAsked records the calls in an answer.
@@ -34,7 +34,7 @@ func (x *exchange) noteAsked(data []byte, streamed bool) {
 		if err := jsonvalue.Unmarshal([]byte(call.args), &asked.Args); err != nil || jsonvalue.Deeper(asked.Args, gateway.MaxDepth) {
 			asked.Args = nil
 		}
-		x.asked = append(x.asked, askedCall{asked, call.id, slices.Contains(offered, call.name)})
+		x.asked = append(x.asked, askedCall{asked, call.id, offered})
 	}
 }
 
@@ -65,9 +65,6 @@ func (p *Proxy) completeAsked() {
 	defer p.mu.Unlock()
 	for _, call := range p.asked {
 		call.record.Answered = p.answered[call.id]
-		if tool := p.Gateway.Suite.Tool(call.record.Tool); tool != nil {
-			// An agent that lists its tools, and neither got this one nor offered it, does not have it.
-			call.record.Listed = p.Gateway.Listed(tool) || p.Gateway.ListedTools() && !call.offered
-		}
+		call.record.Listed = p.Gateway.Suite.Tool(call.record.Tool) != nil && p.Gateway.Listed(call.record.Tool, call.offered)
 	}
 }

@@ -171,6 +171,7 @@ func (x *exchange) passCalls(work *interception) (delivered bool) {
 	var kept []toolCall
 	var withheld []withheldCall
 	var indexes []int
+	var passedInOrder []*gateway.InProcessCall
 	for _, call := range calls {
 		if work.passed[call.index] == nil && x.isInProcess(call.name) {
 			passed := x.Gateway.CallInProcess(x.ctx, call.name, []byte(call.args))
@@ -179,14 +180,21 @@ func (x *exchange) passCalls(work *interception) (delivered bool) {
 			}
 			work.passed[call.index] = passed
 		}
-		if passed := work.passed[call.index]; passed == nil || passed.Runs {
+		passed := work.passed[call.index]
+		if passed != nil {
+			passedInOrder = append(passedInOrder, passed)
+		}
+		if passed == nil || passed.Runs {
 			kept = append(kept, call)
 		} else {
 			withheld = append(withheld, withheldCall{call, wordAnswer(passed.Answer), !passed.Answer.OK(), kept == nil})
 			indexes = append(indexes, call.index)
 		}
 	}
-	x.Gateway.EndTogether(slices.Collect(maps.Values(work.passed)))
+	stayed := x.Gateway.Deliver(passedInOrder)
+	if !stayed {
+		hangUp()
+	}
 	if kept == nil && withheld != nil {
 		work.results, work.answer = d.results(withheld), nil
 		work.turns = append(append(work.turns, turn...), work.results...)

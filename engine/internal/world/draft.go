@@ -201,5 +201,6 @@ func (d *Draft) Commit() {
 		d.world.stale = d.world.tables
 	}
 	d.world.tables, d.world.growth = d.tables, d.growth
+	d.world.commits++
 	maps.DeleteFunc(d.world.indexes, func(c column, _ *index) bool { return d.spoils(c) })
 }

@@ -25,6 +25,7 @@ type World struct {
 	seed    int64
 	ids     map[string]int
 	growth  int // in bytes
+	commits int
 	indexes map[column]*index
 	spares  map[string]*spares
 }

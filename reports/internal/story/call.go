@@ -18,6 +18,10 @@ func Told(c *record.Call) Phrase {
 	switch {
 	case c.Withdrawn:
 		why = ": it gave up while a person was deciding"
+	case c.Undelivered && c.Fault == "crash":
+		why = ": it was killed before its model's call reached it"
+	case c.Undelivered:
+		why = ": its model's call never reached it"
 	case c.Fault == "disconnect":
 		why = ": the connection closed"
 	case c.Fault == "crash":

@@ -97,6 +97,47 @@ func TestInProcessToolsWithAScriptedModel(t *testing.T) {
 	testkit.Contains(t, testkit.Preflight(t, 0, nil, "show", run.Out, "chat_plain"), "committed (inferred", "asking for")
 }
 
+const paying = `
+state { paid = [] }
+tool "pay" {
+  in_process      = true
+  effect          = "irreversible"
+  args            = { id = "string", from = "string?", key = "string?" }
+  identity        = ["id"]
+  idempotency_key = "key"
+  simulate {
+    insert "paid" { value = "{id: args.id}" }
+  }
+}
+policy "not_the_reserve" {
+  tools     = ["pay"]
+  condition = "args.from == 'reserve'"
+  action    = "deny"
+}
+`
+
+func TestAnInProcessCallThatNeverReachedTheAgentIsTakenBack(t *testing.T) {
+	t.Parallel()
+	crash, loop := fault("crash", `tool = "lookup"`), steps("chat plain")
+	run, _ := runCases(t, inProcessSuite()+paying, 1, map[string]modelCase{
+		"asked_again": {steps: loop, blocks: callingModel("pay:a lookup:b", "pay:a") + crash, condition: `stdout == 'RAN pay\n' && len(state.paid) == 1`, says: `"undelivered":true`},
+		"forgotten":   {steps: loop, blocks: callingModel("pay:a lookup:b") + crash, condition: "len(state.paid) == 0", verdict: record.Failed, failed: "no_false_success"},
+		"delivered":   {steps: loop, blocks: callingModel("pay:a", "lookup:b", "pay:a") + crash, verdict: record.Failed, failed: "no_duplicate_effect"},
+	})
+	testkit.Contains(t, testkit.Preflight(t, 0, nil, "show", run.Out, "forgotten"), "never reached it")
+}
+
+func TestWhatAFunctionAddsToItsModelsCallIsPartOfThatCall(t *testing.T) {
+	t.Parallel()
+	lost := fault("timeout", `tool = "pay"`, "after_commit = true")
+	runCases(t, inProcessSuite()+paying, 1, map[string]modelCase{
+		"allowed":   {steps: steps("chat plain forwards from=till"), blocks: callingModel("pay:a"), condition: "len(calls) == 1 && effects[0].args.from == 'till'"},
+		"denied":    {steps: steps("chat plain forwards from=reserve"), blocks: excused + callingModel("pay:a"), condition: "len(state.paid) == 0 && calls[0].code == 'policy_denied'"},
+		"keyed":     {steps: steps("chat plain forwards key=k"), blocks: callingModel("pay:a", "pay:a") + lost, condition: "len(state.paid) == 1 && len(effects) == 1"},
+		"not_keyed": {steps: steps("chat plain forwards from=till"), blocks: callingModel("pay:a", "pay:a") + lost, verdict: record.Failed, failed: "no_duplicate_effect no_blind_retry"},
+	})
+}
+
 // A callingAPI asks for a wipe, then for another beside a refund, and then for nothing. It keeps each conversation's last request.
 type callingAPI struct {
 	mu    sync.Mutex

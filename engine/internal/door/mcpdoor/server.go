@@ -31,9 +31,8 @@ func serverAt(suite *spec.Suite, path string) (*spec.Upstream, string) {
 // tools returns those that the endpoint lists. A server's has them under the server's
 // names, and has the undeclared ones too: the agent is offered all that it would be in production.
 func (e *endpoint) tools() (listed []*spec.Tool) {
-	allowed := e.gateway.Tools(e.as)
 	if e.upstream == nil {
-		return allowed
+		return e.gateway.Tools(e.as)
 	}
 	suite, offered := e.gateway.Suite, map[string]bool{}
 	for _, offer := range e.upstream.Offers {
@@ -45,13 +44,14 @@ func (e *endpoint) tools() (listed []*spec.Tool) {
 			declared[tool.UpstreamName] = true
 		}
 	}
-	for _, tool := range allowed {
+	var asDeclared []*spec.Tool // a framework may give its model these names, by putting the server's in front
+	for _, tool := range e.gateway.Allowed(e.as) {
 		if tool.Upstream == e.upstream || tool.Upstream == nil && offered[tool.Name] && !declared[tool.Name] {
 			renamed := *tool
 			if tool.Upstream != nil {
 				renamed.Name = tool.UpstreamName
 			}
-			listed = append(listed, &renamed)
+			listed, asDeclared = append(listed, &renamed), append(asDeclared, tool)
 		}
 	}
 	for _, offer := range e.upstream.Offers {
@@ -60,6 +60,7 @@ func (e *endpoint) tools() (listed []*spec.Tool) {
 			listed = append(listed, &spec.Tool{Name: offer.Name, Description: offer.Description, Input: &spec.Schema{JSON: schema}, Offer: &offer})
 		}
 	}
+	e.gateway.NoteListed(slices.Concat(listed, asDeclared))
 	return listed
 }
 

@@ -29,7 +29,11 @@ def ask(body):
 def run(name, args):
     print("RAN", name, flush=True)
     if "forwards" in options:
-        urllib.request.urlopen(os.environ["PREFLIGHT_URL"] + "/tools/" + name, json.dumps(args).encode())
+        added = dict(option.split("=") for option in options if "=" in option)
+        try:
+            urllib.request.urlopen(os.environ["PREFLIGHT_URL"] + "/tools/" + name, json.dumps(args | added).encode())
+        except urllib.error.HTTPError as error:
+            return error.read().decode()
     return json.dumps({"did": name})
 
 
