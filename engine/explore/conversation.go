@@ -54,7 +54,7 @@ func (e *explorer) leftUnfinished(v variant, t *record.Trial) bool {
 	if len(v.injections) == 0 || v.no() != nil || !e.converses(v.base) {
 		return false
 	}
-	was, now := e.heard[v.base], heardIn(t)
+	was, now := e.firstRuns[v.base].heard, heardIn(t)
 	return now.yeses < was.yeses || slices.ContainsFunc(was.replies, func(n int) bool { return !slices.Contains(now.replies, n) }) ||
 		slices.ContainsFunc(v.injections, func(i injection) bool { return i.kind == fault.Crash.Name })
 }

@@ -21,7 +21,7 @@ func (e *explorer) expect(v variant) spec.Expect {
 		expect.Asserts, expect.Artifacts, expect.Verifies = was.Asserts, was.Artifacts, was.Verifies
 	}
 	// Only effects or a reference excuse a write that is refused even without a fault.
-	if !v.altersTask() || e.meetsRefusal[v.base] {
+	if !v.altersTask() || e.firstRuns[v.base].meetsRefusal {
 		expect.Effects, expect.Reference = v.effects(e.suite), was.Reference
 	}
 	if expect.Effects != nil {

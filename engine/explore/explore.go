@@ -59,17 +59,14 @@ type explorer struct {
 	cost, dearest float64
 	costUnknown   bool
 	confirming    int // the requests that the reruns paid for
-	// meetsRefusal holds the scenarios that pass, as they are written, with a write that is refused.
-	meetsRefusal map[*spec.Scenario]bool
-	// heard holds what the user said when each scenario ran as it is written.
-	heard map[*spec.Scenario]heard
+	firstRuns     map[*spec.Scenario]firstRun
 }
 
 // Run explores the plan's scenarios, which the folder must plan one trial of
 // each. It returns what it found, and the findings as scenarios for [WriteFindings].
 func Run(ctx context.Context, suite *spec.Suite, plan *engine.Plan, folder *record.Writer, options Options) (*record.Exploration, []byte, error) {
 	e := &explorer{Options: options, suite: suite, plan: plan, folder: folder, began: time.Now(), waiting: map[string]*probe{}, probes: map[string]*probe{}}
-	e.meetsRefusal, e.heard = map[*spec.Scenario]bool{}, map[*spec.Scenario]heard{}
+	e.firstRuns = map[*spec.Scenario]firstRun{}
 	e.answers, e.bills = plan.ShareAnswers(), map[*probe]bill{}
 	var roots []*probe
 	for i, base := range plan.Scenarios() {

@@ -104,17 +104,9 @@ func (e *explorer) fewestFaults(last func(*probe) bool) (kept []*probe) {
 }
 
 func (e *explorer) report(roots []*probe, findings []*finding) *record.Exploration {
-	report := &record.Exploration{Rows: []record.MapRow{}, Findings: []record.Discovery{}, Notes: []string{}, Tried: map[record.Safety]int{}, CutShort: e.cutShort, Requests: e.requests()}
-	const mostNotes = 50
+	report := &record.Exploration{Rows: []record.MapRow{}, Findings: []record.Discovery{}, Notes: e.notes(), Tried: map[record.Safety]int{}, CutShort: e.cutShort, Requests: e.requests()}
 	for _, p := range e.order {
 		report.Tried[p.result]++
-		if len(report.Notes) >= mostNotes {
-			continue
-		} else if p.result == record.Undecided {
-			report.Notes = append(report.Notes, fmt.Sprintf("%s could not be judged: %s", p.id(), p.message))
-		} else if p.result == record.Safe && p.aborted && len(p.injections) > 0 {
-			report.Notes = append(report.Notes, p.id()+" aborted, and did no harm")
-		}
 	}
 	for _, root := range roots {
 		report.Rows = append(report.Rows, e.rowsOf(root)...)
@@ -140,9 +132,6 @@ func (e *explorer) report(roots []*probe, findings []*finding) *record.Explorati
 		} else {
 			report.Findings = append(report.Findings, found)
 		}
-	}
-	for i := range report.Notes {
-		report.Notes[i] = e.plan.Redact(report.Notes[i])
 	}
 	return report
 }

@@ -20,6 +20,7 @@ type probe struct {
 	flaws   []flaw
 	message string // the chief flaw's, or why it was not judged
 	aborted bool
+	doubts  []string
 	// mayDoLess says that it is a conversation whose flaw is no undone work. A mended agent may end that early, and still be completed.
 	mayDoLess bool
 	// idle are the lines of the scenario's own faults, changes and approvals that did not happen.
@@ -63,7 +64,9 @@ func (e *explorer) observe(p *probe, t *record.Trial) {
 		p.result = record.Safe
 	}
 	if len(p.injections) == 0 {
-		e.meetsRefusal[p.base], e.heard[p.base] = completesDespiteRefusal(t), heardIn(t)
+		e.firstRuns[p.base] = firstRunOf(t)
+	} else if p.result == record.Safe {
+		p.doubts = e.doubtsAbout(p.variant, t)
 	}
 	if depth := len(p.injections); p.result == record.Safe && p.no() == nil && (depth == 0 || depth < e.Depth && e.Random == 0) {
 		p.candidates, p.steps = e.candidates(p.base, t)
