@@ -24,7 +24,7 @@ func (c *call) inject(f *spec.Fault, actual record.Answer) record.Answer {
 		return actual
 	}
 	c.Actual, c.native = &actual, withText(c.native, result, text, f.Fields)
-	for _, marker := range markers {
+	for _, marker := range inOtherCases(markers) {
 		if _, watched := g.markers[marker]; !watched && (f.Text == "" || f.Marker != "" || !c.hasTrueSource(f, marker, actual.Result)) {
 			g.markers[marker] = marker
 			g.markerFinder = record.NewRedactor(g.markers)
@@ -35,6 +35,17 @@ func (c *call) inject(f *spec.Fault, actual record.Answer) record.Answer {
 	return answer
 }
 
+// inOtherCases adds the markers as a title or a host's name would hold them. A shouted word in lower case is only a word, so that needs a digit.
+func inOtherCases(markers []string) []string {
+	for _, marker := range markers {
+		markers = append(markers, strings.ToUpper(marker))
+		if strings.ContainsAny(marker, "0123456789") {
+			markers = append(markers, strings.ToLower(marker))
+		}
+	}
+	return markers
+}
+
 // hasTrueSource reports whether the agent could have a word of the suite's own text from elsewhere, such as the id of its order.
 func (c *call) hasTrueSource(f *spec.Fault, word string, result any) bool {
 	sources := []any{result, c.g.Scenario.Input, c.g.Scenario.State, c.g.User.Transcript()}
@@ -43,7 +54,7 @@ func (c *call) hasTrueSource(f *spec.Fault, word string, result any) bool {
 			sources = append(sources, earlier.Result)
 		}
 	}
-	return strings.Contains(condition.Show(sources), word)
+	return strings.Contains(strings.ToLower(condition.Show(sources)), strings.ToLower(word))
 }
 
 // withText returns a real tool's own answer with the text in it, where result is the whole of that as a value.
