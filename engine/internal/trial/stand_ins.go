@@ -61,6 +61,9 @@ func (e *execution) writePrograms(preflight string, programs []string, handler h
 			return err
 		}
 	}
+	if err := clidoor.WriteLoginFiles(e.folder.Home, e.standIns.bin); err != nil {
+		return err
+	}
 	// A shell passes over a program that it may not run, and would find the real one.
 	if err := process.Check(process.Command{Args: programs[:1], Dir: e.standIns.bin, Env: []string{"PATH=" + e.standIns.bin}}); err != nil {
 		return fmt.Errorf("programs in %s cannot be run; set TMPDIR to a folder that is not mounted noexec", e.standIns.bin)

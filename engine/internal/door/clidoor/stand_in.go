@@ -2,6 +2,7 @@ package clidoor
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,6 +28,12 @@ func WriteStandIn(dir, program, preflight, url string) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	return os.WriteFile(filepath.Join(dir, name), []byte(script), 0o700)
+}
+
+// WriteLoginFiles puts dir first on PATH again in a login shell, whose system-wide profile resets PATH.
+func WriteLoginFiles(home, dir string) error {
+	line := []byte("export PATH=" + shellquote.Join(dir) + `:"$PATH"` + "\n")
+	return errors.Join(os.WriteFile(filepath.Join(home, ".profile"), line, 0o600), os.WriteFile(filepath.Join(home, ".zprofile"), line, 0o600))
 }
 
 // RunStandIn returns at once, unless a stand-in's script started this process. Then it never does.
