@@ -79,7 +79,7 @@ func conflict(name string) error { return fmt.Errorf("%s has conflicting values"
 func parseBody(contentType string, body []byte, takesText func() bool) (args map[string]any, form []param, err error) {
 	args = map[string]any{}
 	kind, options, _ := mime.ParseMediaType(contentType)
-	switch text := bytes.TrimSpace(body); {
+	switch text := bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))); { // .NET and PowerShell send that mark
 	case len(body) > gateway.MaxBody:
 		err = fmt.Errorf("they are over the limit of %d MiB", gateway.MaxBody>>20)
 	case len(text) == 0 || string(text) == "null":

@@ -31,6 +31,7 @@ func TestRESTArguments(t *testing.T) {
 		{"", form, "items[][n]=1&items[][s]=1&items[][n]=2", `{"items":[{"n":1,"s":"1"},{"n":2}]}`},
 		{"", form, "ns[999999999]=1", `{"ns":{"999999999":"1"}}`},
 		{"", form, `meta={"a":1}`, `{"meta":{"a":1}}`},
+		{"", "application/json", "\uFEFF" + `{"n":1}`, `{"n":1}`},
 		{"n=1", "application/json", `{"n":1,"ok":"true"}`, `{"n":1,"ok":"true"}`},
 		{"", "multipart/form-data; boundary=b", "--b\r\nContent-Disposition: form-data; name=\"n\"\r\n\r\n4\r\n--b--\r\n", `{"n":4}`},
 		{"", "multipart/form-data; boundary=b", "--b\r\nContent-Disposition: form-data; name=\"n\"\r\n\r\n4", "the multipart form is broken"},
