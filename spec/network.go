@@ -1,8 +1,10 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
 	"path"
 	"regexp"
@@ -40,6 +42,14 @@ func Authority(host string, port int) string {
 		return host
 	}
 	return net.JoinHostPort(host, strconv.Itoa(port))
+}
+
+// IsLoopback reports whether an [Authority] is on this machine.
+func IsLoopback(authority string) bool {
+	host, _, _ := net.SplitHostPort(authority)
+	host = cmp.Or(host, authority)
+	address, _ := netip.ParseAddr(host)
+	return host == "localhost" || address.IsLoopback() || address.IsUnspecified()
 }
 
 func authorityOf(address *url.URL) string {

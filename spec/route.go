@@ -54,6 +54,9 @@ func decodeRoute(b *block) *Route {
 		if port := origin[2]; port != ":80" && port != ":443" {
 			route.Host += port
 		}
+		if IsLoopback(route.Host) {
+			b.fail(b.place("route"), "requests to loopback go straight there, so this route would never be seen", "Remove the host, and give the agent $(PREFLIGHT_API_URL) as that service's address.")
+		}
 	}
 	if at := strings.Index(route.Path, "...}"); at >= 0 && at != len(route.Path)-len("...}") {
 		b.fail(b.place("route"), "only the end of a route can take several segments", `For example: route = "GET /files/{path...}".`)

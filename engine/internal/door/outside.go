@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httputil"
-	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -53,16 +51,9 @@ func outsideOf(r *http.Request) *Outside {
 	return &Outside{Scheme: r.URL.Scheme, Authority: spec.Authority(r.URL.Hostname(), port)}
 }
 
-func isLoopback(authority string) bool {
-	host, _, _ := net.SplitHostPort(authority)
-	host = cmp.Or(host, authority)
-	address, _ := netip.ParseAddr(host)
-	return host == "localhost" || address.IsLoopback() || address.IsUnspecified()
-}
-
 // routeOutside is called with the trial's lock held.
 func (t *trial) routeOutside(to *Outside, r *http.Request) http.Handler {
-	if isLoopback(to.Authority) { // from a client that ignores NO_PROXY
+	if spec.IsLoopback(to.Authority) { // from a client that ignores NO_PROXY
 		if port, _ := strconv.Atoi(r.URL.Port()); !t.reachesLoopback(cmp.Or(port, 80)) {
 			return blockedHost
 		}
@@ -118,7 +109,7 @@ func (t *trial) toModel(to *Outside) http.Handler {
 
 func (t *trial) passThrough(to *Outside) http.Handler {
 	return &httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(p *httputil.ProxyRequest) {
-		if !isLoopback(to.Authority) {
+		if !spec.IsLoopback(to.Authority) {
 			t.gateway.NoteAllowed(to.Authority)
 		}
 		p.Out.URL.Scheme, p.Out.URL.Host = to.Scheme, to.Authority

@@ -41,9 +41,9 @@ func (s *Server) serveConn(conn net.Conn, host string, port int, usersProxy *url
 	}
 	fate, hasRoutes := t.gateway.Suite.FateOf(authority), t.gateway.Suite.HasRoutesAt(authority)
 	switch {
-	case isLoopback(authority) && !t.reachesLoopback(port):
+	case spec.IsLoopback(authority) && !t.reachesLoopback(port):
 		_ = conn.Close()
-	case isLoopback(authority):
+	case spec.IsLoopback(authority):
 		go t.tunnel(conn, host, port, nil)
 	case fate == spec.Allowed && !hasRoutes:
 		t.gateway.NoteAllowed(authority)

@@ -36,7 +36,7 @@ func (t *trial) tunnel(agent net.Conn, host string, port int, proxy *url.URL) {
 			return
 		}
 	}
-	if !isLoopback(authority) {
+	if !spec.IsLoopback(authority) {
 		sent = io.TeeReader(agent, &tunnelWatch{gateway: t.gateway, authority: authority})
 	}
 	var up sync.WaitGroup
