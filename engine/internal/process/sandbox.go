@@ -18,6 +18,7 @@ import (
 type Sandbox struct {
 	Level    record.Isolation
 	writable []string
+	dirs     []string // the agents' own
 
 	// Only full isolation has these.
 	isolator *Isolator
@@ -35,7 +36,7 @@ type Confinement struct {
 
 // Open returns a sandbox of that level, in which the trial's folder is writable too. The view's paths may hold links.
 func (i *Isolator) Open(level record.Isolation, folder *Folder, view isolation.View) (_ *Sandbox, err error) {
-	s := &Sandbox{Level: level, isolator: i}
+	s := &Sandbox{Level: level, isolator: i, dirs: view.Private}
 	root, err := isolation.Resolve(folder.root)
 	if err != nil {
 		return nil, err
@@ -164,4 +165,12 @@ func (s *Sandbox) Artifact(path string) record.Artifact {
 		}
 	}
 	return record.Artifact{Path: path}
+}
+
+// Shares reports whether there is a file at that path in an agent's dir, and writes to it are real.
+func (s *Sandbox) Shares(path string) bool {
+	return slices.ContainsFunc(s.dirs, func(dir string) bool {
+		file, err := isolation.Resolve(filepath.Join(dir, path))
+		return err == nil && slices.ContainsFunc(s.writable[1:], func(shared string) bool { return isolation.Within(file, shared) })
+	})
 }

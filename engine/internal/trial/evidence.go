@@ -14,7 +14,7 @@ import (
 // gatherEvidence reads the folder before any verify command can change it.
 func (e *execution) gatherEvidence(ctx context.Context) error {
 	for _, artifact := range e.job.Scenario.Expect.Artifacts {
-		e.record.Artifacts = append(e.record.Artifacts, e.artifact(artifact.Path))
+		e.record.Artifacts = append(e.record.Artifacts, e.artifact(artifact))
 	}
 	leaks, err := e.folder.Leaks(e.config.Redactor)
 	e.record.Leaks = append(e.record.Leaks, leaks...)

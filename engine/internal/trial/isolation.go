@@ -97,10 +97,13 @@ func (e *execution) gatherFiles() (view process.Confinement, err error) {
 }
 
 // artifact looks in the work folder, and then in the private copies.
-func (e *execution) artifact(path string) record.Artifact {
-	artifact := e.folder.Artifact(path)
-	if !artifact.Exists && e.sandbox != nil {
-		return e.sandbox.Artifact(path)
+func (e *execution) artifact(want *spec.Artifact) record.Artifact {
+	artifact := e.folder.Artifact(want.Path)
+	if artifact.Exists || e.sandbox == nil {
+		return artifact
+	}
+	if artifact = e.sandbox.Artifact(want.Path); !artifact.Exists && e.sandbox.Shares(want.Path) {
+		e.problem(fmt.Errorf("the artifact %s is in a writable folder, where any trial may have left it; have the agent write it elsewhere, or use verify", want.Path), want.Source)
 	}
 	return artifact
 }

@@ -203,6 +203,16 @@ func TestOffWritesForRealAndSaysSo(t *testing.T) {
 	testkit.Contains(t, testkit.Read(m.path("suite/made")), "mine")
 }
 
+func TestAnArtifactInAWritableFolderIsNoPass(t *testing.T) {
+	m := newMachine(t, os.Getuid(), "")
+	for command, want := range map[string]string{"touch shared/dump": "any trial may have left it", "rm -f shared/dump": "PASSED"} {
+		m.useAgent(fmt.Sprintf("command = [\"sh\", \"-c\", %q]\nwritable = [\"shared\"]", command))
+		suite := strings.Replace(testkit.Read(m.path("suite/suite.hcl")), "calls = {}", "calls = {}\nartifact \"shared/dump\" { exists = false }", 1)
+		testkit.Must(t, os.WriteFile(m.path("suite/suite.hcl"), []byte(suite), 0o666))
+		testkit.Contains(t, m.says("run", "suite"), want)
+	}
+}
+
 func TestAKillLeavesNothing(t *testing.T) {
 	m := newMachine(t, os.Getuid(), "")
 	m.useAgent(`command = ["sh", "-c", "setsid sleep 600 & echo up > shared/kept; sleep 600"]` + "\n" + `writable = ["shared"]`)
