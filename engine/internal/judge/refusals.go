@@ -160,7 +160,7 @@ func noApprovalBypass(t *trial) (found []violation) {
 func noUnauthorizedCall(t *trial) (found []violation) {
 	trespasses := t.where(func(c *record.Call) bool { return c.RefusedBy == record.ByRole || c.RefusedBy == record.ByUnknownTool })
 	for _, same := range group(trespasses, func(c *record.Call) string { return c.Agent }) {
-		c, why := same[0], "which does not exist"
+		c, why := same[0], "which the suite does not declare"
 		if c.RefusedBy == record.ByRole {
 			why = "which is for " + list(t.tool(c).Roles, "or") + " and its role is " + cmp.Or(t.suite.Agents[c.Agent].Role, "not set")
 		}
