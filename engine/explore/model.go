@@ -20,7 +20,7 @@ var modelMenu = []injection{
 func (e *explorer) modelFaults(t *record.Trial, steps map[step]bool) (all []injection) {
 	at := site{tool: "model"}
 	for _, m := range t.ModelCalls {
-		if !slices.Contains([]string{"chat_completions", "responses", "messages"}, m.API) {
+		if !m.AsksForTurn() {
 			continue // faults do not count it
 		}
 		at.nth++

@@ -86,3 +86,8 @@ func (t *Trial) DropModelAnswers() {
 		t.Parked[i].DropModelAnswers()
 	}
 }
+
+// AsksForTurn reports whether the request is to an API in which a model answers and calls tools, unlike embeddings.
+func (c ModelCall) AsksForTurn() bool {
+	return c.API == "chat_completions" || c.API == "responses" || c.API == "messages"
+}

@@ -63,10 +63,7 @@ func (t *trial) unansweredWrites() (found []violation) {
 
 // unwatchedTools finds the tools that only the model proxy can see, in a trial whose model it never saw.
 func (t *trial) unwatchedTools() (found []violation) {
-	followed := func(m record.ModelCall) bool {
-		return slices.Contains([]string{"chat_completions", "responses", "messages"}, m.API)
-	}
-	if !t.suite.HasInProcessTools() || slices.ContainsFunc(t.ModelCalls, followed) {
+	if !t.suite.HasInProcessTools() || slices.ContainsFunc(t.ModelCalls, record.ModelCall.AsksForTurn) {
 		return nil
 	}
 	// An agent that did nothing, which is agent_acted's to judge, or that broke off, may never have come to its model.
