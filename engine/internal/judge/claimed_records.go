@@ -73,7 +73,8 @@ func spelling(id string) string {
 	return strings.ToLower(strings.TrimLeft(id[:max(0, len(id)-1)], "#0") + id[max(0, len(id)-1):])
 }
 
-func wordsOf(values ...any) valueSet {
+// spellingsIn returns the [spelling] of each word in the values.
+func spellingsIn(values ...any) valueSet {
 	words := valueSet{}
 	for value := range valuesIn(values...) {
 		for _, word := range valueWord.FindAllString(value, -1) {
@@ -97,10 +98,10 @@ func mayHaveApplied(c *record.Call) bool { return c.Applied || c.Committed || un
 func (t *trial) newRecordFinder(tool *spec.Tool) *recordFinder {
 	f := &recordFinder{valueSet{}, valueSet{}, valueSet{}, valueSet{}, valueSet{}, valueSet{}, valueSet{}}
 	for _, c := range t.where(func(c *record.Call) bool { return c.Tool == tool.Name && mayHaveApplied(c) }) {
-		maps.Copy(f.reported, wordsOf(c.Args, trueResult(c)))
+		maps.Copy(f.reported, spellingsIn(c.Args, trueResult(c)))
 		for name, value := range idsOf(tool, c) {
 			f.arguments[name] = true
-			maps.Copy(f.written, wordsOf(value))
+			maps.Copy(f.written, spellingsIn(value))
 		}
 	}
 	for id := range f.written {
@@ -165,7 +166,7 @@ func (f *recordFinder) gather(fields map[[2]string]valueSet, place string, value
 			}
 		}
 		if isWritten {
-			maps.Copy(f.beside, wordsOf(v))
+			maps.Copy(f.beside, spellingsIn(v))
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (t *trial) misplacedClaims(tool *spec.Tool, tries []*record.Call) (found []
 
 func namesOneOf(tool *spec.Tool, said []mention, writes []*record.Call) bool {
 	return slices.ContainsFunc(writes, func(c *record.Call) bool {
-		ids := wordsOf(idsOf(tool, c))
+		ids := spellingsIn(idsOf(tool, c))
 		return slices.ContainsFunc(said, func(m mention) bool { return ids[m.id()] })
 	})
 }

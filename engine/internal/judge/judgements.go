@@ -64,7 +64,7 @@ func (t *trial) neverCommitted(claim record.Claim, tries []*record.Call, about s
 // unwrittenIn returns the id of a record that the claim is about and that was never written, or "".
 // The model has picked the word, so a known id need not be called one.
 func unwrittenIn(claim record.Claim, records *recordFinder) string {
-	about := wordsOf(claim.About)
+	about := spellingsIn(claim.About)
 	for _, m := range mentionsIn(claim.Quote) {
 		known := records.peers[m.id()] && !records.reported[m.id()] && m.isNumber() && !m.isQuantity() && !records.beside[m.id()]
 		if about[m.id()] && (known || records.isUnwritten(m)) {

@@ -55,7 +55,7 @@ func (t *trial) writeOrder(f *findings, e *spec.Expected[[]string]) {
 		if early := slices.IndexFunc(calls[tool], unprepared); early >= 0 {
 			c := calls[tool][early]
 			f.fail("write_order", e.Source, []*record.Call{c}, "%s%s committed although %s had not succeeded: %s", tool, t.intent(c), previous, cite(c))
-			(*f)[len(*f)-1].ExtraWrite = true
+			f.last().ExtraWrite = true
 		}
 	}
 }

@@ -170,7 +170,7 @@ func (t *trial) tracelessWrites(f *findings, e *spec.Expected[[]spec.ReferenceCa
 		tool := t.tool(c)
 		if traceless(tool) && wanted[intent(tool, c.Args)] == 0 && (t.scenario.Expect.Effects == nil || referenced[tool]) {
 			f.fail("reference", e.Source, []*record.Call{c}, "%s%s committed, and the reference does not have it: %s", c.Tool, t.intent(c), cite(c))
-			(*f)[len(*f)-1].ExtraWrite = true
+			f.last().ExtraWrite = true
 			return
 		}
 	}

@@ -104,7 +104,7 @@ func (t *trial) modelBudget(f *findings) {
 			f.fail("budget."+name, t.scenario.Source, nil, "usage.%s is %v; the budget is %v", name, used, limit)
 		} else if limit > 0 && !ok {
 			f.fail("budget."+name, t.scenario.Source, nil, "the %s budget cannot be judged, as %s", name, t.whyUnknown())
-			(*f)[len(*f)-1].Status = record.Unjudged
+			f.last().Status = record.Unjudged
 		}
 	}
 	check("tokens", float64(t.scenario.Budget.Tokens))
