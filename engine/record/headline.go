@@ -35,6 +35,14 @@ func Title(check, headline string) string {
 	return check + ": " + headline
 }
 
+// ValuesBeside returns the values to list under a message: none, if it is just the only one.
+func ValuesBeside(message string, values []Value) []Value {
+	if len(values) == 1 && message == values[0].Expr+" is "+values[0].Value {
+		return nil
+	}
+	return values
+}
+
 // SayValues words the first few parts of a condition, as in "len(state.bookings) is 2".
 func SayValues(values []Value) string {
 	const most = 3

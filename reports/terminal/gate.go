@@ -21,10 +21,7 @@ func unmet(s *reports.Summary) []reports.Requirement {
 
 func (p *page) requirement(r reports.Requirement) {
 	p.line(shout(r.Verdict), bold.of(" gate"))
-	if len(r.Values) == 1 && r.Message == r.Values[0].Expr+" is "+r.Values[0].Value {
-		r.Values = nil // the message has said it
-	}
-	p.diagnostic(styleOf(r.Verdict).bold().of(r.Name), r.Message, r.Source, r.Values)
+	p.diagnostic(styleOf(r.Verdict).bold().of(r.Name), r.Message, r.Source, record.ValuesBeside(r.Message, r.Values))
 }
 
 func inconsistent(s *reports.Scenario) bool { return slices.Contains(s.FailedChecks, "consistent") }

@@ -97,12 +97,10 @@ func Findings(t *record.Trial) []Reason {
 
 func reasonOf(f record.Finding) Reason {
 	r := Reason{
-		Name: f.Check, Tone: Bad, Headline: f.Headline(), Message: Message(f), Source: f.Source, Values: f.Values, Calls: f.Calls, Parked: f.Parked,
+		Name: f.Check, Tone: Bad, Headline: f.Headline(), Message: Message(f), Source: f.Source, Calls: f.Calls, Parked: f.Parked,
 		Blames: f.Counts(), BuiltIn: f.Kind == record.BuiltIn,
 	}
-	if len(f.Values) == 1 && r.Message == f.Values[0].Expr+" is "+f.Values[0].Value {
-		r.Values = nil // the message has said it
-	}
+	r.Values = record.ValuesBeside(r.Message, f.Values)
 	switch f.Status {
 	case record.Unjudged:
 		r.Tone = Odd
