@@ -7,6 +7,7 @@ import (
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
 	"github.com/preflight/preflight/reports/internal/story"
+	"github.com/preflight/preflight/reports/signoff"
 )
 
 // A view is the summary, arranged for the page.
@@ -78,9 +79,9 @@ func headline(s *reports.Summary) string {
 		return "Skipped: this shard had nothing to run"
 	case s.Verdict != record.Passed:
 		return "Error: this run proves nothing yet"
-	case s.SignOff != nil && s.SignOff.Decision == "pending":
+	case s.SignOff != nil && s.SignOff.Decision == signoff.Pending:
 		return "Passed, but the sign-off needs more votes"
-	case s.SignOff != nil && s.SignOff.Decision != "approved":
+	case s.SignOff != nil && s.SignOff.Decision != signoff.Approved:
 		return "Passed, but the sign-off was not given"
 	case !s.Complete:
 		return "Passed, on part of the suite"

@@ -17,7 +17,7 @@ const (
 	Rejected = string(approvals.Rejected)
 	Expired  = string(approvals.Expired)
 	// Pending says that keys have voted, and are short of the quorum.
-	Pending = "pending"
+	Pending = string(approvals.Pending)
 )
 
 // A Run is what people vote on, and who may.

@@ -83,7 +83,7 @@ func (p *page) remarks(title string, r remarks) {
 	}
 	p.heading(title)
 	for _, key := range r.order[:min(len(r.order), mostRemarks)] {
-		where := some(r.places[key], 3)
+		where := prose.Some(r.places[key], 3)
 		if key.subject != "" {
 			where = " in " + where
 		}
@@ -149,7 +149,7 @@ func (p *page) verdict(s *reports.Summary, took time.Duration, cutShort string) 
 		names = append(names, r.Name)
 	}
 	if len(names) > 0 {
-		text += "; the gate is not met: " + some(names, 3)
+		text += "; the gate is not met: " + prose.Some(names, 3)
 	}
 	about := fmt.Sprintf("%s, %s", prose.Count(s.Counts.Trials.Total, "trial"), story.Duration(took))
 	if s.Interrupted {

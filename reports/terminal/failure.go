@@ -39,7 +39,7 @@ func (p *page) failure(s *reports.Summary, e reports.Example, dir string) {
 	p.account(t, e.Scenario.Source)
 	p.line()
 	if len(e.Alike) > 0 {
-		p.wrapped(label("likewise"), plain.of(some(e.Alike, 4)))
+		p.wrapped(label("likewise"), plain.of(prose.Some(e.Alike, 4)))
 	}
 	for _, place := range e.Elsewhere {
 		p.wrapped(label(""), plain.of(clip(place, longestInBrief)))

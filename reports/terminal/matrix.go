@@ -13,6 +13,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 	"github.com/preflight/preflight/spec"
 )
 
@@ -111,7 +112,7 @@ func outcomes(counts map[string]int) string {
 			names[i] = fmt.Sprintf("%d %s", counts[name], name)
 		}
 	}
-	return some(names, 2)
+	return prose.Some(names, 2)
 }
 
 var verdicts = []record.Verdict{record.Passed, record.Failed, record.Error, record.Blocked, unfinished, record.Skipped}

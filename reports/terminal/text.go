@@ -63,8 +63,6 @@ func asJSON(value any) string {
 	return strings.ReplaceAll(strings.ReplaceAll(spread.String(), ",\n", ", "), "\n", "")
 }
 
-var some = prose.Some
-
 var bareWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+:,./=-]*$`)
 
 // shell writes a command so that it can be pasted into a shell.

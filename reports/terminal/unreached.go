@@ -6,6 +6,7 @@ import (
 
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/reports"
+	"github.com/preflight/preflight/reports/internal/prose"
 )
 
 // unreached says how to connect the agents that should have called a tool, and reached the gateway in no trial of the run.
@@ -19,7 +20,7 @@ func (p *page) unreached(s *reports.Summary, dir string) {
 		who = "The agents "
 	}
 	p.line()
-	p.indented(0, yellow.bold().of(who+some(silent, 3)+" never reached the gateway."))
+	p.indented(0, yellow.bold().of(who+prose.Some(silent, 3)+" never reached the gateway."))
 	if diedFirst {
 		p.indented(2, plain.of("It failed or timed out first, so read its output above. It gets only PATH and LANG from your shell; name other variables in pass_env."))
 	}
