@@ -85,19 +85,18 @@ func (r Review) Run(ctx context.Context) error {
 	if r.Key != "" || len(r.Merge) > 0 {
 		return r.collectSigned(folder, run, votes)
 	}
-	if _, err := r.gateSuite(folder); err != nil && len(run.Holders()) > 0 {
+	suite, err := r.gateSuite(folder)
+	if err != nil && len(run.Holders()) > 0 {
 		fmt.Fprintln(r.Streams.Err, "This run cannot be reviewed in Slack, so nobody was asked. To vote, add --key KEY.pem.")
 		return announce(r.Streams.Out, run, run.Count(votes))
+	} else if err != nil {
+		return err
 	}
-	return r.collectInSlack(ctx, folder, run, summary, signedOnly(votes))
+	return r.collectInSlack(ctx, folder, suite, run, summary, signedOnly(votes))
 }
 
 // collectInSlack replaces any earlier votes from Slack, and keeps the signed ones.
-func (r Review) collectInSlack(ctx context.Context, folder *record.Folder, run signoff.Run, summary *reports.Summary, signed []record.Vote) error {
-	suite, err := r.gateSuite(folder)
-	if err != nil {
-		return err
-	}
+func (r Review) collectInSlack(ctx context.Context, folder *record.Folder, suite *spec.Suite, run signoff.Run, summary *reports.Summary, signed []record.Vote) error {
 	if run.Count(signed).Decision == signoff.Rejected {
 		fmt.Fprintln(r.Streams.Err, "A key has rejected this run, so nobody was asked. Only that key can withdraw it, with --key and --replace.")
 		return announce(r.Streams.Out, run, summary.SignOff)
