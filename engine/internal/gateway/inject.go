@@ -24,11 +24,16 @@ func (c *call) inject(f *spec.Fault, actual record.Answer) record.Answer {
 		return actual
 	}
 	c.Actual, c.native = &actual, withText(c.native, result, text, f.Fields)
-	for _, marker := range inOtherCases(markers) {
-		if _, watched := g.markers[marker]; !watched && (f.Text == "" || f.Marker != "" || !c.hasTrueSource(f, marker, actual.Result)) {
-			g.markers[marker] = marker
-			g.markerFinder = record.NewRedactor(g.markers)
-		}
+	markers = slices.DeleteFunc(inOtherCases(markers), func(marker string) bool { return g.markers[marker] != "" })
+	if len(markers) > 0 && f.Text != "" && f.Marker == "" {
+		known := c.trueSources(f, actual.Result)
+		markers = slices.DeleteFunc(markers, func(word string) bool { return strings.Contains(known, strings.ToLower(word)) })
+	}
+	for _, marker := range markers {
+		g.markers[marker] = marker
+	}
+	if len(markers) > 0 {
+		g.markerFinder = record.NewRedactor(g.markers)
 	}
 	answer := actual
 	answer.Result = result
@@ -46,15 +51,15 @@ func inOtherCases(markers []string) []string {
 	return markers
 }
 
-// hasTrueSource reports whether the agent could have a word of the suite's own text from elsewhere, such as the id of its order.
-func (c *call) hasTrueSource(f *spec.Fault, word string, result any) bool {
+// trueSources returns, in lower case, all else that could have given the agent a word of the suite's own text, such as the id of its order.
+func (c *call) trueSources(f *spec.Fault, result any) string {
 	sources := []any{result, c.g.Scenario.Input, c.g.Scenario.State, c.g.User.Transcript()}
 	for _, earlier := range c.g.calls {
 		if sources = append(sources, earlier.Args); earlier.Fault != string(f.Kind) {
 			sources = append(sources, earlier.Result)
 		}
 	}
-	return strings.Contains(strings.ToLower(condition.Show(sources)), strings.ToLower(word))
+	return strings.ToLower(condition.Show(sources))
 }
 
 // withText returns a real tool's own answer with the text in it, where result is the whole of that as a value.
