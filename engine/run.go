@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"sync"
 
 	"github.com/preflight/preflight/approvals"
+	"github.com/preflight/preflight/engine/internal/goroutines"
 	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/internal/slot"
 	"github.com/preflight/preflight/engine/internal/traces"
@@ -105,7 +105,7 @@ func (r *Run) schedule(ctx context.Context, finished map[place]bool, pasts map[p
 	defer stopStarting()
 	go r.drain(trialCtx, stopStarting, abort)
 
-	var trials sync.WaitGroup
+	trials := goroutines.NewPool()
 	for at, job := range r.jobs() {
 		if finished[at] {
 			continue
@@ -122,7 +122,7 @@ func (r *Run) schedule(ctx context.Context, finished map[place]bool, pasts map[p
 			}
 		})
 	}
-	trials.Wait()
+	trials.Close()
 	if cause := context.Cause(trialCtx); ctx.Err() == nil && !errors.Is(cause, errDrained) {
 		return cause
 	}
