@@ -21,6 +21,7 @@ type Log struct {
 	mu   sync.Mutex
 	file *os.File
 	size int64
+	line bufio.Writer // kept for its buffer
 }
 
 // OpenLog opens or makes a log, and drops a last line that a crash tore.
@@ -57,7 +58,8 @@ func (l *Log) Append(entry any) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	end := io.NewOffsetWriter(l.file, l.size)
-	w := bufio.NewWriter(end)
+	w := &l.line
+	w.Reset(end)
 	var err error
 	if trial, is := entry.(*Trial); is {
 		err = cmp.Or(trial.encode(w), w.WriteByte('\n'))

@@ -47,15 +47,18 @@ func (s Setting) Command(args []string) Command {
 		command.Args = append(command.Args, s.Expand(arg))
 	}
 	env := s.environment()
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		command.Env = append(command.Env, name+"="+env[name])
+	command.Env = make([]string, 0, len(env))
+	for name, value := range env {
+		command.Env = append(command.Env, name+"="+value)
 	}
+	slices.Sort(command.Env)
 	return command
 }
 
 // environment starts from nothing; each source below wins over those before it.
 func (s Setting) environment() map[string]string {
-	env := map[string]string{"HOME": s.Folder.Home, "TMPDIR": s.Folder.Temp}
+	env := make(map[string]string, len(s.Own)+len(s.Agent.Env))
+	env["HOME"], env["TMPDIR"] = s.Folder.Home, s.Folder.Temp
 	s.addSystemVariables(env)
 	for _, name := range append([]string{"PATH", "LANG"}, s.Agent.PassEnv...) {
 		if value, ok := s.Shell[name]; ok {
