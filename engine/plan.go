@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/preflight/preflight/engine/internal/cassette"
+	"github.com/preflight/preflight/engine/internal/process"
 	"github.com/preflight/preflight/engine/internal/trial"
 	"github.com/preflight/preflight/engine/record"
 	"github.com/preflight/preflight/spec"
@@ -58,6 +59,7 @@ func NewPlan(suite *spec.Suite, in Inputs) (*Plan, error) {
 	}
 	p := &Plan{scenarios: scenarios, selection: in.Selection, environ: in.Environ, config: trial.Config{
 		Suite: suite, Seed: in.Seed, Cassettes: in.Cassettes, Recorded: in.Recorded, Shell: variables(in.Environ), Secrets: map[string]string{},
+		Programs: &process.Programs{},
 	}}
 	var missing spec.Diagnostics
 	for _, secret := range suite.Secrets {

@@ -39,6 +39,7 @@ type Run struct {
 	Setting     process.Setting
 	Confinement process.Confinement
 	Debug       *process.Debug // usually nil
+	Programs    *process.Programs
 	Input       any
 	Redactor    *record.Redactor
 	User        *user.Conversation

@@ -26,7 +26,7 @@ func (program) Run(ctx context.Context, run *Run) (process.Exit, error) {
 func (r *Run) launch(stdin string, chat *process.Chat) (*process.Process, error) {
 	command := r.Setting.Command(r.Setting.Agent.Command)
 	command.Stdin, command.Chat, command.Redactor, command.Confinement = []byte(stdin), chat, r.Redactor, r.Confinement
-	command.Debug = r.Debug
+	command.Debug, command.Programs = r.Debug, r.Programs
 	r.Gateway.Admit()
 	started, err := process.Start(command)
 	if err != nil {

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/preflight/preflight/engine/record"
@@ -31,6 +28,7 @@ type Command struct {
 	Debug       *Debug // usually nil
 	Redactor    *record.Redactor
 	Confinement Confinement
+	Programs    *Programs // nil to search PATH afresh
 }
 
 // A Process is a running command with all its children.
@@ -93,36 +91,6 @@ func Start(command Command) (*Process, error) {
 		close(p.exited)
 	}()
 	return p, nil
-}
-
-// locate finds the program as a shell in the command's folder, with its PATH, would.
-func locate(command Command) (string, error) {
-	if info, err := os.Stat(command.Dir); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("%s is not a folder; correct the agent's dir", command.Dir)
-	}
-	name := command.Args[0]
-	if filepath.Base(name) != name {
-		return inDir(command.Dir, name), nil
-	}
-	var search string
-	for _, entry := range command.Env {
-		if variable, value, _ := strings.Cut(entry, "="); sameVariable(variable, "PATH") {
-			search = value
-		}
-	}
-	for _, dir := range filepath.SplitList(search) {
-		if path, err := exec.LookPath(filepath.Join(inDir(command.Dir, dir), name)); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("cannot find the program %q on PATH; install it, or give its path, as in ./%[1]s. A command is a list of words, and no shell reads it", name)
-}
-
-func inDir(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 // Exited is closed when the command's own process has ended.

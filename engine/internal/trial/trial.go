@@ -33,6 +33,7 @@ type Config struct {
 	// Recorded, if set, answers for the real tools.
 	Recorded    *record.Trial
 	BuildErrors map[*spec.Agent]error
+	Programs    *process.Programs
 	// Traced gives agents a TRACEPARENT.
 	Traced bool
 	// Observer, if set, takes the requests and commands that no tool declares.
