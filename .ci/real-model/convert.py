@@ -1,4 +1,4 @@
-"""Usage: convert.py OUT. Downloads SmolLM2-360M-Instruct and writes it as 8-bit GGUF for llama.cpp."""
+"""Usage: convert.py OUT. Downloads SmolLM2-1.7B-Instruct and writes it as 8-bit GGUF for llama.cpp."""
 
 import json
 import sys
@@ -9,7 +9,7 @@ import numpy as np
 import safetensors
 from huggingface_hub import snapshot_download
 
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 def main(out: str) -> None:
