@@ -25,6 +25,11 @@ var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
 type pipe struct{ reader, writer *os.File }
 
+func newPipe() (p pipe, err error) {
+	p.reader, p.writer, err = os.Pipe()
+	return p, err
+}
+
 func newCapture(from pipe, redactor *record.Redactor, watcher io.Writer) *capture {
 	c := &capture{reader: from.reader, watcher: watcher, kept: headAndTail{redactor: redactor}, stream: redactor.Stream(io.Discard), done: make(chan struct{})}
 	go c.read()
