@@ -21,7 +21,7 @@ type Log struct {
 	mu   sync.Mutex
 	file *os.File
 	size int64
-	line bufio.Writer // kept for its buffer
+	line bufio.Writer // kept for its buffer (BenchmarkScenarios)
 }
 
 // OpenLog opens or makes a log, and drops a last line that a crash tore.
