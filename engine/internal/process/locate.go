@@ -43,7 +43,10 @@ func (s search) run() (string, error) {
 
 // Programs remembers where the agents of one run were found, as a shell does (BenchmarkScenarios).
 // It keeps only the latest search for each name, since a PATH or a folder may be one trial's own.
-type Programs struct{ latest sync.Map }
+type Programs struct {
+	mu     sync.Mutex // held through a search, so that none from before Forget is kept
+	latest map[string]found
+}
 
 type found struct {
 	search search
@@ -51,14 +54,27 @@ type found struct {
 }
 
 func (p *Programs) find(s search) (string, error) {
-	if latest, ok := p.latest.Load(s.name); ok && latest.(found).search == s {
-		return latest.(found).file, nil
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if latest, ok := p.latest[s.name]; ok && latest.search == s {
+		return latest.file, nil
 	}
 	file, err := s.run()
-	if err == nil {
-		p.latest.Store(s.name, found{s, file})
+	if err != nil {
+		return "", err
 	}
-	return file, err
+	if p.latest == nil {
+		p.latest = map[string]found{}
+	}
+	p.latest[s.name] = found{s, file}
+	return file, nil
+}
+
+// Forget has every program looked for again.
+func (p *Programs) Forget() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	clear(p.latest)
 }
 
 func inDir(dir, path string) string {

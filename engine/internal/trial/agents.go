@@ -78,9 +78,7 @@ func (e *execution) runAgent(ctx context.Context, declared *spec.Agent, input an
 	run := &agent.Run{
 		Setting: setting, Input: input, Redactor: e.config.Redactor, Gateway: entry, Clock: e.clock, Endings: e.endings, Guard: e.guard,
 		User: e.gateway.User, Converses: e.converses(declared), Session: session, Debug: e.debug, SeeksClaims: e.seeksClaims(),
-	}
-	if len(e.job.Scenario.Setup) == 0 { // a setup may install the agent anew
-		run.Programs = e.config.Programs
+		Programs: e.config.Programs,
 	}
 	e.record.Conversed = e.record.Conversed || run.Converses
 	run.Confinement = e.confine(declared, entry.ServeConn)

@@ -36,6 +36,7 @@ func (e *execution) runSetup(ctx context.Context) (teardown func(), err error) {
 func (e *execution) runHook(ctx context.Context, hook *spec.Hook) error {
 	ctx, cancel := context.WithTimeout(ctx, hookTimeout)
 	defer cancel()
+	defer e.config.Programs.Forget() // it may install or remove an agent
 	command := e.settingOf(e.job.Scenario.Agent, e.job.Scenario.Input, 1).WithAllSecrets().Command(hook.Command)
 	command.Redactor = e.config.Redactor
 	return process.Succeed(ctx, command)
